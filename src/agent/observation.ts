@@ -1,0 +1,173 @@
+import type { Agent, Cell } from "../run/agent";
+import type {
+  CellEnding,
+  DoneOutput,
+  ErrorKind,
+  ErrorOutput,
+  ExecOutput,
+  LlmOutput,
+} from "../run/agent-events";
+import type { Draft } from "../run/events";
+import type { Settings } from "../run/settings";
+import type { Ending, StopCause } from "../sandbox/runtime";
+import { type ChildOutcome, LAUNCH } from "./launch";
+import { turnLimit } from "./plan";
+
+/** What came of a cell. */
+export interface CellOutcome {
+  /** `unrun` is for a reply with no code to run. */
+  ending: Ending | { kind: "unrun" };
+  output: string;
+  /** The names of the calls that it did not wait for. */
+  unawaited: string[];
+  /** Why the value that it gave to `done` does not fit the output schema. */
+  mismatch?: string;
+}
+
+/** The parts of what a model is told about its cell. */
+export interface CellReport {
+  output: string;
+  error?: string;
+  notes: string[];
+}
+
+export function formatExecOutput({ output, error, notes }: CellReport): string {
+  const printed = output ? `Output:\n${output}` : !error && "The cell ran and printed nothing.";
+  return [printed, error, ...notes].filter(Boolean).join("\n\n");
+}
+
+/** The event that ends a cell. */
+export function observe(
+  settings: Settings,
+  agent: Agent,
+  cell: Cell,
+  outcome: CellOutcome,
+  format: (report: CellReport) => string,
+): Draft<ExecOutput | ErrorOutput | DoneOutput> {
+  const { ending, output } = outcome;
+  const reply = replyBehind(agent);
+  const fault = faultOf(settings, outcome, reply);
+  const notes = notesOn(cell, outcome, reply);
+  const kept: CellEnding = ending.kind === "stopped" || ending.kind === "unrun" ? "discarded" : ending.kind;
+  const content = format({ output, error: fault?.message, notes });
+  const report = { agentId: agent.id, output, content, resumedFrom: cell.waitingOn, ending: kept };
+
+  if (ending.kind === "done" && !fault) {
+    const finished = {
+      ...report,
+      content: format({ output, notes: [...notes, "Your answer was delivered."] }),
+    };
+    return { type: "done_output", ...finished, result: ending.value };
+  }
+  const limit = turnLimit(settings, agent);
+  if (fault?.kind === "inputs_too_large")
+    return { type: "error_output", ...report, error: fault.kind, fatal: true };
+  if (agent.turns >= limit) {
+    const exhausted = `The agent used its ${limit} turns without calling done().\n\n${content}`;
+    return { type: "error_output", ...report, content: exhausted, error: "max_iters_exceeded", fatal: true };
+  }
+  if (!fault) return { type: "exec_output", ...report };
+  const withError = output ? `${output}\n${fault.message}` : fault.message;
+  return { type: "error_output", ...report, output: withError, error: fault.kind };
+}
+
+/** The reply that the open cell came from. An injected cell has none. */
+export function replyBehind({ events }: Agent): LlmOutput | undefined {
+  const action = events.findLast((event) => event.type === "exec_action");
+  const reply = action && !action.injected ? events[action.seq - 1] : undefined;
+  return reply?.type === "llm_output" ? reply : undefined;
+}
+
+interface Fault {
+  kind: ErrorKind;
+  message: string;
+}
+
+function faultOf(
+  settings: Settings,
+  { ending, mismatch }: CellOutcome,
+  reply?: LlmOutput,
+): Fault | undefined {
+  if (ending.kind === "threw") return { kind: "exec_exception", message: ending.error };
+  if (ending.kind === "stopped") return stopFault(settings, ending.cause);
+  if (ending.kind === "unrun") {
+    return reply?.flaw === "reply_cut_short"
+      ? {
+          kind: reply.flaw,
+          message: "Your reply was cut short, so nothing was run. Send a shorter, complete block.",
+        }
+      : {
+          kind: "no_code_block",
+          message: "Your reply had no ```js block, so nothing was run. To answer, call done(answer) in one.",
+        };
+  }
+  if (!mismatch) return undefined;
+  return {
+    kind: "output_mismatch",
+    message: `The value given to done() does not fit the output schema:\n${mismatch}`,
+  };
+}
+
+function stopFault({ cellTimeoutMs, cellMemoryMb }: Settings, cause: StopCause): Fault {
+  const undone = "Its changes to variables were undone; those from earlier cells are intact.";
+  switch (cause) {
+    case "time":
+      return {
+        kind: "cell_timeout",
+        message: `The cell was stopped at its time limit of ${cellTimeoutMs / 1000} s. ${undone}`,
+      };
+    case "memory":
+      return {
+        kind: "cell_out_of_memory",
+        message: `The cell ran out of memory (${cellMemoryMb} MB). ${undone}`,
+      };
+    case "stack":
+      return {
+        kind: "exec_exception",
+        message: `Stack overflow: the code or its data is nested too deeply. ${undone}`,
+      };
+    case "broken":
+      return {
+        kind: "exec_exception",
+        message: `The cell broke the sandbox, most likely by changing a built-in prototype. ${undone}`,
+      };
+    case "inputs":
+      return {
+        kind: "inputs_too_large",
+        message: `The inputs do not fit in the sandbox's ${cellMemoryMb} MB. Raise cellMemoryMb, or pass less.`,
+      };
+  }
+}
+
+function notesOn(cell: Cell, { ending, unawaited }: CellOutcome, reply?: LlmOutput): string[] {
+  const notes: string[] = [];
+  const nameOf = (call: number): string => cell.calls.get(call)?.started?.name ?? "";
+  const failures = cell.results
+    .filter(({ call }) => nameOf(call) === LAUNCH)
+    .flatMap(({ value }) => (value ?? []) as ChildOutcome[])
+    .flatMap((child) => ("error" in child ? [child.error] : []));
+  if (failures.length > 0) {
+    const more = failures.length > 20 ? [`… and ${failures.length - 20} more.`] : [];
+    notes.push([...failures.slice(0, 20), ...more].join("\n"));
+  }
+  const completed = cell.results
+    .map(({ call }) => nameOf(call))
+    .filter((name) => name && name !== "setTimeout");
+  if (ending.kind === "stopped" && completed.length > 0) {
+    notes.push(`These calls had completed, and their effects stand: ${tally(completed)}.`);
+  }
+  if (unawaited.length > 0) {
+    notes.push(`The cell ended without awaiting these calls, so they were cancelled: ${tally(unawaited)}.`);
+  }
+  if (reply?.flaw === "extra_code_block") {
+    notes.push(
+      "Only the first code block of your reply was run; the rest was dropped. Send one block a turn.",
+    );
+  }
+  return notes;
+}
+
+function tally(names: string[]): string {
+  const groups = Map.groupBy(names, (name) => name);
+  return Array.from(groups, ([name, { length }]) => (length > 1 ? `${name} (${length})` : name)).join(", ");
+}

@@ -1,0 +1,69 @@
+import type { Agent } from "../run/agent";
+import type { Draft } from "../run/events";
+import { totalTokens } from "../run/model";
+import { DEFAULT_LIMITS, type Settings } from "../run/settings";
+import type { State } from "../run/state";
+
+/** The share of the token budget at which the root is told to wrap up. */
+const LOW_BUDGET = 0.8;
+
+/** An agent's next transition. `action` is absent where the journal has it already, left open. */
+export interface Move {
+  kind: "think" | "execute";
+  action?: Draft;
+}
+
+export function nextMove(state: State, agent: Agent): Move | undefined {
+  const agentId = agent.id;
+  switch (agent.phase) {
+    case "observed": {
+      const model = agent.origin.model ?? "default";
+      return { kind: "think", action: { type: "llm_action", agentId, model, notice: notice(state, agent) } };
+    }
+    case "thinking":
+      return { kind: "think" };
+    case "replied": {
+      const code = agent.events.findLast((event) => event.type === "llm_output")?.code ?? "";
+      return { kind: "execute", action: { type: "exec_action", agentId, code } };
+    }
+    case "resumable": {
+      const { code = "", waitingOn = [] } = agent.cell ?? {};
+      return { kind: "execute", action: { type: "resume_action", agentId, code, resumedFrom: waitingOn } };
+    }
+    case "executing":
+      return { kind: "execute" };
+    default:
+      return undefined;
+  }
+}
+
+/** With eager children, the sub-agents that may go on as soon as this one has moved. */
+export function successors(agent: Agent): Agent[] {
+  if (!agent.parent) return [];
+  if (agent.phase === "supervising") return agent.children;
+  return agent.parent.parent ? [agent, agent.parent] : [agent];
+}
+
+/** Observations for the actions that are open when a run stops. */
+export function interruptions(state: State, content: string): Draft[] {
+  return [...state.agents.values()]
+    .filter((agent) => agent.acting)
+    .map(({ id: agentId }) => {
+      const report = { output: "", content, resumedFrom: [] };
+      return { type: "error_output", agentId, error: "interrupted", fatal: true, ...report };
+    });
+}
+
+export function turnLimit(settings: Settings, agent: Agent): number {
+  return agent.parent ? settings.childMaxIters : settings.maxIters;
+}
+
+function notice({ settings, usage }: State, agent: Agent): string | undefined {
+  if (agent.turns + 1 >= turnLimit(settings, agent)) {
+    return "This is your last turn. Call done() now with the best answer you have.";
+  }
+  const budget = settings.limits.tokens ?? DEFAULT_LIMITS.tokens;
+  const spent = totalTokens(usage);
+  if (agent.parent || spent < LOW_BUDGET * budget) return undefined;
+  return `The run has used ${spent} of its budget of ${budget} tokens. Start nothing large, and finish soon.`;
+}

@@ -1,0 +1,88 @@
+import { invalid } from "../run/errors";
+import type { JsonObject } from "../run/json";
+import type { ToolDescription } from "../run/model";
+
+/** What a prompt may say about an agent. None of it changes from turn to turn, so providers can cache it. */
+export interface AgentInfo {
+  id: string;
+  depth: number;
+  maxDepth: number;
+  maxTurns: number;
+  maxOutputLength: number;
+  query: string;
+  inputs: Readonly<JsonObject>;
+  outputSchema?: JsonObject;
+  tools: readonly ToolDescription[];
+  /** The names that `model` may take, `default` first. */
+  models: readonly string[];
+  canAskUser: boolean;
+}
+
+/** A section that comes to nothing is left out. */
+export type SectionBody = string | ((agent: AgentInfo) => string);
+
+export interface SectionOptions {
+  title?: string;
+  before?: string;
+  after?: string;
+}
+
+interface Section {
+  name: string;
+  title?: string;
+  body: SectionBody;
+}
+
+/** A system prompt as named sections. Every change gives a new builder. */
+export class PromptBuilder {
+  #sections: readonly Section[] = [];
+
+  get names(): string[] {
+    return this.#sections.map(({ name }) => name);
+  }
+
+  /** Adds a section, at the end unless placed. One of the same name is replaced, and keeps its place and title. */
+  section(name: string, body: SectionBody, { title, before, after }: SectionOptions = {}): PromptBuilder {
+    const old = this.#sections.find((section) => section.name === name);
+    const section = { name, body, title: title ?? old?.title };
+    const anchor = before ?? after;
+    if (anchor === undefined) {
+      return this.#with(
+        old ? this.#sections.with(this.#indexOf(name), section) : [...this.#sections, section],
+      );
+    }
+    const others = old ? this.remove(name) : this;
+    return this.#with(others.#sections.toSpliced(others.#indexOf(anchor) + (before ? 0 : 1), 0, section));
+  }
+
+  /** Changes the body of a section that is there. */
+  update(name: string, body: SectionBody): PromptBuilder {
+    this.#indexOf(name);
+    return this.section(name, body);
+  }
+
+  remove(name: string): PromptBuilder {
+    return this.#with(this.#sections.toSpliced(this.#indexOf(name), 1));
+  }
+
+  build(agent: AgentInfo): string {
+    return this.#sections
+      .flatMap(({ title, body }) => {
+        const text = (typeof body === "string" ? body : body(agent)).trim();
+        return text ? [title ? `## ${title}\n${text}` : text] : [];
+      })
+      .join("\n\n");
+  }
+
+  #indexOf(name: string): number {
+    const index = this.names.indexOf(name);
+    if (index < 0) throw invalid(`The prompt has no section "${name}". It has: ${this.names.join(", ")}.`);
+    return index;
+  }
+
+  #with(sections: readonly Section[]): PromptBuilder {
+    const builder = new PromptBuilder();
+    builder.#sections = sections;
+    return builder;
+  }
+}

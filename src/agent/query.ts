@@ -1,0 +1,68 @@
+import { ROOT } from "../run/agent";
+import type { UserQuery } from "../run/agent-events";
+import { invalid, messageOf } from "../run/errors";
+import type { Draft } from "../run/events";
+import { isObject, type JsonObject } from "../run/json";
+import type { Settings } from "../run/settings";
+import type { State } from "../run/state";
+import { injections } from "../run/steering";
+import { normalPath } from "../run/workspace";
+import { toJson } from "../sandbox/packing";
+
+interface Given {
+  inputs?: Record<string, unknown>;
+  files?: Record<string, string>;
+  outputSchema?: JsonObject;
+  model?: string;
+}
+
+/** The first event of an agent's run. */
+export function rootQuery(query: string, settings: Settings, given: Given): Draft<UserQuery> {
+  const { outputSchema, model } = given;
+  const files = given.files && Object.fromEntries(Object.entries(given.files).map(checkedFile));
+  const inputs = copyInputs(given.inputs);
+  return {
+    type: "user_query",
+    agentId: ROOT,
+    content: checkedText(query),
+    inputs,
+    model,
+    outputSchema,
+    settings,
+    files,
+  };
+}
+
+/** What a user's next words mean: the answer to the one open question, or else a new query. */
+export function followUp(state: State, text: string): Draft[] {
+  const content = checkedText(text);
+  const root = state.agent(ROOT);
+  const resume: Draft[] = state.summary.failure ? [{ type: "run_resumed" }] : [];
+  if (root.outcome) return [...resume, { type: "user_query", agentId: ROOT, content }];
+  const [question, ...others] = state.questions;
+  if (!question) return injections(state, [root], { type: "user_query", content });
+  if (others.length > 0 || question.kind === "approval") {
+    throw invalid("This run waits for an approval or for several answers. Give each with run.answer().");
+  }
+  const { agentId, scope, call } = question;
+  return [...resume, { type: "call_answered", agentId, scope, call, answer: content }];
+}
+
+export function copyInputs(inputs: unknown = {}): JsonObject {
+  if (!isObject(inputs)) throw invalid("The inputs must be an object of named values.");
+  try {
+    return toJson(inputs) as JsonObject;
+  } catch (error) {
+    throw invalid(`The inputs must be JSON. ${messageOf(error)} For a file, pass its text.`);
+  }
+}
+
+function checkedText(text: string): string {
+  if (typeof text !== "string" || !text.trim()) throw invalid("A query needs some text.");
+  return text;
+}
+
+function checkedFile([path, text]: [string, string]): [string, string] {
+  if (typeof text !== "string") throw invalid(`The file "${path}" must be given as text.`);
+  return [normalPath(path), text];
+}

@@ -1,0 +1,24 @@
+import type { CellReport } from "../agent/observation";
+import type { AgentInfo } from "../agent/prompt-builder";
+import type { Message } from "../run/model";
+import type { Runtime } from "../sandbox/runtime";
+import type { Toolbox } from "../tools/toolbox";
+import type { Models } from "./models";
+
+/** The methods of a Flow that a subclass overrides to change what models are told. */
+export interface Prompts {
+  buildSystemPrompt(agent: AgentInfo): string;
+  firstPrompt(agent: AgentInfo): string;
+  buildMessages(agent: AgentInfo, messages: Message[]): Message[];
+  formatExecOutput(report: CellReport): string;
+}
+
+/** What a Flow brings to the runs that it drives. */
+export interface Host {
+  models: Models;
+  tools: Toolbox;
+  runtime: Runtime;
+  prompts: Prompts;
+  askUser: boolean;
+  eagerChildren: boolean;
+}

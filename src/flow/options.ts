@@ -1,0 +1,97 @@
+import type { PromptBuilder } from "../agent/prompt-builder";
+import type { ModelSource } from "../model/config";
+import { invalid } from "../run/errors";
+import type { AgentLimits, Limits, Settings } from "../run/settings";
+import type { AnyTool, Schema } from "../run/tool";
+import type { Runtime } from "../sandbox/runtime";
+import type { Store } from "../store/store";
+import type { Flow } from "./flow";
+
+export type Model = ModelSource | Flow;
+
+export interface FlowOptions extends Partial<AgentLimits> {
+  model?: Model;
+  /** Further models, which runs, sub-agents and queries pick by name. */
+  models?: Record<string, Model>;
+  /** Without one, runs live in memory. */
+  store?: Store;
+  tools?: readonly AnyTool[];
+  runtime?: Runtime;
+  promptBuilder?: PromptBuilder;
+  /** A new run's limits, and ceilings on those that a saved run carries. */
+  limits?: Limits;
+  /** Model calls, tool calls and cells in flight in one run. By default 8. */
+  maxConcurrency?: number;
+  /** Lets each sub-agent go on at its own pace, where by default all move in rounds. */
+  eagerChildren?: boolean;
+  /** Offers agents `ask_user`. Set it if you show `run.questions` to someone. */
+  askUser?: boolean;
+}
+
+export interface StartOptions {
+  /** Any JSON values. The model is shown only their names, types and sizes. */
+  inputs?: Record<string, unknown>;
+  /** What the workspace holds at the start, by path. */
+  files?: Record<string, string>;
+  /** The shape that the result must have. */
+  outputSchema?: Schema;
+  /** A name in `models`. */
+  model?: string;
+}
+
+export interface DriveOptions {
+  /** Aborting it gives a `CANCELLED` run. */
+  signal?: AbortSignal;
+}
+
+/** Some of a run's limits, as a host gives them. */
+export type Bounds = Partial<AgentLimits> & { limits?: Limits };
+
+const RANGES: Record<keyof AgentLimits | keyof Limits | "maxConcurrency", [min: number, max?: number]> = {
+  maxDepth: [0],
+  maxIters: [1],
+  childMaxIters: [1],
+  cellTimeoutMs: [1],
+  cellMemoryMb: [16, 2047],
+  maxOutputLength: [2],
+  maxConcurrency: [1],
+  tokens: [0],
+  agents: [1],
+  timeoutMs: [0],
+};
+
+/** A number in its range, as JSON can hold it. */
+export function checkedNumber(name: keyof typeof RANGES, value: number): number {
+  const [min, max = Infinity] = RANGES[name];
+  if (typeof value === "number" && value >= min && value <= max)
+    return Math.min(value, Number.MAX_SAFE_INTEGER);
+  throw invalid(
+    `${name} must be a number from ${min}${max < Infinity ? ` to ${max}` : " up"}, and is ${value}.`,
+  );
+}
+
+/** The limits among some options that are set, checked. */
+export function boundsOf({ limits = {}, ...options }: Bounds): Required<Pick<Bounds, "limits">> & Bounds {
+  const unknown = Object.keys(limits).find((name) => !(name in RANGES));
+  if (unknown) throw invalid(`There is no limit named "${unknown}".`);
+  const numbersIn = (given: object): object =>
+    Object.fromEntries(
+      Object.entries(given)
+        .filter(([name, value]) => name in RANGES && name !== "maxConcurrency" && value !== undefined)
+        .map(([name, value]) => [name, checkedNumber(name as keyof typeof RANGES, value)]),
+    );
+  return { ...numbersIn(options), limits: numbersIn(limits) };
+}
+
+export function overlay<Base extends Bounds>(base: Base, bounds: Bounds): Base {
+  return { ...base, ...bounds, limits: { ...base.limits, ...bounds.limits } };
+}
+
+/** A run's settings, with none above the host's ceilings. */
+export function capped(settings: Settings, { limits = {}, ...ceilings }: Bounds): Settings {
+  const lowest = (own: object, caps: object): object =>
+    Object.fromEntries(
+      Object.entries(caps).map(([name, cap]) => [name, Math.min(cap, Reflect.get(own, name) ?? cap)]),
+    );
+  return overlay(settings, { ...lowest(settings, ceilings), limits: lowest(settings.limits, limits) });
+}

@@ -1,0 +1,183 @@
+import { dequal } from "dequal/lite";
+import type { Agent, Cell } from "../run/agent";
+import { abortable } from "../run/async";
+import { messageOf, RunFailure } from "../run/errors";
+import type { Settings } from "../run/settings";
+import {
+  type Call,
+  type Progress,
+  type Runtime,
+  type Sandbox,
+  SandboxLost,
+  type Slice,
+  type Variable,
+} from "../sandbox/runtime";
+
+/** A replay may be on a far slower machine, and must not fail what once succeeded. */
+const REPLAY_TIME_FACTOR = 10;
+const MIN_REPLAY_MS = 60_000;
+const MAX_REBUILDS = 20;
+
+/** How far the sandbox has got with a cell. */
+interface Position {
+  cell: Cell;
+  /** How many of the cell's results it has been given. */
+  given: number;
+  /** The calls that it has made and awaits. */
+  open: Map<number, Call>;
+  spentMs: number;
+}
+
+interface Leg {
+  position: Position;
+  slice: Slice;
+  /** Whether the journal already knows how this slice ends. */
+  replayed: boolean;
+}
+
+/** Keeps an agent's sandbox level with its journal. Whatever the sandbox lacks, it is given by replay. */
+export class Repl {
+  #sandbox?: Sandbox;
+  #position?: Position;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly runtime: Runtime,
+  ) {}
+
+  /** The calls that the open cell awaits. */
+  get open(): ReadonlyMap<number, Call> {
+    return this.#position?.open ?? new Map();
+  }
+
+  /** Whether the journal has results that the cell has not been given. */
+  get isBehind(): boolean {
+    return this.#position !== undefined && this.#position.given < this.#position.cell.results.length;
+  }
+
+  get spentMs(): number {
+    return this.#position?.spentMs ?? 0;
+  }
+
+  /** Counts time that the cell spent outside the sandbox against its limit. */
+  charge(ms: number): void {
+    if (this.#position) this.#position.spentMs += ms;
+  }
+
+  /** Runs the open cell as far as its results so far take it. */
+  async advance(settings: Settings, signal: AbortSignal): Promise<Progress> {
+    const progress = await this.#run(settings, () => this.#legs(settings, true), signal);
+    if (progress.ending?.kind === "stopped") this.close();
+    return progress;
+  }
+
+  /** The variables as of the agent's last observation. */
+  async variables(settings: Settings, signal: AbortSignal): Promise<Variable[]> {
+    const legs = this.#legs(settings, false);
+    const last = legs.at(-1);
+    if (!last) return [];
+    last.slice.inspect = true;
+    return (await this.#run(settings, () => legs, signal)).variables ?? [];
+  }
+
+  close(): void {
+    this.#sandbox?.close();
+    this.#sandbox = this.#position = undefined;
+  }
+
+  async #run(settings: Settings, plan: () => Leg[], signal: AbortSignal): Promise<Progress> {
+    const { id, origin } = this.agent;
+    for (let rebuilds = 0; ; rebuilds++) {
+      try {
+        const legs = plan();
+        const seed = `${settings.seed}/${id}`;
+        this.#sandbox ??= this.runtime.open({
+          id,
+          inputs: origin.inputs ?? {},
+          seed,
+          memoryMb: settings.cellMemoryMb,
+        });
+        const all = await abortable(this.#sandbox.run(legs.map(({ slice }) => slice)), signal);
+        signal.throwIfAborted();
+        for (const [index, progress] of all.entries()) this.#take(legs[index] as Leg, progress);
+        return all.at(-1) as Progress;
+      } catch (error) {
+        this.close();
+        if (signal.aborted || error instanceof RunFailure) throw error;
+        if (error instanceof SandboxLost && rebuilds < MAX_REBUILDS) continue;
+        throw new RunFailure("SANDBOX_FAILED", `The sandbox of ${id} could not run. ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** The slices that take the sandbox from where it is through all that is recorded, and then, if `live`, beyond. */
+  #legs(settings: Settings, live: boolean): Leg[] {
+    if (this.#position && isAhead(this.#position)) this.close();
+    const replayMs = Math.max(MIN_REPLAY_MS, REPLAY_TIME_FACTOR * settings.cellTimeoutMs);
+    const legs: Leg[] = [];
+    for (const cell of this.agent.cells.slice((this.#position?.cell.number ?? 1) - 1)) {
+      if (cell.ending === "discarded") continue;
+      const known = this.#position?.cell === cell ? this.#position : undefined;
+      const position = known ?? { cell, given: 0, open: new Map(), spentMs: 0 };
+      const { number, code, tools, clock } = cell;
+      let source = known ? undefined : { number, code, tools, clock, outputLimit: settings.maxOutputLength };
+      const add = (upTo: number, replayed: boolean): void => {
+        const results = cell.results
+          .slice(position.given, upTo)
+          .map(({ call, value, error }) => ({ id: call, value, error }));
+        const timeoutMs = replayed ? replayMs : Math.max(1, settings.cellTimeoutMs - position.spentMs);
+        legs.push({ position, replayed, slice: { cell: source, results, timeoutMs } });
+        [position.given, source] = [upTo, undefined];
+      };
+      const proven = provenResults(cell);
+      if (!known && proven !== undefined) add(proven, true);
+      if (live && !cell.ending) add(cell.results.length, false);
+    }
+    return legs;
+  }
+
+  #take({ position, slice, replayed }: Leg, progress: Progress): void {
+    const { cell, open } = position;
+    this.#position = position;
+    for (const call of progress.calls) open.set(call.id, call);
+    for (const id of [...progress.withdrawn, ...slice.results.map((result) => result.id)]) open.delete(id);
+    if (!replayed) position.spentMs += progress.spentMs;
+    const departure = departureOf(cell, slice, progress, replayed);
+    if (departure) {
+      const message = `Cell ${cell.number} of ${this.agent.id} did not replay as it was recorded: ${departure}.`;
+      throw new RunFailure("REPLAY_DIVERGED", message);
+    }
+  }
+}
+
+/** How many of its results a cell is known to take without running out of time. Absent if it never came to rest. */
+function provenResults(cell: Cell): number | undefined {
+  return cell.ending && cell.ending !== "abandoned" ? cell.results.length : cell.restedAt;
+}
+
+/** Whether the sandbox holds work that the journal has since undone. */
+function isAhead({ cell, given }: Position): boolean {
+  return cell.ending === "discarded" || (cell.ending === "abandoned" && given !== cell.restedAt);
+}
+
+/** Printed output is not compared: its wording may change with QuickJS, and that must not lose a run. */
+function departureOf(
+  cell: Cell,
+  slice: Slice,
+  { calls, ending }: Progress,
+  replayed: boolean,
+): string | undefined {
+  for (const { id, name, args } of calls) {
+    const record = cell.calls.get(id);
+    const recorded = record?.asked ?? record?.started;
+    if (recorded && recorded.name !== name) return `it called ${name} in place of ${recorded.name}`;
+    if (recorded && !dequal(recorded.args, args)) return `it called ${name} with other arguments`;
+  }
+  if (ending?.kind === "stopped" && (!replayed || ending.cause === "inputs")) return undefined;
+  if (replayed && slice.cell && slice.results.some(({ id }) => id >= calls.length))
+    return "it made fewer calls";
+  const expected = cell.ending === "abandoned" ? undefined : cell.ending;
+  if (!replayed || ending?.kind === expected) return undefined;
+  if (ending?.kind === "stopped") return `it ran out of ${ending.cause}`;
+  return ending?.kind === "threw" ? `it threw ${ending.error}` : "it ended in another way";
+}

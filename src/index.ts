@@ -1,0 +1,35 @@
+export type { CellReport } from "./agent/observation";
+export { DEFAULT_BUILDER } from "./agent/prompt";
+export { type AgentInfo, PromptBuilder } from "./agent/prompt-builder";
+export { Flow, RunError } from "./flow/flow";
+export type { DriveOptions, FlowOptions, Model, StartOptions } from "./flow/options";
+export type { Update } from "./flow/updates";
+export type { ModelConfig, Provider } from "./model/config";
+export type { Phase } from "./run/agent";
+export type * from "./run/agent-events";
+export { type Failure, type FailureCode, TabloomError } from "./run/errors";
+export type { CallAsked, CallEnded, CallStarted, RunEvent } from "./run/events";
+export * from "./run/guards";
+export type { Json, JsonObject } from "./run/json";
+export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
+export { type AgentSummary, Run } from "./run/run";
+export { DEFAULT_LIMITS, type Limits } from "./run/settings";
+export type { Status } from "./run/state";
+export type { Injection } from "./run/steering";
+export type { Tool, ToolContext } from "./run/tool";
+export { quickJs } from "./sandbox/quickjs";
+export {
+  type Progress,
+  type Runtime,
+  type Sandbox,
+  type SandboxAgent,
+  SandboxLost,
+  type Slice,
+  type Variable,
+} from "./sandbox/runtime";
+export { exportRun, importRun } from "./store/archive";
+export type { RunSummary } from "./store/database";
+export { openStore, Store } from "./store/store";
+export { FILE_TOOLS } from "./tools/files";
+export { connectMcp, type McpConnection, type McpServer } from "./tools/mcp";
+export { defineTool } from "./tools/toolbox";

@@ -1,0 +1,131 @@
+import { abortable, sleep } from "../run/async";
+import { invalid } from "../run/errors";
+import {
+  estimateTokens,
+  type ModelFunction,
+  type ModelReply,
+  type ModelRequest,
+  type Usage,
+} from "../run/model";
+import { Secrets } from "../run/secrets";
+import type { ModelConfig, ModelSource, SdkModel } from "./config";
+import { explain, ModelError } from "./failure";
+import { baseUrlOf, loadModel, PROVIDERS } from "./providers";
+import { callSdk } from "./sdk";
+
+const FIRST_BACKOFF_MS = 500;
+const MAX_WAIT_MS = 60_000;
+
+export interface ClientRequest extends ModelRequest {
+  /** The call failed and will be made again, so the text streamed so far is void. */
+  onRetry(reason: string, waitMs: number): void;
+}
+
+export type ClientReply = ModelReply & { usage: Usage };
+
+/** Any kind of model behind one call, with retries, usage, plain errors and no secrets in what comes back. */
+export class ModelClient {
+  readonly modelId: string;
+  readonly contextTokens?: number;
+  readonly #call: ModelFunction;
+  readonly #config?: ModelConfig;
+  readonly #secrets: Secrets;
+
+  constructor(name: string, source: ModelSource) {
+    if (typeof source === "function") {
+      this.modelId = name;
+      this.#call = source;
+    } else if (source && "doStream" in source) {
+      this.modelId = source.modelId;
+      this.#call = (request) => callSdk(source, request);
+    } else {
+      const config = checked(name, source);
+      let model: SdkModel | undefined;
+      this.modelId = config.model;
+      this.contextTokens = config.contextTokens;
+      this.#config = config;
+      this.#call = async (request) => {
+        model ??= await loadModel(config);
+        const maxTokens = Math.min(request.maxTokens ?? Infinity, config.maxOutputTokens ?? Infinity);
+        return callSdk(model, { ...request, maxTokens: maxTokens < Infinity ? maxTokens : undefined });
+      };
+    }
+    this.#secrets = new Secrets(this.#config);
+  }
+
+  /** Rejects with a `ModelError`, or with the signal's reason. */
+  async ask({ onRetry, ...request }: ClientRequest): Promise<ClientReply> {
+    const { signal } = request;
+    for (let retries = 0; ; retries++) {
+      try {
+        return await this.#attempt(request);
+      } catch (thrown) {
+        signal.throwIfAborted();
+        const error = ModelError.from(thrown);
+        if (!error.transient || retries >= (this.#config?.maxRetries ?? 4))
+          throw await this.#final(error, signal);
+        const backoff = FIRST_BACKOFF_MS * 2 ** retries * (0.75 + Math.random() / 2);
+        const waitMs = Math.round(Math.min(error.retryAfterMs ?? backoff, MAX_WAIT_MS));
+        onRetry(this.#explain(error), waitMs);
+        await sleep(waitMs, signal);
+      }
+    }
+  }
+
+  async #attempt(request: ModelRequest): Promise<ClientReply> {
+    const stream = this.#secrets.filter(request.onToken);
+    const given = await abortable(this.#call({ ...request, onToken: stream.write }), request.signal);
+    stream.end();
+    const reply = typeof given === "string" ? { text: given } : given;
+    const { text = reply?.toolCalls && "", toolCalls, usage } = reply ?? {};
+    if (typeof text !== "string")
+      throw new Error("A model function must give a string, or an object with text.");
+    const count = (tokens: number | undefined, estimate: () => number): number =>
+      tokens !== undefined && Number.isFinite(tokens) && tokens >= 0 ? tokens : estimate();
+    return {
+      text: this.#secrets.hide(text),
+      toolCalls: toolCalls?.length ? this.#secrets.hideIn(toolCalls) : undefined,
+      truncated: reply.truncated || undefined,
+      cachedTokens: reply.cachedTokens,
+      usage: {
+        inputTokens: count(usage?.inputTokens, () => estimateTokens(request.messages)),
+        outputTokens: count(usage?.outputTokens, () => estimateTokens([{ content: text }])),
+      },
+    };
+  }
+
+  /** A page is not told why a request failed, but one that asks to read nothing shows whether the server is up. */
+  async #final(error: ModelError, signal: AbortSignal): Promise<ModelError> {
+    const probe = {
+      mode: "no-cors",
+      credentials: "omit",
+      signal: AbortSignal.any([signal, AbortSignal.timeout(3000)]),
+    } as const;
+    const isUp =
+      error.fault === "unreachable" &&
+      this.#config &&
+      (await fetch(baseUrlOf(this.#config), probe).then(Boolean, () => false));
+    const cause = isUp ? new ModelError("cors", error.message) : error;
+    return new ModelError(cause.fault, this.#explain(cause));
+  }
+
+  #explain({ fault, message }: ModelError): string {
+    const where = this.#config ? new URL(baseUrlOf(this.#config)).host : `the model "${this.modelId}"`;
+    return explain(new ModelError(fault, this.#secrets.hide(message)), where);
+  }
+}
+
+function checked(name: string, config: ModelConfig): ModelConfig {
+  const refuse = (fault: string): Error => invalid(`The model "${name}" ${fault}`);
+  if (!Object.hasOwn(PROVIDERS, config?.provider)) {
+    throw refuse(`needs one of these providers: ${Object.keys(PROVIDERS).join(", ")}.`);
+  }
+  if (!config.model?.trim()) throw refuse("needs the provider's name for it, as `model`.");
+  const url = URL.parse(baseUrlOf(config));
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw refuse("needs a baseUrl such as http://localhost:11434/v1.");
+  if (!config.baseUrl?.trim() && !config.apiKey?.trim()) throw refuse("needs an API key.");
+  if (/[^ -~]/.test(config.apiKey?.trim() ?? ""))
+    throw refuse("has an API key with a character that no key has. Copy it again.");
+  return { ...config, model: config.model.trim() };
+}

@@ -1,0 +1,29 @@
+import type { ModelFunction } from "../run/model";
+
+export type Provider = "anthropic" | "openai" | "google" | "openrouter" | "bedrock" | "openai-compatible";
+
+export interface ModelConfig {
+  provider: Provider;
+  model: string;
+  apiKey?: string;
+  /** Needed for `openai-compatible`. With any other provider it takes the place of the usual address. */
+  baseUrl?: string;
+  /** Bedrock's region. By default `us-east-1`. */
+  region?: string;
+  /** Further headers. Their values are kept as secret as the key. */
+  headers?: Record<string, string>;
+  /** The size of the model's context. Give it for a server that drops what does not fit without saying so. */
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  /** How often a transient failure is tried again. By default 4. */
+  maxRetries?: number;
+}
+
+/** A language model of the AI SDK, of specification version 2 or later. */
+export interface SdkModel {
+  readonly provider: string;
+  readonly modelId: string;
+  doStream(options: never): PromiseLike<{ stream: ReadableStream<unknown> }>;
+}
+
+export type ModelSource = ModelConfig | SdkModel | ModelFunction;

@@ -1,0 +1,104 @@
+import { messageOf } from "../run/errors";
+
+export type ModelFault =
+  | "key"
+  | "not_found"
+  | "context"
+  | "quota"
+  | "blocked"
+  | "refused"
+  | "rate_limit"
+  | "server"
+  | "cut"
+  | "unreachable"
+  | "cors";
+
+const TRANSIENT: readonly ModelFault[] = ["rate_limit", "server", "cut", "unreachable"];
+
+const CONTEXT_FULL =
+  /context[_ ](length|window|size)|maximum context|(prompt|input) is too long|input token count|too many (input )?tokens/i;
+const BAD_KEY = /api[_ ]key.{0,20}(not valid|invalid|missing|expired)/i;
+const NO_CREDIT = /insufficient_quota|credit balance/i;
+const FETCH_FAILED = /failed to fetch|fetch failed|load failed|network ?error|cannot connect/i;
+
+/** What the SDK's errors, and most HTTP clients', may say about a response. */
+interface HttpError {
+  statusCode?: number;
+  status?: number;
+  responseHeaders?: Record<string, string>;
+  responseBody?: string;
+  isRetryable?: boolean;
+}
+
+/** A failed model call, sorted by what should be done about it. */
+export class ModelError extends Error {
+  override name = "ModelError";
+
+  constructor(
+    readonly fault: ModelFault,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+
+  get transient(): boolean {
+    return TRANSIENT.includes(this.fault);
+  }
+
+  static from(error: unknown, when?: "in mid-stream"): ModelError {
+    if (error instanceof ModelError) return error;
+    const {
+      statusCode,
+      status = statusCode,
+      responseHeaders,
+      responseBody = "",
+      isRetryable,
+    }: HttpError = Object(error);
+    const message = messageOf(error);
+    const said = `${message} ${responseBody}`;
+    const fail = (fault: ModelFault): ModelError =>
+      new ModelError(
+        fault,
+        status && status >= 400 ? `${status}: ${message}` : message,
+        retryAfter(responseHeaders),
+      );
+    if (status === 401 || status === 403 || BAD_KEY.test(said)) return fail("key");
+    if (status === 402 || NO_CREDIT.test(said)) return fail("quota");
+    if (status === 429) return fail("rate_limit");
+    if (status === 413 || CONTEXT_FULL.test(said)) return fail("context");
+    if (status === 404) return fail("not_found");
+    if (status && (status >= 500 || status === 408)) return fail("server");
+    if (status && status >= 400) return fail("refused");
+    if (when) return fail("cut");
+    if (FETCH_FAILED.test(message)) return fail("unreachable");
+    return fail(isRetryable ? "server" : "refused");
+  }
+}
+
+function retryAfter(headers?: Record<string, string>): number | undefined {
+  const value = headers?.["retry-after"];
+  if (!value) return undefined;
+  const ms = Number(value) * 1000 || Date.parse(value) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
+
+/** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */
+export function explain({ fault, message }: ModelError, where: string): string {
+  const advice: Record<ModelFault, string> = {
+    key: `${where} refused the API key. Check that the key is right, and allowed to use this model.`,
+    not_found: `${where} knows no such model or path. Check the model's name and the base URL, which often ends in /v1.`,
+    context: `The prompt is too long for the model at ${where}. Shorten it, or use a model with a larger context.`,
+    quota: `The account at ${where} is out of credit. Add some, then retry.`,
+    blocked: `${where} blocked the reply with its content filter. Reword the task.`,
+    refused: `The call to ${where} failed.`,
+    rate_limit: `${where} is limiting the rate of requests. Wait and retry, or lower maxConcurrency.`,
+    server: `${where} has a fault on its side. Retry later.`,
+    cut: `The reply from ${where} was cut off. Check the connection, then retry.`,
+    unreachable: `${where} could not be reached. Check the address, that the server is running, and that this page may connect to it.`,
+    cors:
+      `${where} is up, but does not let this page read its answer (CORS). Allow ${globalThis.origin} on the server: ` +
+      "OLLAMA_ORIGINS for Ollama, the CORS switch in LM Studio. With a hosted provider, a wrong key can look like this too.",
+  };
+  return `${advice[fault]} (${message.slice(0, 500)})`;
+}

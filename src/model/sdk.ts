@@ -1,0 +1,136 @@
+import type {
+  LanguageModelV4CallOptions,
+  LanguageModelV4Message,
+  LanguageModelV4StreamPart,
+  SharedV4ProviderOptions,
+} from "@ai-sdk/provider";
+import type { Json, JsonObject } from "../run/json";
+import type { Message, ModelReply, ModelRequest, ToolCall } from "../run/model";
+import type { SdkModel } from "./config";
+import { ModelError } from "./failure";
+
+type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
+
+/** Makes one streamed call to a model of the AI SDK. */
+export async function callSdk(model: SdkModel, request: ModelRequest): Promise<ModelReply> {
+  const { stream } = await model.doStream(callOptions(model, request) as never);
+  const reader = (stream as ReadableStream<LanguageModelV4StreamPart>).getReader();
+  let text = "";
+  let finish: Finish | undefined;
+  const toolCalls: ToolCall[] = [];
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      const part = next.value;
+      if (part.type === "error") throw part.error;
+      if (part.type === "finish") finish = part;
+      if (part.type === "text-delta") {
+        text += part.delta;
+        request.onToken(part.delta);
+      }
+      if (part.type === "tool-call") {
+        const providerData = part.providerMetadata as JsonObject | undefined;
+        toolCalls.push({
+          id: part.toolCallId,
+          name: part.toolName,
+          args: parseArgs(part.input),
+          providerData,
+        });
+      }
+    }
+  } catch (error) {
+    reader.cancel().catch(Boolean);
+    throw ModelError.from(error, "in mid-stream");
+  }
+  return { text, toolCalls, ...readFinish(finish) };
+}
+
+function readFinish(finish?: Finish): Omit<ModelReply, "text"> {
+  // Version 2 of the specification has a bare reason and bare counts where later ones have objects.
+  const reason = finish?.finishReason as Finish["finishReason"] | string | undefined;
+  const { unified, raw } = typeof reason === "string" ? { unified: reason, raw: undefined } : (reason ?? {});
+  // A stream that is cut does not always throw: it may just end, with no reason from the server.
+  const complete = unified && unified !== "error" && (raw || !/^(other|unknown|interrupted)$/.test(unified));
+  if (!finish || !complete) throw new ModelError("cut", "The stream ended before the reply did.");
+  if (unified === "content-filter")
+    throw new ModelError("blocked", `The reason given was "${raw ?? unified}".`);
+  const count = (tokens: number | { total?: number } | undefined) =>
+    typeof tokens === "object" ? tokens.total : tokens;
+  const [inputTokens, outputTokens] = [count(finish.usage?.inputTokens), count(finish.usage?.outputTokens)];
+  return {
+    usage: inputTokens === undefined ? undefined : { inputTokens, outputTokens: outputTokens ?? 0 },
+    cachedTokens: finish.usage?.inputTokens?.cacheRead || undefined,
+    truncated: unified === "length",
+  };
+}
+
+/** Arguments that are not JSON stay text, fail the tool's schema, and so go back to the model. */
+function parseArgs(input: string): Json {
+  try {
+    return JSON.parse(input || "{}");
+  } catch {
+    return input;
+  }
+}
+
+function callOptions(model: SdkModel, request: ModelRequest): LanguageModelV4CallOptions {
+  const { messages, tools } = request;
+  // A lone question is not asked again, and writing to a cache costs extra.
+  const recurs = messages.length > 1;
+  const cache = recurs ? cacheMark(model) : undefined;
+  const isCachePoint = (message: Message): boolean =>
+    message.role === "system" || message === messages.at(-1);
+  return {
+    prompt: messages.map((message) => toSdkMessage(message, isCachePoint(message) ? cache : undefined)),
+    tools:
+      tools.length === 0
+        ? undefined
+        : tools.map(({ name, description, parameters }) => ({
+            type: "function",
+            name,
+            description,
+            inputSchema: parameters ?? { type: "object", properties: {} },
+          })),
+    temperature: request.temperature,
+    maxOutputTokens: request.maxTokens,
+    abortSignal: request.signal,
+    providerOptions: {
+      openai: { store: false },
+      openrouter:
+        recurs && model.modelId.startsWith("anthropic/") ? { cache_control: { type: "ephemeral" } } : {},
+    },
+  };
+}
+
+/** Most providers cache a repeated prefix by themselves. These must be told where it ends. */
+function cacheMark({ provider, modelId }: SdkModel): SharedV4ProviderOptions | undefined {
+  if (provider.startsWith("anthropic")) return { anthropic: { cacheControl: { type: "ephemeral" } } };
+  if (provider.includes("bedrock") && /claude|nova/.test(modelId))
+    return { bedrock: { cachePoint: { type: "default" } } };
+  return undefined;
+}
+
+function toSdkMessage(message: Message, providerOptions?: SharedV4ProviderOptions): LanguageModelV4Message {
+  const { role, content, toolCalls = [], toolCall } = message;
+  const text = content ? [{ type: "text" as const, text: content.toWellFormed() }] : [];
+  switch (role) {
+    case "system":
+      return { role, content: content.toWellFormed(), providerOptions };
+    case "user":
+      return { role, content: text, providerOptions };
+    case "assistant": {
+      const calls = toolCalls.map(({ id = "", name, args, providerData }) => ({
+        type: "tool-call" as const,
+        toolCallId: id,
+        toolName: name,
+        input: args,
+        providerOptions: providerData as SharedV4ProviderOptions | undefined,
+      }));
+      return { role, content: [...text, ...calls], providerOptions };
+    }
+    case "tool": {
+      const output = { type: "text" as const, value: content.toWellFormed() };
+      const result = { toolCallId: toolCall?.id ?? "", toolName: toolCall?.name ?? "", output };
+      return { role, content: [{ type: "tool-result", ...result }], providerOptions };
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import type { Json, JsonObject } from "./json";
+import type { Settings } from "./settings";
+
+export interface Stamp {
+  /** Unique in its run. */
+  id: string;
+  /** When it was appended, in milliseconds since 1970. */
+  at: number;
+  /** The time that the run had been driven by then, in milliseconds. */
+  elapsed: number;
+  /** The agent that it belongs to, if any. */
+  agentId?: string;
+  /** Put there by a person or a controller, not by the engine. */
+  injected?: boolean;
+}
+
+interface Step extends Stamp {
+  agentId: string;
+  /** Its place in the agent's trajectory, from 0. */
+  seq: number;
+}
+
+export interface UserQuery extends Step {
+  type: "user_query";
+  content: string;
+  // An agent's first query also says what the agent is.
+  inputs?: JsonObject;
+  model?: string;
+  outputSchema?: JsonObject;
+  parentId?: string;
+  /** The call of its parent's cell that launched it. */
+  call?: number;
+  // A run's first event also says what the run starts with.
+  settings?: Settings;
+  files?: Record<string, string>;
+}
+
+export interface LlmAction extends Step {
+  type: "llm_action";
+  model: string;
+  /** What the model is told about its limits on this turn. */
+  notice?: string;
+}
+
+/** How many of an agent's oldest turns have their output shortened in its prompt, and how many are left out. */
+export interface Compaction {
+  shortened: number;
+  dropped: number;
+}
+
+export interface LlmOutput extends Step {
+  type: "llm_output";
+  reply: string;
+  /** The cell to run. Empty if the reply has none that may run. */
+  code: string;
+  /** Where the code block ends in the reply. Later prompts leave out the rest. */
+  codeEnd?: number;
+  flaw?: "no_code_block" | "reply_cut_short" | "extra_code_block";
+  model: string;
+  inputTokens: number;
+  outputTokens: number;
+  cachedTokens?: number;
+  compaction?: Compaction;
+}
+
+export interface ExecAction extends Step {
+  type: "exec_action";
+  code: string;
+}
+
+export interface ResumeAction extends Step {
+  type: "resume_action";
+  code: string;
+  resumedFrom: string[];
+}
+
+/**
+ * How a cell ended, which tells a replay what to expect of it. An `abandoned` cell runs up to its last
+ * wait, and a `discarded` one is skipped.
+ */
+export type CellEnding = "returned" | "threw" | "done" | "abandoned" | "discarded";
+
+interface CellReport extends Step {
+  /** All that the cell has printed. */
+  output: string;
+  resumedFrom: string[];
+}
+
+interface CellEnd extends CellReport {
+  /** What the model is shown. */
+  content: string;
+  /** Absent where no cell ends with this event. */
+  ending?: CellEnding;
+}
+
+export interface ExecOutput extends CellEnd {
+  type: "exec_output";
+}
+
+export interface SupervisingOutput extends CellReport {
+  type: "supervising_output";
+  waitingOn: string[];
+}
+
+export type ErrorKind =
+  | "no_code_block"
+  | "reply_cut_short"
+  | "exec_exception"
+  | "cell_timeout"
+  | "cell_out_of_memory"
+  | "output_mismatch"
+  | "max_iters_exceeded"
+  | "inputs_too_large"
+  /** The run stopped during the action. A retry takes it up again. */
+  | "interrupted"
+  /** An injection overtook the action, or the parent's wait for this agent. */
+  | "abandoned"
+  | (string & {});
+
+export interface ErrorOutput extends CellEnd {
+  type: "error_output";
+  error: ErrorKind;
+  /** The agent ends here. */
+  fatal?: boolean;
+}
+
+export interface DoneOutput extends CellEnd {
+  type: "done_output";
+  result: Json;
+}
+
+export type Action = LlmAction | ExecAction | ResumeAction;
+export type CodeObservation = ExecOutput | SupervisingOutput | ErrorOutput | DoneOutput;
+export type Observation = UserQuery | LlmOutput | CodeObservation;
+export type AgentEvent = Action | Observation;

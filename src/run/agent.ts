@@ -1,0 +1,133 @@
+import type { AgentEvent, CellEnding, DoneOutput, ErrorOutput, ExecOutput, UserQuery } from "./agent-events";
+import { Scope } from "./scope";
+
+export const ROOT = "root";
+
+/** Where an agent stands. In `thinking`, `executing` and `asking` it has an action open. */
+export type Phase =
+  | "observed"
+  | "thinking"
+  | "replied"
+  | "executing"
+  | "asking"
+  | "supervising"
+  | "resumable"
+  | "done"
+  | "failed";
+
+export class Cell extends Scope {
+  ending?: CellEnding;
+  /** The children of its latest wait. */
+  waitingOn: string[] = [];
+
+  constructor(
+    id: string,
+    readonly number: number,
+    readonly code: string,
+    readonly tools: readonly string[],
+  ) {
+    super(id);
+  }
+}
+
+/** One agent, as its events so far have left it. */
+export class Agent {
+  readonly id: string;
+  readonly depth: number;
+  readonly events: AgentEvent[] = [];
+  readonly cells: Cell[] = [];
+  readonly children: Agent[] = [];
+  phase: Phase = "observed";
+  /** Model turns taken on its latest query. */
+  turns = 0;
+  outcome?: DoneOutput | ErrorOutput;
+  #unfinishedChildren = 0;
+
+  constructor(
+    readonly origin: UserQuery,
+    readonly parent?: Agent,
+  ) {
+    this.id = origin.agentId;
+    this.depth = parent ? parent.depth + 1 : 0;
+    if (!parent) return;
+    parent.children.push(this);
+    parent.#unfinishedChildren++;
+  }
+
+  /** The cell that has begun and not ended. */
+  get cell(): Cell | undefined {
+    const last = this.cells.at(-1);
+    return last?.ending ? undefined : last;
+  }
+
+  get acting(): boolean {
+    return this.phase === "thinking" || this.phase === "executing" || this.phase === "asking";
+  }
+
+  apply(event: AgentEvent, tools: readonly string[]): void {
+    this.events.push(event);
+    switch (event.type) {
+      case "user_query":
+        this.restart();
+        break;
+      case "llm_action":
+        this.phase = "thinking";
+        break;
+      case "llm_output":
+        this.#endCell();
+        this.turns++;
+        this.phase = "replied";
+        break;
+      case "exec_action":
+        this.#endCell();
+        this.cells.push(new Cell(event.id, this.cells.length + 1, event.code, tools));
+        this.phase = "executing";
+        break;
+      case "resume_action":
+        this.phase = "executing";
+        break;
+      case "supervising_output":
+        if (this.cell)
+          Object.assign(this.cell, { waitingOn: event.waitingOn, restedAt: this.cell.results.length });
+        this.phase = this.#unfinishedChildren > 0 ? "supervising" : "resumable";
+        break;
+      default:
+        this.#observe(event);
+    }
+  }
+
+  /** A new query, or another try at the last one. A cell under way goes on first. */
+  restart(): void {
+    this.turns = 0;
+    this.outcome = undefined;
+    if (!this.cell) this.phase = "observed";
+  }
+
+  #observe(event: ExecOutput | ErrorOutput | DoneOutput): void {
+    if (event.type === "error_output" && event.error === "interrupted") {
+      this.phase = this.cell ? "resumable" : "observed";
+    } else if (event.type === "done_output" || (event.type === "error_output" && event.fatal)) {
+      this.#endCell(event.ending);
+      this.#finish(event);
+    } else if (event.ending || !this.cell) {
+      this.#endCell(event.ending);
+      this.phase = "observed";
+    }
+    // Otherwise it is a note to an agent in mid-cell, which reads it when the cell has ended.
+  }
+
+  #endCell(ending?: CellEnding): void {
+    const { cell } = this;
+    if (!cell) return;
+    const overtaken = !ending || ending === "abandoned";
+    cell.ending = overtaken ? (cell.restedAt === undefined ? "discarded" : "abandoned") : ending;
+  }
+
+  #finish(outcome: DoneOutput | ErrorOutput): void {
+    this.outcome = outcome;
+    this.phase = outcome.type === "done_output" ? "done" : "failed";
+    const { parent } = this;
+    if (parent && --parent.#unfinishedChildren === 0 && parent.phase === "supervising")
+      parent.phase = "resumable";
+  }
+}

@@ -1,0 +1,49 @@
+/** Why a run failed. */
+export type FailureCode =
+  | "ACTIVATION_DENIED"
+  | "CANCELLED"
+  | "LLM_FAILED"
+  | "MAX_ITERS_EXCEEDED"
+  | "REPLAY_DIVERGED"
+  | "SANDBOX_FAILED"
+  | "STORAGE_FAILED"
+  | "TIMEOUT"
+  | "AGENT_FAILED";
+
+/** Why a request was refused. */
+export type RefusalCode =
+  "ARCHIVE_INVALID" | "INVALID_ARGUMENT" | "RUN_NOT_FOUND" | "RUN_READ_ONLY" | "RUN_WAITING" | "SESSION_BUSY";
+
+export interface Failure {
+  code: FailureCode;
+  message: string;
+}
+
+export class TabloomError extends Error {
+  override name = "TabloomError";
+
+  constructor(
+    readonly code: FailureCode | RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Thrown by a piece of work to end the whole run. */
+export class RunFailure extends TabloomError {
+  declare readonly code: FailureCode;
+
+  constructor(code: FailureCode, message: string) {
+    super(code, message);
+  }
+}
+
+export function invalid(message: string): TabloomError {
+  return new TabloomError("INVALID_ARGUMENT", message);
+}
+
+export function messageOf(error: unknown): string {
+  const message = (error as { message?: unknown } | null)?.message;
+  return typeof message === "string" && message ? message : String(error);
+}

@@ -1,0 +1,80 @@
+import type { AgentEvent, Stamp } from "./agent-events";
+import type { Failure } from "./errors";
+import type { Json } from "./json";
+import type { Usage } from "./model";
+import type { Settings } from "./settings";
+import type { FileChange } from "./workspace";
+
+interface Scoped extends Stamp {
+  /** The piece of code that this belongs to. For a cell, the `id` of its `exec_action`. */
+  scope: string;
+}
+
+interface OfCall extends Scoped {
+  /** Counts from 0 in each scope. */
+  call: number;
+}
+
+/** A call waits for a person: for an answer, or for approval. */
+export interface CallAsked extends OfCall {
+  type: "call_asked";
+  kind: "question" | "approval";
+  name: string;
+  args: Json;
+}
+
+export interface CallAnswered extends OfCall {
+  type: "call_answered";
+  answer: Json;
+}
+
+/** The intent to make a call. For a side effect, it is on disk before the call starts. */
+export interface CallStarted extends OfCall {
+  type: "call_started";
+  name: string;
+  args: Json;
+  /** The call is not repeatable. */
+  sideEffect?: true;
+}
+
+/** Code is handed its results in the order of these events, live and in every replay. */
+export interface CallEnded extends OfCall {
+  type: "call_ended";
+  value?: Json;
+  error?: { message: string; code?: string };
+  usage?: Usage;
+  changes?: FileChange[];
+}
+
+export interface ClockRead extends Scoped {
+  type: "clock_read";
+  readings: [time: number, count: number][];
+}
+
+/** The code can go no further until a person answers. */
+export interface ScopeParked extends Scoped {
+  type: "scope_parked";
+}
+
+export interface RunConfigured extends Stamp {
+  type: "run_configured";
+  settings: Settings;
+}
+
+/** The run was stopped from outside its agents: by a fault, a limit or a person. */
+export interface RunHalted extends Stamp {
+  type: "run_halted";
+  failure: Failure;
+}
+
+export interface RunResumed extends Stamp {
+  type: "run_resumed";
+}
+
+export type ScopeEvent = CallAsked | CallAnswered | CallStarted | CallEnded | ClockRead | ScopeParked;
+export type RunEvent = AgentEvent | ScopeEvent | RunConfigured | RunHalted | RunResumed;
+
+/** An event before the journal has stamped it. */
+export type Draft<Event = RunEvent> = Event extends RunEvent
+  ? Omit<Event, "id" | "at" | "elapsed" | "seq">
+  : never;

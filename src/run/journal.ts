@@ -1,0 +1,90 @@
+import type { Draft, RunEvent } from "./events";
+import { isAgentEvent } from "./guards";
+import { State } from "./state";
+
+/** Equal strings from this length on are kept in memory once. */
+const SHARED_LENGTH = 2 ** 16;
+
+/** Where a branch left the run that it came from. */
+export interface Origin {
+  id: string;
+  step: number;
+}
+
+export function newId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(10));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** A run's events, which only ever grow, and the state at their end. */
+export class Journal {
+  readonly events: RunEvent[] = [];
+  readonly state = new State();
+  /** The journal that this one shares its first events with. */
+  base?: { journal: Journal; length: number };
+  /** While the journal is being driven, its length when that began. */
+  drivenFrom?: number;
+  /** Asks its driver to start nothing more. */
+  paused = false;
+  readonly #listeners = new Set<(events: readonly RunEvent[]) => void>();
+  #texts = new Map<string, string>();
+
+  constructor(
+    readonly id = newId(),
+    readonly origin?: Origin,
+  ) {}
+
+  /** Appends a group of events, which nobody sees or stores in part. The journal takes over their values. */
+  append(drafts: readonly Draft[], elapsed = this.state.elapsed): void {
+    if (drafts.length === 0) return;
+    const at = Date.now();
+    const events = drafts.map((draft) => {
+      const event = { ...draft, id: `e${this.events.length}`, at, elapsed } as RunEvent;
+      if (isAgentEvent(event)) event.seq = this.state.agents.get(event.agentId)?.events.length ?? 0;
+      return this.restore(event);
+    });
+    for (const listener of this.#listeners) listener(events);
+  }
+
+  /** Adds an event that was stamped before. */
+  restore(event: RunEvent): RunEvent {
+    this.state.apply(this.#freeze(event));
+    this.events.push(event);
+    return event;
+  }
+
+  subscribe(listener: (events: readonly RunEvent[]) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  stateAt(length: number): State {
+    if (length === this.events.length) return this.state;
+    const state = new State();
+    for (const event of this.events.slice(0, length)) state.apply(event);
+    return state;
+  }
+
+  /** A new run with this one's first events. */
+  fork(length: number): Journal {
+    const step = this.state.steps.findLastIndex((summary) => summary.length <= length);
+    const fork = new Journal(newId(), { id: this.id, step: Math.max(step, 0) });
+    fork.base = { journal: this, length };
+    fork.#texts = this.#texts;
+    for (const event of this.events.slice(0, length)) fork.restore(event);
+    return fork;
+  }
+
+  #freeze<Value>(value: Value): Value {
+    if (typeof value === "string" && value.length >= SHARED_LENGTH) {
+      if (!this.#texts.has(value)) this.#texts.set(value, value);
+      return this.#texts.get(value) as Value;
+    }
+    if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+    for (const key of Object.keys(value) as (keyof Value)[]) {
+      if (value[key] === undefined) delete value[key];
+      else value[key] = this.#freeze(value[key]);
+    }
+    return Object.freeze(value);
+  }
+}

@@ -1,0 +1,190 @@
+import { type Agent, type Phase, ROOT } from "./agent";
+import type { AgentEvent } from "./agent-events";
+import { type Failure, invalid } from "./errors";
+import type { CallAsked, Draft, RunEvent } from "./events";
+import type { Journal, Origin } from "./journal";
+import { asText, type Json } from "./json";
+import type { Usage } from "./model";
+import type { Settings } from "./settings";
+import type { State, Status, Summary } from "./state";
+import { branch, type Injection, injections, replaced } from "./steering";
+
+export interface AgentSummary {
+  id: string;
+  parentId?: string;
+  depth: number;
+  query: string;
+  phase: Phase;
+}
+
+/** An agent's id, or a test that picks among the unfinished agents. */
+export type Target = string | RegExp | ((agent: AgentSummary) => boolean);
+
+/** An immutable view of a run up to some point. Taking and keeping one costs next to nothing. */
+export class Run {
+  readonly id: string;
+  readonly status: Status;
+  readonly failure?: Failure;
+  readonly usage: Usage;
+  /** How many transitions have been completed. */
+  readonly steps: number;
+  readonly #journal: Journal;
+  readonly #summary: Summary;
+  #events?: readonly RunEvent[];
+  #pastState?: State;
+
+  /** @internal */
+  constructor(journal: Journal, summary = journal.state.summary) {
+    this.#journal = journal;
+    this.#summary = summary;
+    this.id = journal.id;
+    this.status = summary.status;
+    this.failure = summary.failure;
+    this.usage = summary.usage;
+    this.steps = summary.steps;
+    Object.freeze(this);
+  }
+
+  get finished(): boolean {
+    return this.status !== "RUNNING" && this.status !== "WAITING";
+  }
+
+  /** The value of a completed run. */
+  result(): Json | undefined {
+    return this.#summary.result;
+  }
+
+  /** What the run last said to its user, as text. */
+  get reply(): string | undefined {
+    const result = this.result();
+    return result === undefined ? undefined : asText(result);
+  }
+
+  get events(): readonly RunEvent[] {
+    this.#events ??= Object.freeze(this.#journal.events.slice(0, this.length));
+    return this.#events;
+  }
+
+  /** Every agent, parents before their children. */
+  get agents(): AgentSummary[] {
+    return Array.from(this.state.agents.values(), summarise);
+  }
+
+  get agentIds(): string[] {
+    return [...this.state.agents.keys()];
+  }
+
+  trajectory(agentId = ROOT): AgentEvent[] {
+    return [...this.agent(agentId).events];
+  }
+
+  /** The questions and approvals that wait for a person. */
+  get questions(): CallAsked[] {
+    return this.state.questions;
+  }
+
+  /** The workspace, by path. */
+  get files(): Map<string, string> {
+    return new Map(this.state.files);
+  }
+
+  get settings(): Readonly<Settings> {
+    return this.state.settings;
+  }
+
+  /** For a branch, the run and the step that it came from. */
+  get origin(): Origin | undefined {
+    return this.#journal.origin;
+  }
+
+  /** The newest view of this run that the page has. */
+  get latest(): Run {
+    return this.isNewest ? this : new Run(this.#journal);
+  }
+
+  /** The run as it was after `step` transitions. */
+  at(step: number): Run {
+    const summary = step <= this.steps ? this.#journal.state.steps[step] : undefined;
+    if (!summary) throw invalid(`This run has steps 0 to ${this.steps}, and no step ${step}.`);
+    return new Run(this.#journal, summary);
+  }
+
+  /** A new run that begins as this view, whether or not it is the newest. */
+  branch(): Run {
+    return new Run(branch(this.#journal, this.length));
+  }
+
+  /** Adds an event to the trajectory of each agent that `target` picks. */
+  inject({ target, event }: { target: Target; event: Injection }): Run {
+    const picked =
+      typeof target === "string"
+        ? [this.agent(target)]
+        : [...this.state.agents.values()].filter((agent) =>
+            target instanceof RegExp ? agent.id.search(target) >= 0 : target(summarise(agent)),
+          );
+    const agents = picked.filter(({ outcome }) => !outcome);
+    if (picked.length === 0) throw invalid("No agent matches the injection's target.");
+    if (agents.length === 0) throw invalid(`"${picked[0]?.id}" has finished. Rewind, or replace its result.`);
+    return this.#extend(injections(this.state, agents, event));
+  }
+
+  /** A branch in which one event is another: a query, a reply, a cell's code, its output or a child's result. */
+  replace(old: Pick<RunEvent, "id"> | string, event: Injection): Run {
+    return new Run(replaced(this.#journal, this.length, typeof old === "string" ? old : old.id, event));
+  }
+
+  /** Answers one of `questions`. An approval takes `true`, or else `false` or the reason for declining. */
+  answer(question: Pick<CallAsked, "id"> | string, answer: Json): Run {
+    const id = typeof question === "string" ? question : question.id;
+    const asked = this.questions.find((open) => open.id === id);
+    if (!asked) throw invalid(`This run has no open question "${id}".`);
+    const { agentId, scope, call } = asked;
+    return this.#extend([
+      { type: "call_answered", agentId, scope, call, answer: JSON.parse(JSON.stringify(answer ?? null)) },
+    ]);
+  }
+
+  /** @internal */
+  get journal(): Journal {
+    return this.#journal;
+  }
+
+  /** @internal */
+  get length(): number {
+    return this.#summary.length;
+  }
+
+  /** @internal */
+  get isNewest(): boolean {
+    return this.length === this.#journal.events.length;
+  }
+
+  /** @internal Valid only until the journal next grows. */
+  get state(): State {
+    if (this.isNewest) return this.#journal.state;
+    this.#pastState ??= this.#journal.stateAt(this.length);
+    return this.#pastState;
+  }
+
+  /** @internal */
+  agent(id: string): Agent {
+    const agent = this.state.agents.get(id);
+    if (!agent) throw invalid(`This run has no agent "${id}".`);
+    return agent;
+  }
+
+  /** @internal The journal that new events go to: history is never overwritten. */
+  continuation(): Journal {
+    return this.isNewest ? this.#journal : branch(this.#journal, this.length);
+  }
+
+  #extend(drafts: Draft[]): Run {
+    const journal = this.continuation();
+    journal.append(drafts);
+    return new Run(journal);
+  }
+}
+
+function summarise({ id, parent, depth, origin, phase }: Agent): AgentSummary {
+  return { id, parentId: parent?.id, depth, query: origin.content, phase };
+}

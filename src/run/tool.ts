@@ -1,0 +1,33 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { JsonObject } from "./json";
+import type { Workspace } from "./workspace";
+
+/** A JSON Schema, or a Standard Schema (Zod, ArkType, …) that can give one. */
+export type Schema<Value = unknown> = StandardSchemaV1<unknown, Value> | object;
+
+export interface Tool<Args = JsonObject> {
+  /** A JavaScript identifier: agents call the tool as a function of this name. */
+  name: string;
+  description: string;
+  parameters?: Schema<Args>;
+  /** Safe to run twice. Without it, a call that a crash left unfinished is never started again. */
+  repeatable?: boolean;
+  /** A person must approve each call before it starts. */
+  needsApproval?: boolean;
+  /** Gives a JSON value, or throws to reject the call. */
+  run(args: Args, context: ToolContext): unknown;
+}
+
+/** A tool whatever its arguments, as lists of tools hold them. */
+export type AnyTool =
+  Tool | (Omit<Tool<unknown>, "run"> & { run(args: never, context: ToolContext): unknown });
+
+export interface ToolContext {
+  runId: string;
+  /** The agent that calls. */
+  agentId: string;
+  /** Aborts when the run stops, or the result is no longer wanted. */
+  signal: AbortSignal;
+  /** The run's files. Changes land together with the tool's result, and not at all if it throws. */
+  files: Workspace;
+}

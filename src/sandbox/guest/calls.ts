@@ -1,0 +1,44 @@
+import type { CallResult } from "../runtime";
+import { host } from "./bridge";
+
+type Settle = (result: CallResult) => void;
+
+const open = new Map<number, Settle>();
+let made = 0;
+
+/** Asks the host for something, and gives the call's id. */
+export function request(name: string, args: unknown, settle: Settle): number {
+  host("call", made, name, args);
+  open.set(made, settle);
+  return made++;
+}
+
+export function call(name: string, args: unknown): Promise<unknown> {
+  // Made now, while its stack still names the line of the call.
+  const failure = new Error();
+  return new Promise((resolve, reject) => {
+    request(name, args, ({ value, error }) =>
+      error ? reject(Object.assign(failure, error)) : resolve(value),
+    );
+  });
+}
+
+export function settle(result: CallResult): void {
+  const waiting = open.get(result.id);
+  open.delete(result.id);
+  waiting?.(result);
+}
+
+export function withdraw(id: number): void {
+  if (open.delete(id)) host("withdraw", id);
+}
+
+export function hasOpenCalls(): boolean {
+  return open.size > 0;
+}
+
+/** Whatever awaited these calls never continues, not even into `finally`. */
+export function forgetCalls(): void {
+  open.clear();
+  made = 0;
+}

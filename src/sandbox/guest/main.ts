@@ -1,0 +1,82 @@
+// The script inside QuickJS: everything that a cell finds there, and the commands that its worker sends.
+import { deserialize, serialize } from "@ungap/structured-clone";
+import type { GuestCommands } from "../protocol";
+import { host, receive } from "./bridge";
+import { installBuiltins, offerTools, reserve } from "./builtins";
+import { hasOpenCalls, settle } from "./calls";
+import { beginCell, fail } from "./cell";
+import { inspect, typeOf } from "./inspect";
+import { installLocales } from "./locale";
+import { seededRandom } from "./random";
+import { atob, btoa, TextDecoder, TextEncoder } from "./text";
+import { forgetTimers, timers } from "./timers";
+import { URL, URLSearchParams } from "./url";
+
+export { blank, connect } from "./bridge";
+export { watch } from "./cell";
+
+const PREVIEW_LENGTH = 400;
+
+const webGlobals = {
+  ...timers,
+  atob,
+  btoa,
+  TextDecoder,
+  TextEncoder,
+  URL,
+  URLSearchParams,
+  structuredClone: (value: unknown): unknown => deserialize(serialize(value)),
+  performance: { now: Date.now },
+  crypto: { randomUUID },
+};
+
+installBuiltins();
+installLocales();
+Object.assign(globalThis, webGlobals);
+
+function randomUUID(): string {
+  return "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, () =>
+    Math.floor(Math.random() * 16).toString(16),
+  );
+}
+
+const commands: GuestCommands = {
+  open({ inputs, seed }) {
+    reserve("INPUTS", inputs);
+    Math.random = seededRandom(seed);
+  },
+  begin(cell) {
+    beginCell(cell);
+    forgetTimers();
+    offerTools(cell.tools);
+  },
+  settle,
+  rest() {
+    if (hasOpenCalls()) return;
+    const advice = "A promise left by an earlier cell was cancelled when that cell ended.";
+    fail(new Error(`The cell awaits a promise that can never settle. ${advice}`));
+  },
+  variables() {
+    const declared = Object.entries(globalThis).filter(
+      ([name, value]) => value !== Reflect.get(webGlobals, name) || !(name in webGlobals),
+    );
+    host(
+      "variables",
+      declared.map(([name, value]) => {
+        const text = inspect(value);
+        const preview = text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text;
+        return { name, type: typeOf(value), preview };
+      }),
+    );
+  },
+};
+
+export function dispatch(): void {
+  try {
+    const [name, argument] = receive() as [keyof GuestCommands, never];
+    commands[name](argument);
+  } catch (error) {
+    // A timer's callback threw, and has no caller to catch it.
+    fail(error);
+  }
+}

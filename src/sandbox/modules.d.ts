@@ -1,0 +1,4 @@
+declare module "*?guest" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,122 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** Strings and inputs from this many characters on are set aside. */
+const LARGE = 2048;
+
+const { parse, stringify } = JSON;
+const { entries, fromEntries } = Object;
+
+/**
+ * JSON with its large values set aside, each once, so that they are never escaped, parsed or repeated.
+ * In their place stands a string that starts with NUL: `\0t3` is text 3 itself, `\0j3` is text 3 as JSON.
+ * A real string that starts with NUL is set aside too, whatever its size.
+ */
+export class Packer {
+  readonly texts: string[] = [];
+  readonly #indexes = new Map<string, number[]>();
+  readonly #packed = new WeakMap<object, object>();
+  readonly #unpacked = new Map<number, Json>();
+
+  constructor(texts: readonly string[] = []) {
+    for (const text of texts) this.add(text);
+  }
+
+  /** Adds a text that was set aside elsewhere, as the next one. */
+  add(text: string): number {
+    const index = this.texts.push(text) - 1;
+    const key = fingerprint(text);
+    const alike = this.#indexes.get(key);
+    if (alike) alike.push(index);
+    else this.#indexes.set(key, [index]);
+    return index;
+  }
+
+  /** Throws a `TypeError` for anything that JSON would change in silence. */
+  pack(value: unknown): string {
+    return (
+      stringify(value, (key, raw: unknown) => {
+        if (raw instanceof Reference) return raw.text;
+        const plain = asJson(raw, key);
+        if (typeof plain === "string") {
+          return plain.length >= LARGE || plain[0] === "\0" ? `\0t${this.#indexOf(plain)}` : plain;
+        }
+        if (key !== "inputs" || !isRecord(plain)) return plain;
+        return fromEntries(entries(plain).map(([name, input]) => [name, this.#packInput(input)]));
+      }) ?? "null"
+    );
+  }
+
+  unpack(json: string): Json {
+    if (!json.includes("\\u0000")) return parse(json);
+    return parse(json, (_, value: Json) =>
+      typeof value === "string" && value[0] === "\0" ? this.#resolve(value) : value,
+    );
+  }
+
+  /** Many agents may be given the same array or object, so inputs are set aside whole. */
+  #packInput(input: unknown): unknown {
+    if (typeof input !== "object" || input === null) return input;
+    let packed = this.#packed.get(input);
+    if (!packed) {
+      const json = this.pack(input);
+      packed = json.length < LARGE ? input : new Reference(`\0j${this.#indexOf(json)}`);
+      this.#packed.set(input, packed);
+    }
+    return packed;
+  }
+
+  #indexOf(text: string): number {
+    return this.#indexes.get(fingerprint(text))?.find((i) => this.texts[i] === text) ?? this.add(text);
+  }
+
+  #resolve(reference: string): Json {
+    const index = Number(reference.slice(2));
+    const text = this.texts[index];
+    if (text === undefined) throw new RangeError(`Large value ${index} is missing.`);
+    if (reference[1] === "t") return text;
+    const value = this.#unpacked.get(index) ?? this.unpack(text);
+    this.#unpacked.set(index, value);
+    return value;
+  }
+}
+
+/** A copy of a value as JSON, which shares its large strings. */
+export function toJson(value: unknown): Json {
+  const packer = new Packer();
+  return packer.unpack(packer.pack(value));
+}
+
+class Reference {
+  constructor(readonly text: string) {}
+}
+
+/** Cheap to compute for a text of any size, and rarely equal for two different ones. */
+function fingerprint(text: string): string {
+  const middle = text.length >> 1;
+  return text.length + text.slice(0, 32) + text.slice(middle, middle + 32) + text.slice(-32);
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function asJson(value: unknown, key: string): unknown {
+  if (typeof value === "number" && !Number.isFinite(value)) refuse(String(value), key);
+  if (typeof value === "function" || typeof value === "symbol" || typeof value === "bigint") {
+    refuse(`A ${typeof value}`, key);
+  }
+  if (!isRecord(value) || value.constructor === Object) return value;
+  if (value instanceof Promise) refuse("A promise", key, " Await it first.");
+  if (value instanceof Error || value instanceof RegExp) return String(value);
+  if (value instanceof Map) {
+    const keyed = [...value.keys()].every((name) => typeof name === "string" || typeof name === "number");
+    return keyed ? fromEntries(value) : [...value];
+  }
+  if (Symbol.iterator in value) return [...(value as Iterable<unknown>)];
+  if (Symbol.toStringTag in value) refuse(`A ${value[Symbol.toStringTag]}`, key);
+  return value;
+}
+
+function refuse(what: string, key: string, advice = ""): never {
+  throw new TypeError(`${what}${key && ` (at "${key}")`} is not a JSON value.${advice}`);
+}

@@ -1,0 +1,39 @@
+import type { Remote } from "comlink";
+import type { Json } from "./packing";
+import type { Patterns } from "./patterns.worker";
+import { Overdue, Thread } from "./thread";
+
+const TIMEOUT_MS = 5000;
+const IDLE_MS = 10_000;
+
+let thread: Thread<Patterns> | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+let idle: ReturnType<typeof setTimeout> | undefined;
+
+/**
+ * Regular expressions from models, in schemas too, may backtrack for ever. They run in a worker of their
+ * own, one at a time, so that a bad one fails alone.
+ */
+export function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promise<T>): Promise<T> {
+  const result = queue.then(async () => {
+    clearTimeout(idle);
+    if (!thread?.alive) thread = new Thread((await import("./patterns.worker?worker&inline")).default);
+    try {
+      return await thread.call(use, TIMEOUT_MS);
+    } catch (error) {
+      throw error instanceof Overdue ? new Error("The pattern took too long to match. Simplify it.") : error;
+    } finally {
+      idle = setTimeout(() => thread?.end(), IDLE_MS);
+    }
+  });
+  queue = result.catch(Boolean);
+  return result;
+}
+
+/** Why a value does not fit a JSON Schema, or nothing if it does. */
+export async function mismatch(schema: Json, value: Json): Promise<string | undefined> {
+  const faults = await withPatterns((patterns) => patterns.mismatches(schema, value)).catch(
+    (error: Error) => [`The schema could not be checked: ${error.message}`],
+  );
+  return faults.join("\n") || undefined;
+}

@@ -1,0 +1,37 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { expose } from "comlink";
+import { linesOf } from "./lines";
+import type { Json } from "./packing";
+
+export interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+const patterns = {
+  /** What is wrong with a value, a line for each fault. Empty if it fits the schema. */
+  mismatches(schema: Json, value: Json): string[] {
+    const { errors } = new Validator(schema as Schema, "2020-12", false).validate(value);
+    const inner = errors.filter(({ keyword }) => !/^(properties|items|\$ref|false)$/.test(keyword));
+    return (inner.length > 0 ? inner : errors)
+      .slice(0, 8)
+      .map(({ instanceLocation, error }) => `${instanceLocation.slice(1) || "/"}: ${error.slice(0, 300)}`);
+  },
+
+  /** Matching lines, up to one more than the limit. */
+  grep(pattern: string, flags: string, files: [path: string, text: string][], limit: number): Match[] {
+    const regex = new RegExp(pattern, flags);
+    const matches: Match[] = [];
+    for (const [path, content] of files) {
+      for (const [index, text] of linesOf(content).entries()) {
+        if (regex.test(text) && matches.push({ path, line: index + 1, text }) > limit) return matches;
+      }
+    }
+    return matches;
+  },
+};
+
+export type Patterns = typeof patterns;
+
+expose(patterns);

@@ -1,0 +1,98 @@
+import wasmUrl from "@jitl/quickjs-wasmfile-release-sync/wasm?url&no-inline";
+import { rewrite } from "./rewrite";
+import { type Progress, type Sandbox, type SandboxAgent, SandboxLost, type Slice } from "./runtime";
+import { Seat, type Tenant } from "./seat";
+
+const PATIENCE_MS = 100;
+
+interface Job {
+  tenant: Tenant;
+  slices: Slice[];
+  /** From then on, rebuilding the heap on a free worker costs less than the wait has. */
+  overdueAt: number;
+  resolve(progress: Progress[]): void;
+  reject(error: Error): void;
+}
+
+/** Shares a few workers among any number of sandboxes. A sandbox stays with the worker that has its heap. */
+export class Pool {
+  readonly #jobs = new Set<Job>();
+  #seats: Seat[] = [];
+  #opened = 0;
+  #recheck?: ReturnType<typeof setTimeout>;
+
+  static async create(size: number, memoryMb: number): Promise<Pool> {
+    const response = await fetch(wasmUrl);
+    if (!response.ok) throw new Error(`${wasmUrl} answered with status ${response.status}.`);
+    const wasm = await WebAssembly.compile(await response.arrayBuffer());
+    return new Pool(size, () => new Seat(wasm, memoryMb));
+  }
+
+  private constructor(
+    private readonly size: number,
+    private readonly newSeat: () => Seat,
+  ) {}
+
+  open(agent: SandboxAgent): Sandbox {
+    const tenant: Tenant = { key: this.#opened++, agent, spentMs: 0, closed: false };
+    return {
+      run: async (sources) => {
+        const slices = await Promise.all(sources.map(prepare));
+        return new Promise((resolve, reject) => {
+          const overdueAt = performance.now() + PATIENCE_MS + tenant.spentMs;
+          this.#jobs.add({ tenant, slices, overdueAt, resolve, reject });
+          this.#dispatch();
+        });
+      },
+      close: () => {
+        if (!tenant.closed) tenant.seat?.evict(tenant);
+        tenant.closed = true;
+      },
+    };
+  }
+
+  #dispatch(): void {
+    this.#seats = this.#seats.filter((seat) => seat.alive);
+    for (const job of this.#jobs) {
+      const { seat: home, closed } = job.tenant;
+      const seat = home ?? (closed ? undefined : this.#vacancy());
+      if (closed || home?.alive === false) this.#lose(job);
+      else if (seat && !seat.running) this.#start(job, seat);
+    }
+    // A long cell holds up the sandboxes that share its worker. One of them moves when that pays.
+    clearTimeout(this.#recheck);
+    const room = this.#seats.length < this.size || this.#seats.some((seat) => !seat.running);
+    if (!room || this.#jobs.size === 0) return;
+    const overdue = [...this.#jobs].find((job) => job.overdueAt < performance.now());
+    if (overdue) this.#lose(overdue);
+    this.#recheck = setTimeout(() => this.#dispatch(), PATIENCE_MS);
+  }
+
+  /** The seat for a new sandbox: one that needs no swap, else a new one, else the least crowded. */
+  #vacancy(): Seat | undefined {
+    const [best] = this.#seats
+      .filter((seat) => !seat.running)
+      .sort((a, b) => a.tenants.size - b.tenants.size);
+    if (best?.tenants.size === 0 || this.#seats.length >= this.size) return best;
+    const seat = this.newSeat();
+    this.#seats.push(seat);
+    return seat;
+  }
+
+  #start(job: Job, seat: Seat): void {
+    this.#jobs.delete(job);
+    seat
+      .run(job.tenant, job.slices)
+      .then(job.resolve, job.reject)
+      .finally(() => this.#dispatch());
+  }
+
+  #lose(job: Job): void {
+    this.#jobs.delete(job);
+    job.reject(new SandboxLost());
+  }
+}
+
+async function prepare(slice: Slice): Promise<Slice> {
+  return slice.cell ? { ...slice, cell: { ...slice.cell, code: await rewrite(slice.cell.code) } } : slice;
+}

@@ -1,0 +1,59 @@
+import type { Json } from "./packing";
+import type { CallResult, Variable } from "./runtime";
+
+/** What a worker may ask of the script inside QuickJS. */
+export interface GuestCommands {
+  open(agent: { inputs: Record<string, Json>; seed: string }): void;
+  begin(cell: { number: number; tools: readonly string[]; outputLimit: number }): void;
+  settle(result: CallResult): void;
+  /** Nothing is left to run: ends the cell if it has nothing to wait for either. */
+  rest(): void;
+  variables(): void;
+}
+
+/** What a cell reports to its worker. */
+export interface CellReports {
+  /** `length` counts what was cut from the middle of the text. */
+  print(text: string, length: number): void;
+  call(id: number, name: string, args: unknown): void;
+  withdraw(id: number): void;
+  returned(): void;
+  threw(error: string): void;
+  done(value: unknown): void;
+  variables(variables: Variable[]): void;
+}
+
+export type UrlParts = Record<(typeof URL_PARTS)[number], string>;
+
+export const URL_PARTS = [
+  "href",
+  "origin",
+  "protocol",
+  "username",
+  "password",
+  "host",
+  "hostname",
+  "port",
+  "pathname",
+  "search",
+  "hash",
+] as const;
+
+export type LocaleMethod = "toLocaleString" | "toLocaleDateString" | "toLocaleTimeString";
+
+/** Pure functions that QuickJS lacks and the browser lends. Bytes travel as strings of char codes. */
+export interface Services {
+  atob(text: string): string;
+  btoa(text: string): string;
+  encode(text: string): string;
+  decode(bytes: string, encoding: string, options: TextDecoderOptions): string;
+  url(href: string, base: string | null, change: Partial<UrlParts>): UrlParts;
+  parseQuery(query: string): [string, string][];
+  formatQuery(pairs: [string, string][]): string;
+  compare(a: string, b: string, locales: unknown, options: unknown): number;
+  formatNumber(digits: string, isBigInt: boolean, locales: unknown, options: unknown): string;
+  formatDate(time: string, method: LocaleMethod, locales: unknown, options: unknown): string;
+  changeCase(text: string, method: "toLocaleLowerCase" | "toLocaleUpperCase", locales: unknown): string;
+}
+
+export type HostCalls = CellReports & Services;

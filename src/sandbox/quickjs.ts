@@ -1,0 +1,34 @@
+import type { Pool } from "./pool";
+import type { Runtime, Sandbox, SandboxAgent } from "./runtime";
+
+export interface QuickJsOptions {
+  /** The most workers to start. By default one a core, from two to four. */
+  workers?: number;
+}
+
+/** QuickJS in a pool of workers. Nothing is fetched or started until a cell runs, and idle workers end. */
+export function quickJs({ workers }: QuickJsOptions = {}): Runtime {
+  // A worker's memory is fixed when it starts, so each size has a pool of its own.
+  const pools = new Map<number, Promise<Pool>>();
+
+  function poolFor(memoryMb: number): Promise<Pool> {
+    let pool = pools.get(memoryMb);
+    if (!pool) {
+      const size = workers ?? Math.max(2, Math.min(4, navigator.hardwareConcurrency));
+      pool = import("./pool").then(({ Pool }) => Pool.create(size, memoryMb));
+      pool.catch(() => pools.delete(memoryMb));
+      pools.set(memoryMb, pool);
+    }
+    return pool;
+  }
+
+  return {
+    open(agent: SandboxAgent): Sandbox {
+      const sandbox = poolFor(agent.memoryMb).then((pool) => pool.open(agent));
+      return {
+        run: (slices) => sandbox.then((opened) => opened.run(slices)),
+        close: () => void sandbox.then((opened) => opened.close(), Boolean),
+      };
+    },
+  };
+}

@@ -1,0 +1,99 @@
+import type { Json } from "./packing";
+
+/** Where agents' code runs. QuickJS is the default, and goes through this seam like any other. */
+export interface Runtime {
+  open(agent: SandboxAgent): Sandbox;
+}
+
+export interface SandboxAgent {
+  id: string;
+  inputs: Record<string, Json>;
+  /** Seeds `Math.random`. */
+  seed: string;
+  memoryMb: number;
+}
+
+/**
+ * One agent's variables. A sandbox is a deterministic machine: the same slices always give the same
+ * progress. That makes it a mere cache, which may be lost at any time and rebuilt from the journal.
+ */
+export interface Sandbox {
+  /** Runs slices in order, up to the first that is stopped. Rejects with `SandboxLost` to ask for a rebuild. */
+  run(slices: Slice[]): Promise<Progress[]>;
+  /** Frees the sandbox, and stops whatever it is running. */
+  close(): void;
+}
+
+/** Code runs from one wait to the next: a slice starts a cell, hands it results, or both. */
+export interface Slice {
+  /** A new cell. Whatever the last one still awaited is dropped and never continues. */
+  cell?: CellSource;
+  /** Settled one at a time, each followed by all that it sets off. Results after the cell's end are ignored. */
+  results: CallResult[];
+  timeoutMs: number;
+  /** Asks for `Progress.variables`. */
+  inspect?: boolean;
+}
+
+export interface CellSource {
+  number: number;
+  code: string;
+  /** Names of the async functions that become calls. */
+  tools: readonly string[];
+  /** Recorded clock readings, to be used up before the real clock is read. */
+  clock: ClockReadings;
+  outputLimit: number;
+}
+
+/** Pairs of a time and how often in a row it was read. */
+export type ClockReadings = [time: number, count: number][];
+
+export interface Call {
+  /** Counts from 0 in each cell. */
+  id: number;
+  name: string;
+  args: Json;
+}
+
+export interface CallResult {
+  id: number;
+  value?: Json;
+  error?: { message: string; code?: string };
+}
+
+export interface Progress {
+  /** Calls made in this slice, and earlier ones that the cell took back (cleared timers). */
+  calls: Call[];
+  withdrawn: number[];
+  /** Readings of the real clock in this slice. */
+  clock: ClockReadings;
+  /** All that the cell has printed so far. */
+  output: string;
+  spentMs: number;
+  /** Absent while the cell waits for a call. */
+  ending?: Ending;
+  variables?: Variable[];
+}
+
+export type Ending =
+  | { kind: "returned" }
+  | { kind: "threw"; error: string }
+  | { kind: "done"; value: Json }
+  | { kind: "stopped"; cause: StopCause };
+
+/** After a stop the sandbox is unusable. `inputs` means that they did not fit in its memory. */
+export type StopCause = "time" | "memory" | "stack" | "broken" | "inputs";
+
+export interface Variable {
+  name: string;
+  type: string;
+  preview: string;
+}
+
+export class SandboxLost extends Error {
+  override name = "SandboxLost";
+}
+
+export function stopped(cause: StopCause, output = ""): Progress {
+  return { calls: [], withdrawn: [], clock: [], output, spentMs: 0, ending: { kind: "stopped", cause } };
+}

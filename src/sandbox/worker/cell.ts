@@ -1,0 +1,101 @@
+import { clip } from "../clip";
+import type { Json } from "../packing";
+import type { CellReports } from "../protocol";
+import { type CellSource, type Ending, type Progress, type Slice, stopped } from "../runtime";
+import { Clock } from "./clock";
+import type { Engine, Host } from "./engine";
+import { services } from "./services";
+
+/** A cell as its worker sees it: what it has printed and called, and how it ended. */
+export class Cell implements Host {
+  readonly clock: Clock;
+  #made: Pick<Progress, "calls" | "withdrawn" | "variables"> = { calls: [], withdrawn: [] };
+  #ending?: Ending;
+  #output = "";
+  #printed = 0;
+  #deadline = 0;
+  #halting = false;
+
+  readonly #reports: CellReports = {
+    print: (text, length) => {
+      const { outputLimit } = this.source;
+      this.#output += text;
+      this.#printed += length;
+      if (this.#output.length < 4 * outputLimit) return;
+      this.#output = this.#output.slice(0, outputLimit) + this.#output.slice(-outputLimit);
+    },
+    call: (id, name, args) => void this.#made.calls.push({ id, name: String(name), args: args as Json }),
+    withdraw: (id) => void this.#made.withdrawn.push(id),
+    returned: () => this.#end({ kind: "returned" }),
+    threw: (error) => this.#end({ kind: "threw", error: String(error) }),
+    done: (value) => this.#end({ kind: "done", value: value as Json }),
+    variables: (variables) => {
+      this.#made.variables = variables;
+    },
+  };
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly source: CellSource,
+  ) {
+    this.clock = new Clock(source.clock);
+  }
+
+  run(slice: Slice): Progress {
+    const began = performance.now();
+    this.#deadline = began + slice.timeoutMs;
+    this.#made = { calls: [], withdrawn: [] };
+    try {
+      this.#advance(slice);
+    } catch {
+      // Only an overflow of the browser's own stack, or a trap after a failed allocation, gets out of QuickJS.
+      this.#end({ kind: "stopped", cause: "stack" });
+    }
+    const output = clip(this.#output.slice(0, -1), this.source.outputLimit, this.#printed - 1);
+    if (this.engine.heap.exhausted) return stopped("memory", output);
+    if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output);
+    const spentMs = performance.now() - began;
+    return { ...this.#made, clock: this.clock.takeFresh(), output, spentMs, ending: this.#ending };
+  }
+
+  answer(name: string, args: unknown[]): unknown {
+    if (this.#halting) return;
+    const handlers: object = Object.hasOwn(services, name) ? services : this.#reports;
+    return Reflect.apply(Reflect.get(handlers, name), undefined, args);
+  }
+
+  shouldHalt(): boolean {
+    if (this.engine.heap.exhausted) this.#end({ kind: "stopped", cause: "memory" });
+    else if (performance.now() > this.#deadline) this.#end({ kind: "stopped", cause: "time" });
+    return this.#halting;
+  }
+
+  #advance({ cell, results, inspect }: Slice): void {
+    const { engine } = this;
+    if (cell) {
+      engine.command("begin", { number: cell.number, tools: cell.tools, outputLimit: cell.outputLimit });
+      engine.evaluate(cell.code, `cell-${cell.number}`);
+      this.#drain();
+    }
+    for (const result of results) {
+      if (this.#ending) break;
+      engine.command("settle", result);
+      this.#drain();
+    }
+    if (!this.#ending) engine.command("rest");
+    if (this.#ending?.kind === "stopped") return;
+    this.#halting = false;
+    if (inspect) engine.command("variables");
+  }
+
+  /** After `done`, each job that is left is interrupted as it starts, which discards it. */
+  #drain(): void {
+    while (this.#ending?.kind !== "stopped" && this.engine.runJobs()) this.shouldHalt();
+  }
+
+  #end(ending: Ending): void {
+    if (this.#ending?.kind === "stopped") return;
+    this.#ending = ending;
+    this.#halting = ending.kind === "done" || ending.kind === "stopped";
+  }
+}

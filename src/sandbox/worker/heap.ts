@@ -1,0 +1,86 @@
+const STACK_BYTES = 5 * 2 ** 20;
+const PAGE_BYTES = 2 ** 16;
+
+/** All of an instance's state: its static data, then its heap up to the allocator's break. */
+export type Image = Uint8Array;
+
+/**
+ * The instance's linear memory. It is laid out as static data, a stack that is empty between calls, and
+ * the heap, so a copy of the first and the last is a whole QuickJS, suspended functions included.
+ */
+export class Heap {
+  readonly memory: WebAssembly.Memory;
+  readonly bytes: Uint8Array;
+  readonly words: Uint32Array;
+  /** Set once an allocation has failed. Nothing that runs after that can be trusted. */
+  exhausted = false;
+  #breakWord = 0;
+  #staticEnd = 0;
+  #heapStart = 0;
+
+  constructor(megabytes: number) {
+    // The size is fixed: growth would detach the bindings' views, and untouched pages cost nothing.
+    const pages = Math.ceil((megabytes * 2 ** 20) / PAGE_BYTES);
+    this.memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+    this.memory.grow = () => {
+      this.exhausted = true;
+      throw new RangeError("The sandbox is out of memory.");
+    };
+    this.bytes = new Uint8Array(this.memory.buffer);
+    this.words = new Uint32Array(this.memory.buffer);
+  }
+
+  /** Learns the layout from the first allocation: the break is the highest heap address that it moves. */
+  survey(allocator: { _malloc(size: number): number; _free(pointer: number): void }): void {
+    const pointer = allocator._malloc(PAGE_BYTES);
+    this.#staticEnd = pointer - STACK_BYTES;
+    this.#heapStart = pointer - 4096;
+    const before = this.words.slice(0, this.#staticEnd >> 2);
+    const second = allocator._malloc(PAGE_BYTES);
+    let highest = second;
+    before.forEach((old, index) => {
+      const now = this.words[index] ?? 0;
+      if (now !== old && now > highest) [highest, this.#breakWord] = [now, index];
+    });
+    if (!this.#breakWord) throw new Error("This QuickJS build has an unknown memory layout.");
+    allocator._free(second);
+    allocator._free(pointer);
+  }
+
+  get top(): number {
+    return this.words[this.#breakWord] ?? 0;
+  }
+
+  /** The index of the word that holds `value` in the struct at `pointer`. */
+  findField(pointer: number, value: number): number {
+    const offset = this.words.subarray(pointer >> 2, (pointer >> 2) + 256).indexOf(value);
+    if (offset < 0) throw new Error("This QuickJS build has an unknown struct layout.");
+    return (pointer >> 2) + offset;
+  }
+
+  save(): Image {
+    const image = new Uint8Array(this.#staticEnd + this.top - this.#heapStart);
+    image.set(this.bytes.subarray(0, this.#staticEnd));
+    image.set(this.bytes.subarray(this.#heapStart, this.top), this.#staticEnd);
+    return image;
+  }
+
+  restore(image: Image): void {
+    const oldTop = this.top;
+    this.bytes.set(image.subarray(0, this.#staticEnd));
+    this.bytes.set(image.subarray(this.#staticEnd), this.#heapStart);
+    // One agent's data must not lie about in another's memory.
+    this.bytes.fill(0, this.top, oldTop);
+  }
+
+  /**
+   * The characters of the QuickJS string behind a value pointer. Using them in place is lossless,
+   * where the bindings' UTF-8 drops NUL, lone surrogates and a BOM, and needs no second copy.
+   */
+  characters(value: number): Uint8Array | Uint16Array {
+    const string = this.words[value >> 2] ?? 0;
+    const header = this.words[(string >> 2) + 1] ?? 0;
+    const View = header >>> 31 ? Uint16Array : Uint8Array;
+    return new View(this.memory.buffer, string + 16, header & 0x7fffffff);
+  }
+}

@@ -1,0 +1,4 @@
+import { expose } from "comlink";
+import { Machine } from "./machine";
+
+expose(new Machine());

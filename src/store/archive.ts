@@ -1,0 +1,42 @@
+import type { Remote } from "comlink";
+import { Pacer } from "../run/async";
+import { messageOf, TabloomError } from "../run/errors";
+import { Journal } from "../run/journal";
+import { Run } from "../run/run";
+import { Thread } from "../sandbox/thread";
+import type { Archiver } from "./archive.worker";
+import { LineCodec, pagesOf } from "./lines";
+
+/** A zip of the run up to this view, which `importRun` opens on any machine. */
+export function exportRun(run: Run): Promise<Blob> {
+  return withArchiver(async (archiver) => {
+    for (const page of pagesOf(new LineCodec().encode(run.events))) await archiver.add(page);
+    return archiver.zip();
+  });
+}
+
+/** Reads an archive, or a zipped rlmflow run, as a new run. It stores nothing and runs nothing. */
+export function importRun(archive: Blob): Promise<Run> {
+  return withArchiver(async (archiver) => {
+    const [journal, codec, pacer] = [new Journal(), new LineCodec(), new Pacer()];
+    try {
+      await archiver.unzip(archive);
+      for (let page = await archiver.nextPage(); page; page = await archiver.nextPage()) {
+        for (const line of page) {
+          const event = codec.decode(line);
+          if (event) journal.restore(event);
+          await pacer.breathe();
+        }
+      }
+    } catch (error) {
+      throw new TabloomError("ARCHIVE_INVALID", `This file cannot be opened as a run. ${messageOf(error)}`);
+    }
+    return new Run(journal);
+  });
+}
+
+/** Zipping and checking take seconds for a large run, so they happen in a worker, fed a page at a time. */
+async function withArchiver<T>(work: (archiver: Remote<Archiver>) => Promise<T>): Promise<T> {
+  const thread = new Thread<Archiver>((await import("./archive.worker?worker&inline")).default);
+  return thread.call(work).finally(() => thread.end());
+}

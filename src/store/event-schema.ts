@@ -1,0 +1,116 @@
+import * as v from "valibot";
+import type { RunEvent } from "../run/events";
+import { isObject } from "../run/json";
+
+const text = v.string();
+const count = v.pipe(v.number(), v.minValue(0));
+const names = v.array(text);
+const json = v.nonOptional(v.unknown());
+const object = v.custom(isObject, "Expected an object");
+const flag = v.optional(v.boolean());
+const usage = { inputTokens: count, outputTokens: count };
+
+const settings = v.object({
+  maxDepth: count,
+  maxIters: count,
+  childMaxIters: count,
+  cellTimeoutMs: count,
+  cellMemoryMb: count,
+  maxOutputLength: count,
+  limits: v.record(text, count),
+  tools: names,
+  seed: text,
+  recordedBy: v.optional(text),
+});
+
+const step = { agentId: text, seq: count };
+const report = { ...step, output: text, resumedFrom: names };
+const ending = v.optional(v.picklist(["returned", "threw", "done", "abandoned", "discarded"]));
+const cellEnd = { ...report, content: text, ending };
+const ofCall = { scope: text, call: count };
+const change = v.object({
+  op: v.picklist(["write", "append", "replace"]),
+  path: text,
+  text,
+  old: v.optional(text),
+});
+
+const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
+  user_query: {
+    ...step,
+    content: text,
+    inputs: v.optional(object),
+    model: v.optional(text),
+    outputSchema: v.optional(object),
+    parentId: v.optional(text),
+    call: v.optional(count),
+    settings: v.optional(settings),
+    files: v.optional(v.record(text, text)),
+  },
+  llm_action: { ...step, model: text, notice: v.optional(text) },
+  llm_output: {
+    ...step,
+    ...usage,
+    reply: text,
+    code: text,
+    model: text,
+    codeEnd: v.optional(count),
+    compaction: v.optional(v.object({ shortened: count, dropped: count })),
+  },
+  exec_action: { ...step, code: text },
+  resume_action: { ...step, code: text, resumedFrom: names },
+  exec_output: cellEnd,
+  supervising_output: { ...report, waitingOn: names },
+  error_output: { ...cellEnd, error: text, fatal: flag },
+  done_output: { ...cellEnd, result: json },
+  call_asked: { ...ofCall, kind: v.picklist(["question", "approval"]), name: text, args: json },
+  call_answered: { ...ofCall, answer: json },
+  call_started: { ...ofCall, name: text, args: json },
+  call_ended: {
+    ...ofCall,
+    error: v.optional(v.object({ message: text, code: v.optional(text) })),
+    usage: v.optional(v.object(usage)),
+    changes: v.optional(v.array(change)),
+  },
+  clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
+  scope_parked: { scope: text },
+  run_configured: { settings },
+  run_halted: { failure: v.object({ code: text, message: text }) },
+  run_resumed: {},
+};
+
+const stamp = { id: text, at: v.number(), elapsed: count, agentId: v.optional(text), injected: flag };
+const Event = v.variant(
+  "type",
+  Object.entries(FIELDS).map(([type, fields]) => v.object({ type: v.literal(type), ...stamp, ...fields })),
+);
+
+/** Throws an error that names the first field at fault. */
+export function parse<Schema extends v.GenericSchema>(schema: Schema, value: unknown): v.InferOutput<Schema> {
+  const { issues, output } = v.safeParse(schema, value, { abortEarly: true });
+  if (!issues) return output;
+  const path = v.getDotPath(issues[0]);
+  throw new Error(`${path ? `"${path}" is wrong. ` : ""}${issues[0].message.slice(0, 200)}.`);
+}
+
+/** Makes sure that events from outside have the shapes, and the numbering, that the engine relies on. */
+export function checkEvents(events: unknown[]): RunEvent[] {
+  const lengths = new Map<string, number>();
+  for (const [place, unchecked] of events.entries()) {
+    const fault = (what: string): Error => new Error(`Event ${place}: ${what}`);
+    try {
+      parse(Event, unchecked);
+    } catch (error) {
+      throw fault((error as Error).message);
+    }
+    const event = unchecked as RunEvent;
+    if (event.id !== `e${place}`) throw fault("it is out of place.");
+    if (!("seq" in event)) continue;
+    if (event.seq !== (lengths.get(event.agentId) ?? 0))
+      throw fault(`it is out of order for "${event.agentId}".`);
+    lengths.set(event.agentId, event.seq + 1);
+  }
+  const [first] = events as RunEvent[];
+  if (!first || !("settings" in first)) throw new Error("It does not begin with the start of a run.");
+  return events as RunEvent[];
+}

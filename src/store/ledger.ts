@@ -1,0 +1,182 @@
+import { RunFailure } from "../run/errors";
+import { type Journal, newId } from "../run/journal";
+import {
+  type Database,
+  type RunRow,
+  type RunSummary,
+  type Span,
+  storageFailure,
+  type Transaction,
+  write,
+} from "./database";
+import { type Line, LineCodec } from "./lines";
+import type { RunLocks } from "./locks";
+import { appendLines, readLines } from "./pages";
+
+const TITLE_LENGTH = 200;
+
+/** What a ledger needs of its store. */
+export interface Shelf {
+  database: Database;
+  locks: RunLocks;
+  ledgers: WeakMap<Journal, Ledger>;
+  changed(id: string): void;
+}
+
+/** Keeps one journal and its copy on disk in step. */
+export class Ledger {
+  #codec = new LineCodec();
+  #spans: Span[] = [];
+  #saved = 0;
+  #writing?: Promise<void>;
+  #lock?: Promise<() => void>;
+  #holders = 0;
+
+  constructor(
+    readonly journal: Journal,
+    private readonly shelf: Shelf,
+  ) {}
+
+  get isBehind(): boolean {
+    return this.#saved < this.journal.events.length;
+  }
+
+  /** Runs `work` with the sole right to write this run. */
+  async hold<T>(work: () => Promise<T>): Promise<T> {
+    this.#holders++;
+    this.#lock ??= this.shelf.locks.acquire(this.journal.id);
+    const lock = this.#lock;
+    try {
+      await lock;
+      return await work();
+    } finally {
+      if (--this.#holders === 0) {
+        this.#lock = undefined;
+        lock.then((release) => release(), Boolean);
+      }
+    }
+  }
+
+  /** Whether the run on disk has gone on without this journal. A store that cannot be read fails on writing. */
+  async isOvertaken(): Promise<boolean> {
+    await this.#writing?.catch(Boolean);
+    try {
+      const row = await this.shelf.database.get("runs", this.journal.id);
+      return row !== undefined && !this.#matches(row);
+    } catch {
+      return false;
+    }
+  }
+
+  /** Resolves once every event so far is on disk. Events that arrive during a write go together in the next. */
+  async commit(): Promise<void> {
+    const target = this.journal.events.length;
+    while (this.#saved < target) {
+      this.#writing ??= this.#write().finally(() => {
+        this.#writing = undefined;
+      });
+      await this.#writing;
+    }
+  }
+
+  /** Like `commit`, but also writes the run again if it has been deleted. */
+  async save(): Promise<void> {
+    await this.commit();
+    if (await this.shelf.database.getKey("runs", this.journal.id)) return;
+    this.#saved = 0;
+    await this.commit();
+  }
+
+  /** Takes in what has been written since. Gives false if the journal and the disk have parted ways. */
+  async pull(): Promise<boolean> {
+    if (this.#holders > 0) return true;
+    const tx = this.shelf.database.transaction(["runs", "pages"]);
+    const row = await tx.objectStore("runs").get(this.journal.id);
+    if (!row || (this.#saved > 0 && !this.#sameSegment(row))) return false;
+    const lines: Line[] = [];
+    const from = this.#codec.lines;
+    const first = this.#saved === 0;
+    // Nobody sees a journal until its first read ends. Later, a group of events must arrive all at once.
+    const take = first ? (line: Line) => this.#take(line) : (line: Line) => void lines.push(line);
+    for (const span of row.spans) await readLines(tx, span, Math.max(span.start, from), take);
+    if (!first && (this.#holders > 0 || this.#codec.lines !== from)) return true;
+    if (lines.length > 0 && this.isBehind) return false;
+    for (const line of lines) this.#take(line);
+    this.#spans = row.spans;
+    return true;
+  }
+
+  #take(line: Line): void {
+    const event = this.#codec.decode(line);
+    if (!event) return;
+    this.journal.restore(event);
+    this.#saved++;
+  }
+
+  async #write(): Promise<void> {
+    try {
+      const { spans, saved } = await write(this.shelf.database, (tx) => this.#writeTail(tx));
+      [this.#spans, this.#saved] = [spans, saved];
+    } catch (error) {
+      this.#codec = this.#codec.upTo(this.#saved);
+      throw storageFailure(error);
+    }
+    this.shelf.changed(this.journal.id);
+  }
+
+  async #writeTail(tx: Transaction<"readwrite">): Promise<{ spans: Span[]; saved: number }> {
+    const row = await tx.objectStore("runs").get(this.journal.id);
+    if (row && !this.#matches(row)) {
+      throw new RunFailure(
+        "STORAGE_FAILED",
+        "This run has moved on in the store. Load it again, or step this view to branch.",
+      );
+    }
+    const spans = row?.spans ?? (await this.#begin(tx));
+    const events = this.journal.events.slice(this.#codec.events);
+    const summary = summarise(this.journal, row?.summary);
+    const codec = this.#codec;
+    const lines = codec.encode(events);
+    const grown = spans.with(-1, await appendLines(tx, spans.at(-1) as Span, lines));
+    await tx
+      .objectStore("runs")
+      .put({ summary, spans: grown, segments: grown.map(({ segment }) => segment) });
+    return { spans: grown, saved: codec.events };
+  }
+
+  /** The spans of a run that is not on disk: what it shares with a run that is, and an empty one of its own. */
+  async #begin(tx: Transaction<"readwrite">): Promise<Span[]> {
+    [this.#codec, this.#saved, this.#spans] = [new LineCodec(), 0, []];
+    let shared: Span[] = [];
+    let length = Infinity;
+    for (let { base } = this.journal; base; base = base.journal.base) {
+      length = Math.min(length, base.length);
+      const ledger = this.shelf.ledgers.get(base.journal);
+      const row = await tx.objectStore("runs").get(base.journal.id);
+      if (!ledger || !row || !ledger.#sameSegment(row)) continue;
+      this.#codec = ledger.#codec.upTo(Math.min(length, ledger.#saved));
+      const { lines } = this.#codec;
+      shared = row.spans
+        .filter(({ start }) => start < lines)
+        .map((span) => ({ ...span, end: Math.min(span.end, lines) }));
+      break;
+    }
+    return [...shared, { segment: newId(), start: this.#codec.lines, end: this.#codec.lines }];
+  }
+
+  #sameSegment(row: RunRow): boolean {
+    return row.spans.at(-1)?.segment === this.#spans.at(-1)?.segment;
+  }
+
+  #matches(row: RunRow): boolean {
+    return this.#sameSegment(row) && row.spans.at(-1)?.end === this.#spans.at(-1)?.end;
+  }
+}
+
+function summarise({ id, origin, events, state }: Journal, earlier?: RunSummary): RunSummary {
+  const { status, steps, usage } = state.summary;
+  const [first] = events;
+  const title = earlier?.title ?? (first?.type === "user_query" ? first.content.slice(0, TITLE_LENGTH) : "");
+  const now = Date.now();
+  return { id, title, status, steps, usage, createdAt: earlier?.createdAt ?? now, updatedAt: now, origin };
+}

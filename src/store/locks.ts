@@ -1,0 +1,38 @@
+import { TabloomError } from "../run/errors";
+
+/** Long enough for a tab that is closing, or only looking, to let go. */
+const PATIENCE_MS = 500;
+
+/** The right to write a run, which one tab has at a time. The browser takes it back when the tab closes. */
+export class RunLocks {
+  constructor(private readonly store: string) {}
+
+  /** Gives the function that lets go. */
+  acquire(id: string): Promise<() => void> {
+    return new Promise((resolve, reject) => {
+      const hold = (): Promise<void> => new Promise((release) => resolve(release));
+      const busy = new TabloomError(
+        "SESSION_BUSY",
+        "This run is being driven elsewhere, probably in another tab.",
+      );
+      const wait = (): Promise<void> =>
+        navigator.locks.request(this.#name(id), { signal: AbortSignal.timeout(PATIENCE_MS) }, hold);
+      navigator.locks
+        .request(this.#name(id), { ifAvailable: true }, (lock) => (lock ? hold() : wait()))
+        .catch((error: Error) => reject(error.name === "TimeoutError" ? busy : error));
+    });
+  }
+
+  async isHeld(id: string): Promise<boolean> {
+    const { held = [] } = await navigator.locks.query();
+    return held.some(({ name, mode }) => name === this.#name(id) && mode === "exclusive");
+  }
+
+  async released(id: string, signal?: AbortSignal): Promise<void> {
+    await navigator.locks.request(this.#name(id), { mode: "shared", signal }, () => {});
+  }
+
+  #name(id: string): string {
+    return JSON.stringify(["tabloom", this.store, id]);
+  }
+}

@@ -1,0 +1,139 @@
+import { RunFailure, TabloomError } from "../run/errors";
+import { Journal } from "../run/journal";
+import { Run } from "../run/run";
+import { type Database, openDatabase, type RunSummary, storageFailure, write } from "./database";
+import { Ledger, type Shelf } from "./ledger";
+import { RunLocks } from "./locks";
+import { trimSegment } from "./pages";
+
+/** Opens the IndexedDB database of this name, creating it if need be. */
+export async function openStore(name = "tabloom"): Promise<Store> {
+  if (!isSecureContext) {
+    throw new RunFailure(
+      "STORAGE_FAILED",
+      "A store needs Web Locks, which a page has only on https or localhost.",
+    );
+  }
+  return new Store(await attempt(() => openDatabase(name)));
+}
+
+export class Store {
+  readonly #shelf: Shelf;
+  readonly #channel: BroadcastChannel;
+  readonly #listeners = new Set<(id: string) => void>();
+  #closed = false;
+
+  /** @internal */
+  constructor(database: Database) {
+    this.#channel = new BroadcastChannel(`tabloom:${database.name}`);
+    this.#channel.onmessage = ({ data }) => this.#notify(data);
+    this.#shelf = {
+      database,
+      locks: new RunLocks(database.name),
+      ledgers: new WeakMap(),
+      changed: (id) => {
+        if (!this.#closed) this.#channel.postMessage(id);
+        this.#notify(id);
+      },
+    };
+  }
+
+  /** Summaries of all runs, the most recently changed first. No journal is read. */
+  list(): Promise<RunSummary[]> {
+    return attempt(async () => {
+      const rows = await this.#shelf.database.getAll("runs");
+      return rows.map(({ summary }) => summary).sort((a, b) => b.updatedAt - a.updatedAt);
+    });
+  }
+
+  load(id: string): Promise<Run> {
+    return attempt(async () => {
+      const row = await this.#shelf.database.get("runs", id);
+      const journal = new Journal(id, row?.summary.origin);
+      if (await this.ledger(journal).pull()) return new Run(journal);
+      throw new TabloomError("RUN_NOT_FOUND", `The store has no run "${id}".`);
+    });
+  }
+
+  /** Saves a run with all that its page knows of it. A Flow with a store does this by itself. */
+  async save(run: Run): Promise<void> {
+    const ledger = this.ledger(run.journal);
+    await attempt(() => ledger.hold(() => ledger.save()));
+  }
+
+  /** Its branches stay whole, and what none of them shares is freed. */
+  async delete(id: string): Promise<void> {
+    const { database, locks, changed } = this.#shelf;
+    const release = await locks.acquire(id);
+    await attempt(() =>
+      write(database, async (tx) => {
+        const row = await tx.objectStore("runs").get(id);
+        await tx.objectStore("runs").delete(id);
+        for (const segment of row?.segments ?? []) await trimSegment(tx, segment);
+      }),
+    ).finally(release);
+    changed(id);
+  }
+
+  /** Tells the id of each run that is written or deleted, in any tab. */
+  subscribe(listener: (id: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Gives the newest view of a run now and after each write to it, in any tab. Only what is new is read. */
+  watch(id: string, listener: (run: Run) => void, onError: (error: Error) => void = reportError): () => void {
+    let run: Run | undefined;
+    let reading = Promise.resolve();
+    let queued = false;
+    const read = async (): Promise<void> => {
+      queued = false;
+      const known = run;
+      const caughtUp = known && (await attempt(() => this.ledger(known.journal).pull()));
+      run = caughtUp ? known.latest : await this.load(id);
+      if (run !== known && this.#listeners.has(onChange)) listener(run);
+    };
+    const onChange = (changed: string): void => {
+      if (changed !== id || queued) return;
+      queued = true;
+      reading = reading.then(read).catch((error) => void (this.#listeners.has(onChange) && onError(error)));
+    };
+    onChange(id);
+    return this.subscribe(onChange);
+  }
+
+  /** Whether some tab is driving the run. */
+  isDriven(id: string): Promise<boolean> {
+    return this.#shelf.locks.isHeld(id);
+  }
+
+  /** Resolves once no tab is driving the run: it has stopped, or its tab has closed. */
+  whenIdle(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    return this.#shelf.locks.released(id, signal);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#channel.close();
+    this.#shelf.database.close();
+  }
+
+  /** @internal */
+  ledger(journal: Journal): Ledger {
+    const ledger = this.#shelf.ledgers.get(journal) ?? new Ledger(journal, this.#shelf);
+    this.#shelf.ledgers.set(journal, ledger);
+    return ledger;
+  }
+
+  #notify(id: string): void {
+    for (const listener of this.#listeners) queueMicrotask(() => listener(id));
+  }
+}
+
+async function attempt<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw storageFailure(error);
+  }
+}

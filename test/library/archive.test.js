@@ -1,0 +1,117 @@
+import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
+import { exportRun, Flow, importRun } from "tabloom";
+import { expect, inject, test } from "vitest";
+import { expectAlternation, freshStore, isSupervisingNow, scripted, stepUntil } from "../support/runs.js";
+
+const script = {
+  root: [
+    "const dice = Math.random(); done([dice, await launch_subagents([{ name: 'ké', query: 'q', inputs: INPUTS }])])",
+  ],
+  "*": ["done(INPUTS.text.length)"],
+};
+const text = `\ufeff\0\ud800${"line\r\n".repeat(1000)}`;
+
+async function suspended() {
+  const flow = new Flow({ model: scripted(script) });
+  const run = await stepUntil(flow, flow.start("q", { inputs: { text } }), isSupervisingNow);
+  const archive = await exportRun(run);
+  const files = unzipSync(new Uint8Array(await archive.arrayBuffer()));
+  return {
+    flow,
+    run,
+    archive,
+    files: Object.entries(files).map(([path, bytes]) => [path, strFromU8(bytes)]),
+  };
+}
+
+const zipOf = (files) =>
+  new Blob([zipSync(Object.fromEntries(files.map(([path, text]) => [path, strToU8(text)])))]);
+const edit = (name, change) => (files) =>
+  files.map(([path, text]) => [path, path.includes(name) ? change(text) : text]);
+
+test("an imported run is a new one that goes on as the original does", async () => {
+  const { flow, run, archive, files } = await suspended();
+  expect(files.map(([path]) => path).sort()).toEqual([
+    "agents/root.k%e9/events.jsonl",
+    "agents/root/events.jsonl",
+    "manifest.json",
+    "values/0.json",
+  ]);
+  const imported = await importRun(archive);
+  expect(imported.id).not.toBe(run.id);
+  expect(imported.events).toStrictEqual(run.events);
+  expect((await new Flow({ model: scripted(script) }).drive(imported)).result()).toEqual(
+    (await flow.drive(run)).result(),
+  );
+});
+
+test.each([
+  [
+    "a wrapping folder and Finder's litter",
+    (files) =>
+      files.flatMap(([path, text]) => [
+        [`my run/${path}`, text],
+        [`__MACOSX/my run/._${path}`, "\0"],
+      ]),
+  ],
+  ["backslashes", (files) => files.map(([path, text]) => [path.replaceAll("/", "\\"), text])],
+  ["a BOM and CRLF", edit("", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`)],
+])("an archive zipped again with %s reads the same", async (_, resave) => {
+  const { run, files } = await suspended();
+  expect((await importRun(zipOf(resave(files)))).events).toEqual(run.events);
+});
+
+test.each([
+  ["is truncated", ({ archive }) => archive.slice(0, archive.size - 30), "cut short"],
+  ["is no zip", () => new Blob(["hello"]), "not a zip file"],
+  ["is some other zip", () => zipOf([["a.json", "{}"]]), "neither a manifest.json"],
+  [
+    "has an altered event",
+    ({ files }) => zipOf(edit("root/", (text) => text.replace("dice", "mice"))(files)),
+    "agents/root/events.jsonl was altered",
+  ],
+  [
+    "has an altered value",
+    ({ files }) => zipOf(edit("values", (text) => text.replace("line", "lime"))(files)),
+    "values/0.json was altered",
+  ],
+  [
+    "lacks a file",
+    ({ files }) => zipOf(files.filter(([path]) => !path.includes("root.k"))),
+    "events.jsonl is missing",
+  ],
+  [
+    "has a cut manifest",
+    ({ files }) => zipOf(edit("manifest", (text) => text.replace(/.*root\.k.*\n/, ""))(files)),
+    "events are missing",
+  ],
+  [
+    "is from a newer version",
+    ({ files }) => zipOf(edit("manifest", (text) => text.replace('"version": 1', '"version": 2'))(files)),
+    "version 2",
+  ],
+])("an archive that %s is refused with the reason", async (_, spoil, reason) => {
+  const refusal = importRun(spoil(await suspended()));
+  await expect(refusal).rejects.toMatchObject({
+    code: "ARCHIVE_INVALID",
+    message: expect.stringContaining(reason),
+  });
+});
+
+test.skipIf(!inject("rlmflowRun"))("a zipped rlmflow run opens, to be read and rewound", async () => {
+  const run = await importRun(zipOf(inject("rlmflowRun")));
+  expect([run.agentIds.length, run.events.length, run.status]).toEqual([7, 73, "COMPLETED"]);
+  expect(run.result()).toMatch(/^Purpose\/tone/);
+  expect(
+    run
+      .at(run.steps - 1)
+      .trajectory()
+      .at(-1).waitingOn,
+  ).toHaveLength(6);
+  expectAlternation(run);
+
+  const store = await freshStore();
+  await store.save(run);
+  expect((await importRun(await exportRun(await store.load(run.id)))).events).toEqual(run.events);
+  await expect(new Flow().step(run.at(3))).rejects.toMatchObject({ code: "RUN_READ_ONLY" });
+});

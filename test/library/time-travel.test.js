@@ -1,0 +1,330 @@
+import fc from "fast-check";
+import { exportRun, Flow, importRun, quickJs } from "tabloom";
+import { describe, expect, test, vi } from "vitest";
+import {
+  cellEnds,
+  delay,
+  expectAlternation,
+  isSupervisingNow,
+  js,
+  never,
+  play,
+  scripted,
+  spyTool,
+  stepUntil,
+  typesOf,
+} from "../support/runs.js";
+
+const valuesOf = async (flow, run, agentId) =>
+  Object.fromEntries((await flow.variables(run, agentId)).map(({ name, preview }) => [name, preview]));
+
+describe("rewinding", () => {
+  test("each step is a view, and stepping an old one makes a branch", async () => {
+    const { run, flow, model } = await play(["var n = 1", "n += 1", "done(n)"]);
+    expect(Array.from({ length: run.steps + 1 }, (_, step) => run.at(step).events.length)).toEqual([
+      1, 3, 5, 7, 9, 11, 13,
+    ]);
+    expect([run.at(2).status, run.at(2).id, run.at(run.steps).result()]).toEqual(["RUNNING", run.id, 2]);
+    expect(() => run.at(2).at(3)).toThrow("steps 0 to 2");
+    expect(await valuesOf(flow, run.at(2))).toEqual({ n: "1" });
+
+    const branch = await flow.drive(run.at(4));
+    expect([branch.result(), branch.origin, model.requests.length]).toEqual([2, { id: run.id, step: 4 }, 4]);
+    expect(branch.id).not.toBe(run.id);
+    expect(branch.events[8]).toBe(run.events[8]);
+    expect(run.latest.events).toHaveLength(13);
+  });
+
+  test("a call under way at the fork is not made again: the branch inherits its result", async () => {
+    const paying = Promise.withResolvers();
+    const pay = spyTool("pay", () => paying.resolve() ?? delay(300, "paid"));
+    const { run, flow } = await play(
+      {
+        root: ["done(await launch_subagents([{ name: 'slow', query: 'q' }, { name: 'quick', query: 'q' }]))"],
+        "root.slow": ["done(await pay())"],
+        "root.quick": ["await untilPaying(); done(1)"],
+      },
+      { tools: [pay, spyTool("untilPaying", () => paying.promise)] },
+    );
+    for (let step = 5; step <= run.steps; step++)
+      expect((await flow.drive(run.at(step))).result()).toEqual(["paid", 1]);
+    expect(pay.calls).toHaveLength(1);
+  });
+
+  test("a replay that departs from its record fails the run", async () => {
+    const { run } = await play(["await note({ n: INPUTS.n })", "done()"], {
+      inputs: { n: 1 },
+      tools: [spyTool("note")],
+    });
+    const runtime = { open: (agent) => quickJs().open({ ...agent, inputs: { n: 2 } }) };
+    const diverged = await new Flow({ model: () => js("done()"), runtime }).drive(run.at(2));
+    expect(diverged.failure).toEqual({
+      code: "REPLAY_DIVERGED",
+      message: expect.stringContaining("note with other arguments"),
+    });
+  });
+
+  test("a replay on a slower machine is given longer", async () => {
+    const { run } = await play(["var sum = 0; for (let i = 0; i < 2e7; i++) sum++", "done(sum)"]);
+    const hurried = new Flow({ model: () => js("done(sum)"), cellTimeoutMs: 100 });
+    expect((await hurried.drive(run.at(2))).result()).toBe(2e7);
+  });
+
+  const CELLS = [
+    "state.push(Math.random(), Date.now())",
+    "var next = ((n) => () => (n += state.length))(state.length); state.push(next(), next())",
+    "class Box { #v; constructor(v) { this.#v = v } get v() { return this.#v } }; var box = new Box(new Map([[1, state.length]])); state.push(box.v.get(1))",
+    "state.push(await Promise.race([0, 1, 2].map((i) => draw({ at: Date.now() + i }))))",
+    "await Promise.all([0, 1, 2].map(async (i) => state.push(i, await draw(), Date.now())))",
+    "state.push(await llm_query(String(Math.random()))); null.x",
+    "await new Promise((r) => setTimeout(r, 2)); state.push(Date.now())",
+    "state.push('lost', await draw()); await new Promise((r) => setTimeout(r, 1e9))",
+    "for (let i = 0; i < 2; i++) state.push(await launch_subagents([{ query: 'q' }, { query: 'q' }]).catch(String), await draw())",
+  ];
+  const program = fc.array(fc.constantFrom(...CELLS), { minLength: 1, maxLength: 3 });
+
+  test("law: after any rewind, or export and import, variables are as they were and no call is repeated", async () => {
+    const property = fc.asyncProperty(
+      program,
+      program,
+      fc.nat(),
+      fc.boolean(),
+      async (root, child, pick, viaArchive) => {
+        // Each cell ends by printing the live state, which is what a replay is later held to.
+        const cells = (list) => [
+          "var state = []",
+          ...list.flatMap((cell) => [cell, "print('STATE', JSON.stringify(state))"]),
+          "done(state.length)",
+        ];
+        const script = { root: cells(root), "*": cells(child) };
+        const draw = spyTool("draw", () => delay(Math.random() * 4, Math.random()));
+        const options = { maxDepth: 1, maxOutputLength: 1e6, tools: [draw], eagerChildren: pick % 2 === 0 };
+        const { run } = await play(script, options);
+        const whole = viaArchive ? await importRun(await exportRun(run)) : run;
+        expect(whole.events).toStrictEqual(run.events);
+
+        const past = whole.at(pick % (run.steps + 1));
+        const model = scripted(script);
+        const flow = new Flow({ model, ...options });
+        draw.calls.length = 0;
+        for (const { id } of past.agents.filter(({ phase }) => phase !== "done")) {
+          const last = past.trajectory(id).at(-1);
+          if (!last.output?.startsWith("STATE")) continue;
+          const probed = await flow.step(
+            past.inject({ target: id, event: { type: "exec_action", code: "done(state)" } }),
+          );
+          expect(probed.trajectory(id).at(-1).result).toEqual(JSON.parse(last.output.slice("STATE".length)));
+        }
+
+        model.requests.length = draw.calls.length = 0;
+        const branch = await flow.drive(past);
+        const fresh = branch.events.slice(past.events.length);
+        const started = (name) =>
+          fresh.filter((event) => event.type === "call_started" && event.name === name).length;
+        expect(branch.status).toBe("COMPLETED");
+        expect(draw.calls.length).toBe(started("draw"));
+        expect(model.requests.length).toBe(
+          fresh.filter(({ type }) => type === "llm_output").length + started("llm_query"),
+        );
+        expect(fresh.filter(({ error }) => error?.code === "OUTCOME_UNKNOWN")).toEqual([]);
+      },
+    );
+    await fc.assert(property, { seed: 3, numRuns: 40 });
+  });
+});
+
+describe("injection", () => {
+  const note = { type: "exec_output", output: "Answer now.", content: "Answer now." };
+  const force = { type: "exec_action", code: 'done("best available: " + kept)' };
+  const delegating = {
+    root: [
+      "var kept = 1; try { var got = await launch_subagents([{ name: 'worker', query: 'q' }]); kept = 2 } finally { kept += 10 }",
+      "done([kept, got])",
+    ],
+    "root.worker": ["var kept = 'notes'", "done(kept)"],
+  };
+
+  async function suspended(options) {
+    const model = scripted(delegating);
+    const flow = new Flow({ model, ...options });
+    return { model, flow, run: await stepUntil(flow, flow.start("q"), isSupervisingNow) };
+  }
+
+  test("into a running agent: an observation reaches its next turn, and an action runs as a cell", async () => {
+    const { model, flow, run } = await suspended();
+    let view = await flow.step(await flow.step(run));
+    view = await flow.step(view.inject({ target: "root.worker", event: note }));
+    expect(model.lastTold("root.worker")).toMatch(/Answer now\.$/);
+    view = await flow.step(view.inject({ target: /worker/, event: force }));
+    expect(view.trajectory("root.worker").slice(-2)).toMatchObject([
+      { injected: true },
+      { result: "best available: notes" },
+    ]);
+    const done = await flow.drive(view);
+    expect([done.id, done.result()]).toEqual([run.id, [12, ["best available: notes"]]]);
+    expectAlternation(done);
+  });
+
+  test("into a supervising agent: an observation is shown after its resume", async () => {
+    const { model, flow, run } = await suspended();
+    const done = await flow.drive(run.inject({ target: ({ depth }) => depth === 0, event: note }));
+    expect(done.result()).toEqual([12, ["notes"]]);
+    expect(model.lastTold()).toContain("Answer now.");
+  });
+
+  test("into a supervising agent: an action abandons the wait, and not even finally runs", async () => {
+    const { flow, run } = await suspended();
+    const done = await flow.drive(run.inject({ target: "root", event: force }));
+    expect(done.result()).toBe("best available: 1");
+    expect(done.trajectory("root.worker").at(-1)).toMatchObject({ error: "abandoned", fatal: true });
+    expect(await valuesOf(flow, done)).toEqual({ kept: "1", got: "undefined" });
+  });
+
+  test("two branches from one suspended step give their own results, and the original is unchanged", async () => {
+    const { flow, run } = await suspended();
+    const original = await flow.drive(run);
+    const answer = (result) =>
+      flow.drive(run.inject({ target: "root.worker", event: { type: "done_output", result } }));
+    const branches = await Promise.all([answer("left"), answer("right")]);
+    expect(branches.map((branch) => branch.result())).toEqual([
+      [12, ["left"]],
+      [12, ["right"]],
+    ]);
+    expect(new Set([original, ...branches].map(({ id }) => id)).size).toBe(3);
+    expect(original.latest).toBe(original);
+  });
+
+  test("a note in place of a cell that has not run tells the model so", async () => {
+    const { flow, run, model } = await play(["done('hasty')", "done('considered')"]);
+    expect((await flow.drive(run.at(1).inject({ target: "root", event: note }))).result()).toBe("considered");
+    expect(model.lastTold()).toBe("Your last cell was not run.\n\nAnswer now.");
+  });
+
+  test.each([
+    ["a model call", never],
+    ["a tool", "kept = 'changed'; await stuck()"],
+    ["an endless loop", "kept = 'changed'; for (;;);"],
+  ])("overtakes %s in a run that is being driven", async (_, cell) => {
+    const flow = new Flow({
+      model: scripted(["var kept = 'notes'", cell]),
+      tools: [spyTool("stuck", never)],
+    });
+    const start = flow.start("q");
+    const driving = flow.drive(start);
+    await vi.waitFor(() => expect(start.latest.trajectory().length).toBe(cell === never ? 6 : 8));
+    await delay(50);
+    start.latest.inject({ target: "root", event: force });
+    const run = await driving;
+    expect([run.id, run.result()]).toEqual([start.id, "best available: notes"]);
+    expectAlternation(run);
+  });
+
+  test("no match, a finished target or a malformed event throws", async () => {
+    const { run } = await play(["done()"]);
+    expect(() => run.inject({ target: "root", event: note })).toThrow("has finished");
+    expect(() => run.at(0).inject({ target: /nobody/, event: note })).toThrow("No agent matches");
+    expect(() => run.at(0).inject({ target: "root", event: { type: "exec_action" } })).toThrow(
+      "needs its code",
+    );
+  });
+});
+
+describe("replacing an event", () => {
+  const find = (run, type, agentId) => run.trajectory(agentId).findLast((event) => event.type === type);
+
+  test("a reply, a cell's code or its output", async () => {
+    const { run, flow, model } = await play(["var n = 6", "done(n)"]);
+    const results = [
+      run.replace(find(run, "llm_output"), { type: "llm_output", reply: js("done(n * 7)") }),
+      run.replace(find(run, "exec_action"), { type: "exec_action", code: "done(n + 1)" }),
+      run.replace(find(run, "exec_output"), { type: "exec_output", content: "Other output." }),
+    ];
+    expect((await Promise.all(results.map((view) => flow.drive(view)))).map((view) => view.result())).toEqual(
+      [42, 7, 6],
+    );
+    expect([run.latest.result(), model.requests.length, model.lastTold()]).toEqual([6, 3, "Other output."]);
+  });
+
+  test("a child's result keeps its siblings' work, and a child's query its siblings", async () => {
+    const { run, flow, model } = await play({
+      root: ["done(await launch_subagents(['a', 'b'].map((name) => ({ name, query: name }))))"],
+      "root.a": [({ messages }) => `done('${messages[1].content[0]}')`],
+      "root.b": ["await llm_query('x')", "done('b')"],
+    });
+    model.requests.length = 0;
+    const branch = await flow.drive(
+      run.replace(find(run, "done_output", "root.a"), { type: "done_output", result: "other" }),
+    );
+    expect([branch.result(), model.requests]).toEqual([["other", "b"], []]);
+    expect(typesOf(branch, "root.a")).toEqual(typesOf(run, "root.a"));
+
+    const reworded = run.replace(find(run, "user_query", "root.a"), { type: "user_query", content: "z" });
+    expect((await flow.drive(reworded)).result()).toEqual(["z", "b"]);
+  });
+});
+
+describe("going on", () => {
+  test("a follow-up finds the variables, and has its own turns", async () => {
+    const { run } = await play(["const square = (x) => x * x; done(square(2))"], { maxIters: 1 });
+    const model = scripted([undefined, "done(square(3))"]);
+    const next = await new Flow({ model }).send(run, "And three?");
+    expect([next.id, next.result(), run.result()]).toEqual([run.id, 9, 4]);
+    expect(model.lastTold()).toContain("And three?");
+  });
+
+  test.each([
+    [false, "OUTCOME_UNKNOWN", 1],
+    [true, "sent", 2],
+  ])("after a stop, a call with repeatable %s gives %s", async (repeatable, result, calls) => {
+    const stop = new AbortController();
+    const first = spyTool("first");
+    const send = spyTool("send", () => (stop.signal.aborted ? "sent" : never(stop.abort())), { repeatable });
+    const flow = new Flow({
+      model: scripted(["await first(); done(await send().catch((e) => e.code))"]),
+      tools: [first, send],
+    });
+    const stopped = await flow.drive(flow.start("q"), { signal: stop.signal });
+    expect([stopped.status, stopped.finished]).toEqual(["CANCELLED", true]);
+    const run = await flow.retry(stopped);
+    expect([run.id, run.result(), first.calls.length, send.calls.length]).toEqual([
+      stopped.id,
+      result,
+      1,
+      calls,
+    ]);
+    expectAlternation(run);
+  });
+
+  test("a timed-out run is retried with a fresh clock", async () => {
+    let stuck = true;
+    const { run, flow } = await play([() => (stuck ? never() : "done(1)")], { limits: { timeoutMs: 50 } });
+    expect([run.status, run.failure.code]).toEqual(["TIMED_OUT", "TIMEOUT"]);
+    stuck = false;
+    expect((await flow.retry(run, { limits: { timeoutMs: 30_000 } })).result()).toBe(1);
+  });
+
+  test("stopping ends an endless cell at once", async () => {
+    const flow = new Flow({ model: scripted(["for (;;);"]), cellTimeoutMs: 1e9 });
+    expect((await flow.drive(flow.start("q"), { signal: AbortSignal.timeout(300) })).status).toBe(
+      "CANCELLED",
+    );
+  });
+
+  test("pausing lets the transition under way end", async () => {
+    const flow = new Flow({ model: scripted([() => flow.pause(start) ?? "1", "done(2)"]) });
+    const start = flow.start("q");
+    const paused = await flow.drive(start);
+    expect([paused.status, paused.steps]).toEqual(["RUNNING", 1]);
+    expect((await flow.drive(paused)).result()).toBe(2);
+  });
+
+  test("a tool that came along later is offered, and one that is gone still replays", async () => {
+    const { run } = await play(["var later = 1, got = await old()", "done()"], {
+      tools: [spyTool("old", () => "then")],
+    });
+    const tools = [spyTool("fresh", () => "now"), spyTool("later")];
+    const flow = new Flow({ model: () => js("done([got, await fresh(), typeof old, later])"), tools });
+    const next = await flow.drive(run.at(2));
+    expect(cellEnds(next).at(-1).result).toEqual(["then", "now", "undefined", 1]);
+  });
+});

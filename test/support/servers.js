@@ -1,0 +1,34 @@
+// Starts the local servers that the tests in the browser talk to.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { LLMock } from "@copilotkit/aimock";
+import { vacantUrl } from "./http.js";
+import { outsideFiles } from "./outside-data.js";
+import { strictServer } from "./strict-server.js";
+
+async function mcpServer() {
+  const url = await vacantUrl();
+  const entry = "node_modules/@modelcontextprotocol/server-everything/dist/index.js";
+  const child = spawn(process.execPath, [entry, "streamableHttp"], {
+    env: { PORT: new URL(url).port },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  let said = "";
+  while (!said.includes("listening")) said += await once(child.stderr, "data");
+  child.stderr.resume();
+  return { url: `${url}/mcp`, close: () => child.kill() };
+}
+
+export default async function setup(project) {
+  const aimock = new LLMock({ port: 0, host: "127.0.0.1" });
+  aimock.onMessage("six times seven", { content: "Let me work it out.\n```js\ndone(6 * 7)\n```" });
+  const [strict, mcp] = await Promise.all([strictServer(), mcpServer(), aimock.start()]);
+  project.provide("urls", {
+    aimock: aimock.url,
+    strict: strict.url,
+    mcp: mcp.url,
+    vacant: await vacantUrl(),
+  });
+  project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
+  return () => Promise.all([aimock.stop(), strict.close(), mcp.close()]);
+}

@@ -1,0 +1,34 @@
+import { playwright } from "@vitest/browser-playwright";
+import { defineConfig } from "vitest/config";
+import { launchOptions } from "./test/support/chromium.js";
+
+export default defineConfig({
+  test: {
+    fileParallelism: false,
+    projects: [
+      {
+        // The source, through its public API, inside the browser.
+        extends: "./vite.config.ts",
+        resolve: { alias: { tabloom: "/src/index.ts" } },
+        optimizeDeps: { entries: ["src/**/*.{ts,tsx}", "test/library/*.js"] },
+        test: {
+          name: "library",
+          include: ["test/library/*.test.js"],
+          globalSetup: "test/support/servers.js",
+          testTimeout: 60_000,
+          browser: {
+            enabled: true,
+            headless: true,
+            screenshotFailures: false,
+            provider: playwright({ launchOptions: launchOptions() }),
+            instances: [{ browser: "chromium" }],
+          },
+        },
+      },
+      {
+        // What `npm run build` wrote, driven from outside: real reloads, tabs and profiles.
+        test: { name: "built", include: ["test/built/*.test.js"], testTimeout: 120_000, hookTimeout: 60_000 },
+      },
+    ],
+  },
+});
