@@ -5,6 +5,7 @@ import { launchOptions } from "./test/support/chromium.js";
 export default defineConfig({
   test: {
     fileParallelism: false,
+    globalSetup: "test/support/servers.js",
     projects: [
       {
         // The source, through its public API, inside the browser.
@@ -14,7 +15,6 @@ export default defineConfig({
         test: {
           name: "library",
           include: ["test/library/*.test.js"],
-          globalSetup: "test/support/servers.js",
           testTimeout: 60_000,
           browser: {
             enabled: true,

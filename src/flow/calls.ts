@@ -1,6 +1,6 @@
 import { abortable } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
-import type { CallEnded, Draft } from "../run/events";
+import type { CallEnded, CallStarted, Draft } from "../run/events";
 import { asText } from "../run/json";
 import type { Scope } from "../run/scope";
 import type { Call } from "../sandbox/runtime";
@@ -17,6 +17,9 @@ export type CallPlan =
       needsApproval?: boolean;
       perform(signal: AbortSignal): Promise<CallOutcome>;
     };
+
+/** Intents that this page knows to have gone no further, because the run stopped while they were being written. */
+const notBegun = new WeakSet<CallStarted>();
 
 /**
  * Makes the calls of one piece of code and records them. Every call from any code comes through here, so
@@ -108,14 +111,19 @@ export class Calls {
       const reason = answer ? `: ${asText(answer)}` : ".";
       return { error: { code: "DECLINED", message: `The user declined this call of ${call.name}${reason}` } };
     }
-    if (started && !plan.repeatable) {
+    if (started && !plan.repeatable && !notBegun.has(started)) {
       const message = `The run stopped while ${call.name} was under way, so it may or may not have taken effect. It was not started again.`;
       return { error: { code: "OUTCOME_UNKNOWN", message } };
     }
     return task.slots.during(async () => {
       task.append(this.started(call, !plan.repeatable || undefined));
-      if (!plan.repeatable) await task.commit();
-      task.signal.throwIfAborted();
+      const intent = this.scope.calls.get(call.id)?.started;
+      if (intent && !plan.repeatable) {
+        notBegun.add(intent);
+        await task.commit();
+        task.signal.throwIfAborted();
+        notBegun.delete(intent);
+      }
       return abortable(plan.perform(task.signal), task.signal);
     });
   }

@@ -126,7 +126,10 @@ export class Driver {
   }
 
   #onAppend(events: readonly RunEvent[]): void {
-    if (!this.#halted) this.#commit().catch((error) => this.#fail(error));
+    const { ledger } = this.options;
+    if (ledger && !this.#halted) {
+      (events.some(isPaidFor) ? ledger.commit() : ledger.follow()).catch((error) => this.#fail(error));
+    }
     for (const event of events) {
       const { key, overtaken } = this.work.affectedBy(event) ?? {};
       if (key === undefined) continue;
@@ -170,4 +173,9 @@ export class Driver {
     for (const { controller } of this.#running.values()) controller.abort(reason);
     this.#endRound?.();
   }
+}
+
+/** What came from a model, a tool or a person cannot be had again for nothing, so it is written at once. */
+function isPaidFor({ type }: RunEvent): boolean {
+  return type === "llm_output" || type === "call_ended" || type === "call_answered";
 }

@@ -1,7 +1,8 @@
+import "./no-location";
 import { type Schema, Validator } from "@cfworker/json-schema";
 import { expose } from "comlink";
-import { linesOf } from "./lines";
 import type { Json } from "./packing";
+import { linesOf } from "./text-lines";
 
 export interface Match {
   path: string;

@@ -1,10 +1,15 @@
+import { LineCodec, pagesOf } from "./lines";
 import { type Progress, type SandboxAgent, SandboxLost, type Slice, stopped } from "./runtime";
 import { Overdue, Thread } from "./thread";
-import type { Machine } from "./worker/machine";
+import type { Machine, Order } from "./worker/machine";
 import QuickJsWorker from "./worker/main?worker&inline";
 
-/** How long past its time a slice may take to notice, swapping included, before its worker is terminated. */
+/**
+ * How long past its time a slice may take to notice, swapping included, before its worker is terminated.
+ * Each further page of its order gives it as long again, for loading.
+ */
 const GRACE_MS = 1000;
+const TIDY_MS = 100;
 const IDLE_MS = 10_000;
 
 /** A sandbox, as the pool and its seats know it. */
@@ -24,7 +29,9 @@ export class Seat {
   running?: Tenant;
   readonly #thread = new Thread<Machine>(QuickJsWorker);
   readonly #booted: Promise<void>;
-  #idle?: ReturnType<typeof setTimeout>;
+  readonly #closed: number[] = [];
+  #tidying?: ReturnType<typeof setTimeout>;
+  #lastUsed = 0;
 
   constructor(wasm: WebAssembly.Module, memoryMb: number) {
     this.#booted = this.#thread.call((machine) => machine.boot(wasm, memoryMb));
@@ -36,14 +43,24 @@ export class Seat {
   }
 
   async run(tenant: Tenant, slices: Slice[]): Promise<Progress[]> {
+    let agent = tenant.seat ? undefined : tenant.agent;
     this.running = tenant;
+    tenant.seat = this;
+    this.tenants.add(tenant);
     try {
-      if (!tenant.seat && !(await this.#admit(tenant))) return [stopped("inputs")];
+      await this.#booted;
       const all: Progress[] = [];
       for (const slice of slices) {
-        const progress = await this.#runSlice(tenant, slice);
+        const began = performance.now();
+        const progress = await this.#send(tenant, {
+          key: tenant.key,
+          agent,
+          slice,
+          closed: this.#closed.splice(0),
+        });
         all.push(progress);
-        tenant.spentMs += progress.spentMs;
+        tenant.spentMs += performance.now() - began;
+        agent = undefined;
         if (progress.ending?.kind !== "stopped") continue;
         // Only a new worker gives back the memory of a full instance, or mends a broken one.
         if (progress.ending.cause !== "time") this.#thread.end();
@@ -52,37 +69,42 @@ export class Seat {
       return all;
     } finally {
       this.running = undefined;
+      this.#lastUsed = performance.now();
     }
   }
 
   evict(tenant: Tenant): void {
     this.tenants.delete(tenant);
-    const closed = this.#thread.call(
-      (machine) => machine.close(tenant.key),
-      this.running === tenant ? 100 : 0,
-    );
-    // A worker that is gone has freed the heap too.
-    closed.catch(Boolean);
-    if (this.tenants.size === 0) this.#idle = setTimeout(() => this.#thread.end(), IDLE_MS);
+    this.#closed.push(tenant.key);
+    this.#tidying ??= setTimeout(() => this.#tidy(), TIDY_MS);
   }
 
-  async #admit(tenant: Tenant): Promise<boolean> {
-    clearTimeout(this.#idle);
-    tenant.seat = this;
-    this.tenants.add(tenant);
-    await this.#booted;
-    if (tenant.closed) throw new SandboxLost();
-    const began = performance.now();
-    const fits = await this.#thread.call((machine) => machine.open(tenant.key, tenant.agent));
-    tenant.spentMs += performance.now() - began;
-    if (!fits) this.#thread.end();
-    return fits;
+  /** Frees the heaps that no order has carried off. Ends a worker that runs a closed sandbox, or is long idle. */
+  #tidy(): void {
+    this.#tidying = undefined;
+    const isEmpty = this.tenants.size === 0;
+    if (this.running?.closed || (isEmpty && performance.now() > this.#lastUsed + IDLE_MS)) this.#thread.end();
+    if (!this.alive) return;
+    const closed = this.#closed.splice(0);
+    // A worker that is gone has freed them too.
+    if (closed.length > 0) this.#thread.call((machine) => machine.close(closed)).catch(Boolean);
+    if (isEmpty) this.#tidying = setTimeout(() => this.#tidy(), 10 * TIDY_MS);
   }
 
-  async #runSlice(tenant: Tenant, slice: Slice): Promise<Progress> {
+  async #send(tenant: Tenant, order: Order): Promise<Progress> {
     try {
-      const progress = await this.#thread.call((m) => m.run(tenant.key, slice), slice.timeoutMs + GRACE_MS);
-      if (progress) return progress;
+      const pages = [...pagesOf(new LineCodec().encode([order]))];
+      const timeoutMs = order.slice.timeoutMs + GRACE_MS * pages.length;
+      const last = pages.pop() ?? [];
+      for (const page of pages) await this.#thread.call((machine) => machine.feed(page));
+      const codec = new LineCodec<Progress | null>();
+      let page = await this.#thread.call((machine) => machine.run(last), timeoutMs);
+      for (;;) {
+        const progress = page.map((line) => codec.decode(line)).at(-1);
+        if (progress === null || tenant.closed) break;
+        if (progress) return progress;
+        page = await this.#thread.call((machine) => machine.more());
+      }
     } catch (error) {
       if (error instanceof Overdue) return stopped("time");
       this.#thread.end();

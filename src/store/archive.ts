@@ -1,16 +1,17 @@
 import type { Remote } from "comlink";
 import { Pacer } from "../run/async";
 import { messageOf, TabloomError } from "../run/errors";
+import type { RunEvent } from "../run/events";
 import { Journal } from "../run/journal";
 import { Run } from "../run/run";
+import { LineCodec, pagesOf } from "../sandbox/lines";
 import { Thread } from "../sandbox/thread";
 import type { Archiver } from "./archive.worker";
-import { LineCodec, pagesOf } from "./lines";
 
 /** A zip of the run up to this view, which `importRun` opens on any machine. */
 export function exportRun(run: Run): Promise<Blob> {
   return withArchiver(async (archiver) => {
-    for (const page of pagesOf(new LineCodec().encode(run.events))) await archiver.add(page);
+    for (const page of pagesOf(new LineCodec<RunEvent>().encode(run.events))) await archiver.add(page);
     return archiver.zip();
   });
 }
@@ -18,7 +19,7 @@ export function exportRun(run: Run): Promise<Blob> {
 /** Reads an archive, or a zipped rlmflow run, as a new run. It stores nothing and runs nothing. */
 export function importRun(archive: Blob): Promise<Run> {
   return withArchiver(async (archiver) => {
-    const [journal, codec, pacer] = [new Journal(), new LineCodec(), new Pacer()];
+    const [journal, codec, pacer] = [new Journal(), new LineCodec<RunEvent>(), new Pacer()];
     try {
       await archiver.unzip(archive);
       for (let page = await archiver.nextPage(); page; page = await archiver.nextPage()) {

@@ -1,13 +1,13 @@
 import { expose } from "comlink";
 import type { RunEvent } from "../run/events";
+import { type Line, LineCodec, pagesOf } from "../sandbox/lines";
 import { readArchive, writeArchive } from "./archive-format";
-import { type Line, LineCodec, pagesOf } from "./lines";
 import { readRlmflow } from "./rlmflow";
 import { Folder, zip } from "./zip";
 
 /** Turns one run into an archive, or one archive into a run. Events come and go as pages of lines. */
 export class Archiver {
-  readonly #codec = new LineCodec();
+  readonly #codec = new LineCodec<RunEvent>();
   readonly #events: RunEvent[] = [];
   #pages?: Iterator<Line[], undefined>;
 

@@ -3,7 +3,7 @@ import { messageOf, RunFailure, TabloomError } from "../run/errors";
 import type { Origin } from "../run/journal";
 import type { Usage } from "../run/model";
 import type { Status } from "../run/state";
-import type { Line } from "./lines";
+import type { Line } from "../sandbox/lines";
 
 const DATABASE_VERSION = 1;
 

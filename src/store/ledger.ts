@@ -1,5 +1,7 @@
 import { RunFailure } from "../run/errors";
+import type { RunEvent } from "../run/events";
 import { type Journal, newId } from "../run/journal";
+import { type Line, LineCodec } from "../sandbox/lines";
 import {
   type Database,
   type RunRow,
@@ -9,11 +11,11 @@ import {
   type Transaction,
   write,
 } from "./database";
-import { type Line, LineCodec } from "./lines";
 import type { RunLocks } from "./locks";
 import { appendLines, readLines } from "./pages";
 
 const TITLE_LENGTH = 200;
+const GROUP_MS = 20;
 
 /** What a ledger needs of its store. */
 export interface Shelf {
@@ -25,10 +27,11 @@ export interface Shelf {
 
 /** Keeps one journal and its copy on disk in step. */
 export class Ledger {
-  #codec = new LineCodec();
+  #codec = new LineCodec<RunEvent>();
   #spans: Span[] = [];
   #saved = 0;
   #writing?: Promise<void>;
+  #following = false;
   #lock?: Promise<() => void>;
   #holders = 0;
 
@@ -79,6 +82,25 @@ export class Ledger {
     }
   }
 
+  /**
+   * Writes behind the running work: at once after a lull, and in groups while events keep coming.
+   * Only the call that starts the writing is told of a failure.
+   */
+  async follow(): Promise<void> {
+    if (this.#following) return;
+    this.#following = true;
+    try {
+      await this.commit();
+      while (this.isBehind) {
+        await new Promise((resolve) => setTimeout(resolve, GROUP_MS));
+        if (this.#holders === 0) break;
+        await this.commit();
+      }
+    } finally {
+      this.#following = false;
+    }
+  }
+
   /** Like `commit`, but also writes the run again if it has been deleted. */
   async save(): Promise<void> {
     await this.commit();
@@ -87,23 +109,24 @@ export class Ledger {
     await this.commit();
   }
 
-  /** Takes in what has been written since. Gives false if the journal and the disk have parted ways. */
-  async pull(): Promise<boolean> {
-    if (this.#holders > 0) return true;
+  /** Takes in what has been written since, unless the journal and the disk have each gone their own way. */
+  async pull(): Promise<"level" | "parted" | "absent"> {
+    if (this.#holders > 0) return "level";
+    const from = this.#codec.lines;
+    const isNew = this.journal.events.length === 0;
     const tx = this.shelf.database.transaction(["runs", "pages"]);
     const row = await tx.objectStore("runs").get(this.journal.id);
-    if (!row || (this.#saved > 0 && !this.#sameSegment(row))) return false;
+    if (!row) return "absent";
+    if (!isNew && !this.#sameSegment(row)) return "parted";
+    // Nobody sees a new journal until it is read. In any other, a group of events must arrive all at once.
     const lines: Line[] = [];
-    const from = this.#codec.lines;
-    const first = this.#saved === 0;
-    // Nobody sees a journal until its first read ends. Later, a group of events must arrive all at once.
-    const take = first ? (line: Line) => this.#take(line) : (line: Line) => void lines.push(line);
+    const take = isNew ? (line: Line) => this.#take(line) : (line: Line) => void lines.push(line);
     for (const span of row.spans) await readLines(tx, span, Math.max(span.start, from), take);
-    if (!first && (this.#holders > 0 || this.#codec.lines !== from)) return true;
-    if (lines.length > 0 && this.isBehind) return false;
+    if (!isNew && (this.#holders > 0 || this.#codec.lines !== from)) return this.pull();
+    if (lines.length > 0 && this.isBehind) return "parted";
     for (const line of lines) this.#take(line);
     this.#spans = row.spans;
-    return true;
+    return "level";
   }
 
   #take(line: Line): void {
@@ -133,7 +156,7 @@ export class Ledger {
       );
     }
     const spans = row?.spans ?? (await this.#begin(tx));
-    const events = this.journal.events.slice(this.#codec.events);
+    const events = this.journal.events.slice(this.#codec.items);
     const summary = summarise(this.journal, row?.summary);
     const codec = this.#codec;
     const lines = codec.encode(events);
@@ -141,12 +164,12 @@ export class Ledger {
     await tx
       .objectStore("runs")
       .put({ summary, spans: grown, segments: grown.map(({ segment }) => segment) });
-    return { spans: grown, saved: codec.events };
+    return { spans: grown, saved: codec.items };
   }
 
   /** The spans of a run that is not on disk: what it shares with a run that is, and an empty one of its own. */
   async #begin(tx: Transaction<"readwrite">): Promise<Span[]> {
-    [this.#codec, this.#saved, this.#spans] = [new LineCodec(), 0, []];
+    [this.#codec, this.#saved, this.#spans] = [new LineCodec<RunEvent>(), 0, []];
     let shared: Span[] = [];
     let length = Infinity;
     for (let { base } = this.journal; base; base = base.journal.base) {

@@ -5,12 +5,18 @@ const PATIENCE_MS = 500;
 
 /** The right to write a run, which one tab has at a time. The browser takes it back when the tab closes. */
 export class RunLocks {
+  readonly #mine = new Set<string>();
+
   constructor(private readonly store: string) {}
 
   /** Gives the function that lets go. */
   acquire(id: string): Promise<() => void> {
     return new Promise((resolve, reject) => {
-      const hold = (): Promise<void> => new Promise((release) => resolve(release));
+      const hold = async (): Promise<void> => {
+        this.#mine.add(id);
+        await new Promise<void>((release) => resolve(release));
+        this.#mine.delete(id);
+      };
       const busy = new TabloomError(
         "SESSION_BUSY",
         "This run is being driven elsewhere, probably in another tab.",
@@ -23,9 +29,12 @@ export class RunLocks {
     });
   }
 
-  async isHeld(id: string): Promise<boolean> {
+  async isHeldElsewhere(id: string): Promise<boolean> {
+    if (this.#mine.has(id)) return false;
     const { held = [] } = await navigator.locks.query();
-    return held.some(({ name, mode }) => name === this.#name(id) && mode === "exclusive");
+    return (
+      !this.#mine.has(id) && held.some(({ name, mode }) => name === this.#name(id) && mode === "exclusive")
+    );
   }
 
   async released(id: string, signal?: AbortSignal): Promise<void> {

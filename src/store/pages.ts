@@ -1,5 +1,5 @@
+import { type Line, pagesOf } from "../sandbox/lines";
 import type { Span, Transaction } from "./database";
-import { type Line, pagesOf } from "./lines";
 
 /** Adds lines to the end of a span. Each page is a task of its own, so the tab stays alive meanwhile. */
 export async function appendLines(

@@ -50,7 +50,7 @@ export class Store {
     return attempt(async () => {
       const row = await this.#shelf.database.get("runs", id);
       const journal = new Journal(id, row?.summary.origin);
-      if (await this.ledger(journal).pull()) return new Run(journal);
+      if ((await this.ledger(journal).pull()) === "level") return new Run(journal);
       throw new TabloomError("RUN_NOT_FOUND", `The store has no run "${id}".`);
     });
   }
@@ -81,30 +81,15 @@ export class Store {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Gives the newest view of a run now and after each write to it, in any tab. Only what is new is read. */
-  watch(id: string, listener: (run: Run) => void, onError: (error: Error) => void = reportError): () => void {
-    let run: Run | undefined;
-    let reading = Promise.resolve();
-    let queued = false;
-    const read = async (): Promise<void> => {
-      queued = false;
-      const known = run;
-      const caughtUp = known && (await attempt(() => this.ledger(known.journal).pull()));
-      run = caughtUp ? known.latest : await this.load(id);
-      if (run !== known && this.#listeners.has(onChange)) listener(run);
-    };
-    const onChange = (changed: string): void => {
-      if (changed !== id || queued) return;
-      queued = true;
-      reading = reading.then(read).catch((error) => void (this.#listeners.has(onChange) && onError(error)));
-    };
-    onChange(id);
-    return this.subscribe(onChange);
+  /** The newest view of a run, with whatever other tabs have written since. Only what is new is read. */
+  async refresh(run: Run): Promise<Run> {
+    const found = await attempt(() => this.ledger(run.journal).pull());
+    return found === "parted" ? this.load(run.id) : run.latest;
   }
 
-  /** Whether some tab is driving the run. */
-  isDriven(id: string): Promise<boolean> {
-    return this.#shelf.locks.isHeld(id);
+  /** Whether the run is being driven through another opening of this store, as in another tab. */
+  isDrivenElsewhere(id: string): Promise<boolean> {
+    return this.#shelf.locks.isHeldElsewhere(id);
   }
 
   /** Resolves once no tab is driving the run: it has stopped, or its tab has closed. */

@@ -1,6 +1,6 @@
 import { unzipSync, zipSync } from "fflate";
 import { messageOf } from "../run/errors";
-import { linesOf } from "../sandbox/lines";
+import { linesOf } from "../sandbox/text-lines";
 
 const MAX_UNPACKED_BYTES = 2 ** 30;
 const MAX_FILES = 60_000;

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../run/json";
 import type { AnyTool, Tool } from "../run/tool";
 import { normalPath, type Workspace } from "../run/workspace";
-import { linesOf } from "../sandbox/lines";
 import { withPatterns } from "../sandbox/patterns";
+import { linesOf } from "../sandbox/text-lines";
 
 const TEXT = { type: "string" };
 const FLAG = { type: "boolean" };

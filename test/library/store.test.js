@@ -1,6 +1,6 @@
 import { openDB } from "idb";
 import { exportRun, Flow, importRun, openStore } from "tabloom";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { sizeOnDisk } from "../support/disk.js";
 import { freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 
@@ -117,17 +117,15 @@ test("one page drives a run, while another watches it and then takes over", asyn
   const stop = new AbortController();
   const flow = new Flow({ model: scripted(["var n = 1", never]), store: mine });
   const start = await flow.step(flow.start("q"));
-  let watched;
-  onTestFinished(
-    theirs.watch(start.id, (run) => {
-      watched = run;
-    }),
-  );
+  let watched = await theirs.load(start.id);
+  theirs.subscribe(async () => {
+    watched = await theirs.refresh(watched);
+  });
   const driving = flow.drive(start, { signal: stop.signal });
   await vi.waitFor(() => expect(watched.events).toHaveLength(6), 10_000);
 
   const other = new Flow({ model: scripted([undefined, "done(n)"]), store: theirs });
-  expect(await theirs.isDriven(start.id)).toBe(true);
+  expect(await theirs.isDrivenElsewhere(start.id)).toBe(true);
   await expect(other.drive(watched)).rejects.toMatchObject({ code: "SESSION_BUSY" });
   await expect(theirs.delete(start.id)).rejects.toMatchObject({ code: "SESSION_BUSY" });
   stop.abort();
@@ -150,7 +148,7 @@ test("a failed write stops the run before any side effect, and leaves it to be e
   expect((await importRun(await exportRun(failed))).events).toEqual(failed.events);
 
   const run = await flow.retry(failed);
-  expect(run.status).toBe("COMPLETED");
+  expect([run.result(), pay.calls.length]).toEqual(["ok", 1]);
   expect((await store.load(run.id)).events).toEqual(run.events);
 });
 

@@ -65,7 +65,8 @@ const commands: GuestCommands = {
       declared.map(([name, value]) => {
         const text = inspect(value);
         const preview = text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text;
-        return { name, type: typeOf(value), preview };
+        const size = typeof value === "string" || Array.isArray(value) ? `(${value.length})` : "";
+        return { name, type: typeOf(value) + size, preview };
       }),
     );
   },

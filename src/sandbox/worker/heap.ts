@@ -1,8 +1,18 @@
 const STACK_BYTES = 5 * 2 ** 20;
 const PAGE_BYTES = 2 ** 16;
 
-/** All of an instance's state: its static data, then its heap up to the allocator's break. */
-export type Image = Uint8Array;
+/**
+ * All of an instance's state, as its difference from the freshly booted one. A small agent's image takes
+ * some 20 kB that way, where a copy would take 400.
+ */
+export interface Image {
+  /** Pairs of a word's index and its value. */
+  changes: Uint32Array;
+  /** The heap beyond the booted one's. */
+  growth: Uint8Array;
+}
+
+export const BOOTED: Image = { changes: new Uint32Array(), growth: new Uint8Array() };
 
 /**
  * The instance's linear memory. It is laid out as static data, a stack that is empty between calls, and
@@ -17,6 +27,8 @@ export class Heap {
   #breakWord = 0;
   #staticEnd = 0;
   #heapStart = 0;
+  #booted: { start: number; words: Uint32Array }[] = [];
+  #bootedTop = 0;
 
   constructor(megabytes: number) {
     // The size is fixed: growth would detach the bindings' views, and untouched pages cost nothing.
@@ -58,17 +70,31 @@ export class Heap {
     return (pointer >> 2) + offset;
   }
 
-  save(): Image {
-    const image = new Uint8Array(this.#staticEnd + this.top - this.#heapStart);
-    image.set(this.bytes.subarray(0, this.#staticEnd));
-    image.set(this.bytes.subarray(this.#heapStart, this.top), this.#staticEnd);
-    return image;
+  /** Takes the present state as the one that images differ from. */
+  markBooted(): void {
+    this.#bootedTop = this.top;
+    const regions = [
+      [0, this.#staticEnd >> 2],
+      [this.#heapStart >> 2, this.top >> 2],
+    ] as const;
+    this.#booted = regions.map(([start, end]) => ({ start, words: this.words.slice(start, end) }));
   }
 
-  restore(image: Image): void {
+  save(): Image {
+    const changes: number[] = [];
+    for (const { start, words } of this.#booted) {
+      const now = this.words.subarray(start);
+      for (let i = 0; i < words.length; i++)
+        if (now[i] !== words[i]) changes.push(start + i, now[i] as number);
+    }
+    return { changes: new Uint32Array(changes), growth: this.bytes.slice(this.#bootedTop, this.top) };
+  }
+
+  restore({ changes, growth }: Image): void {
     const oldTop = this.top;
-    this.bytes.set(image.subarray(0, this.#staticEnd));
-    this.bytes.set(image.subarray(this.#staticEnd), this.#heapStart);
+    for (const { start, words } of this.#booted) this.words.set(words, start);
+    for (let i = 0; i < changes.length; i += 2) this.words[changes[i] as number] = changes[i + 1] as number;
+    this.bytes.set(growth, this.#bootedTop);
     // One agent's data must not lie about in another's memory.
     this.bytes.fill(0, this.top, oldTop);
   }

@@ -1,13 +1,23 @@
-import type { Progress, SandboxAgent, Slice } from "../runtime";
+import { type Line, LineCodec, pagesOf } from "../lines";
+import { type Progress, type SandboxAgent, type Slice, stopped } from "../runtime";
 import { Cell } from "./cell";
 import { installClock } from "./clock";
 import { Engine } from "./engine";
-import type { Image } from "./heap";
+import { BOOTED, type Image } from "./heap";
 
 /** Images beyond this are dropped, the longest unused first. Their agents are rebuilt by replay. */
 const IMAGE_CACHE_BYTES = 384 * 2 ** 20;
 /** Memory in use, the stack included, up to which garbage is not worth a collection before each cell. */
 const SMALL_HEAP_BYTES = 8 * 2 ** 20;
+
+/** One slice to run. Messages cost more than small cells do, so opening and closing ride along. */
+export interface Order {
+  key: number;
+  /** With a sandbox's first slice. */
+  agent?: SandboxAgent;
+  slice: Slice;
+  closed: number[];
+}
 
 interface Session {
   key: number;
@@ -21,54 +31,73 @@ export class Machine {
   #imageBytes = 0;
   #resident?: Session;
   #engine!: Engine;
-  #bootImage!: Image;
+  #incoming = new LineCodec<Order>();
+  #order?: Order;
+  #outgoing?: Iterator<Line[], undefined>;
 
   async boot(wasm: WebAssembly.Module, memoryMb: number): Promise<void> {
     this.#engine = await Engine.boot(wasm, memoryMb);
-    this.#bootImage = this.#engine.heap.save();
+    this.#engine.heap.markBooted();
     installClock(() => this.#resident?.cell?.clock);
   }
 
-  /** Tells whether the agent's inputs fit. */
-  open(key: number, { inputs, seed }: SandboxAgent): boolean {
-    const session: Session = { key };
-    this.#sessions.set(key, session);
-    this.#swapIn(session, this.#bootImage);
-    this.#engine.host = undefined;
-    this.#engine.command("open", { inputs, seed });
-    return !this.#engine.heap.exhausted;
+  /** Takes a page of an order that has more. */
+  feed(page: Line[]): void {
+    for (const line of page) this.#order = this.#incoming.decode(line);
   }
 
-  /** Gives nothing if the agent's heap is no longer here. */
-  run(key: number, slice: Slice): Progress | undefined {
+  /** Takes an order's last page, carries it out, and gives the first page of the progress. */
+  run(page: Line[]): Line[] {
+    this.feed(page);
+    const order = this.#order as Order;
+    [this.#order, this.#incoming] = [undefined, new LineCodec()];
+    this.close(order.closed);
+    this.#outgoing = pagesOf(new LineCodec().encode([this.#carryOut(order)]));
+    return this.more();
+  }
+
+  more(): Line[] {
+    return this.#outgoing?.next().value ?? [];
+  }
+
+  close(keys: number[]): void {
+    for (const key of keys) {
+      this.#sessions.delete(key);
+      this.#takeImage(key);
+      if (this.#resident?.key === key) this.#resident = undefined;
+    }
+  }
+
+  /** Gives null if the agent's heap is no longer here. */
+  #carryOut({ key, agent, slice }: Order): Progress | null {
     const engine = this.#engine;
-    const session = this.#sessions.get(key);
-    if (!session) return;
-    const image = this.#takeImage(key);
+    const session: Session | undefined = agent ? { key } : this.#sessions.get(key);
+    if (!session) return null;
+    this.#sessions.set(key, session);
+    const image = agent ? BOOTED : this.#takeImage(key);
     if (image) this.#swapIn(session, image);
+    if (agent) {
+      engine.host = undefined;
+      engine.command("open", { inputs: agent.inputs, seed: agent.seed });
+      if (engine.heap.exhausted) return stopped("inputs");
+    }
     if (slice.cell) {
       session.cell = new Cell(engine, slice.cell);
       if (engine.heap.top > SMALL_HEAP_BYTES) engine.collectSoon();
     }
     engine.host = session.cell;
-    return session.cell?.run(slice);
-  }
-
-  close(key: number): void {
-    this.#sessions.delete(key);
-    this.#takeImage(key);
-    if (this.#resident?.key === key) this.#resident = undefined;
+    return session.cell?.run(slice) ?? null;
   }
 
   #swapIn(session: Session, image: Image): void {
     if (this.#resident) {
       const saved = this.#engine.heap.save();
       for (const key of this.#images.keys()) {
-        if (this.#imageBytes + saved.length <= IMAGE_CACHE_BYTES) break;
-        this.close(key);
+        if (this.#imageBytes + sizeOf(saved) <= IMAGE_CACHE_BYTES) break;
+        this.close([key]);
       }
       this.#images.set(this.#resident.key, saved);
-      this.#imageBytes += saved.length;
+      this.#imageBytes += sizeOf(saved);
     }
     this.#engine.heap.restore(image);
     this.#resident = session;
@@ -77,7 +106,11 @@ export class Machine {
   #takeImage(key: number): Image | undefined {
     const image = this.#images.get(key);
     this.#images.delete(key);
-    this.#imageBytes -= image?.length ?? 0;
+    this.#imageBytes -= sizeOf(image ?? BOOTED);
     return image;
   }
+}
+
+function sizeOf({ changes, growth }: Image): number {
+  return changes.byteLength + growth.byteLength;
 }

@@ -1,0 +1,39 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { selectedAgent } from "./agent-tree";
+import { Composer } from "./composer";
+import { Files } from "./files";
+import type { Session } from "./session";
+import { Transcript } from "./transcript";
+import { Variables } from "./variables";
+
+const TABS = ["Transcript", "Variables", "Files"] as const;
+
+export function AgentPanel({ session }: { session: Session }): JSX.Element {
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Transcript");
+  const view = session.view.value;
+  const agent = selectedAgent(session);
+  const isReadOnly = view.settings.recordedBy !== undefined;
+  return (
+    <section class="panel" aria-label={agent.id}>
+      <header>
+        <h2>{agent.id}</h2>
+        {(isReadOnly ? [] : TABS).map((name) => (
+          <button
+            key={name}
+            type="button"
+            class="tab"
+            aria-pressed={name === tab}
+            onClick={() => setTab(name)}
+          >
+            {name}
+          </button>
+        ))}
+      </header>
+      {tab === "Transcript" && <Transcript key={agent.id} session={session} agent={agent} />}
+      {tab === "Variables" && <Variables key={agent.id} session={session} agentId={agent.id} />}
+      {tab === "Files" && <Files view={view} />}
+      {!isReadOnly && <Composer session={session} agent={agent} />}
+    </section>
+  );
+}

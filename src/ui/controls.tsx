@@ -1,0 +1,113 @@
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { Status } from "../index";
+
+interface ButtonProps {
+  label: string;
+  icon: LucideIcon;
+  onClick(): unknown;
+  disabled?: boolean;
+  kind?: "primary" | "quiet";
+}
+
+export function Button({ label, icon: Icon, kind, ...rest }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class={kind} {...rest}>
+      <Icon size={15} />
+      {label}
+    </button>
+  );
+}
+
+export function IconButton({ label, icon: Icon, ...rest }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class="quiet icon" aria-label={label} title={label} {...rest}>
+      <Icon size={16} />
+    </button>
+  );
+}
+
+interface FileButtonProps extends Pick<ButtonProps, "label" | "icon"> {
+  accept?: string;
+  multiple?: boolean;
+  onFiles(files: File[]): unknown;
+}
+
+export function FileButton({ label, icon, onFiles, ...rest }: FileButtonProps): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  function take({ currentTarget }: { currentTarget: HTMLInputElement }): void {
+    onFiles([...(currentTarget.files ?? [])]);
+    currentTarget.value = "";
+  }
+  return (
+    <>
+      <Button kind="quiet" label={label} icon={icon} onClick={() => input.current?.click()} />
+      <input ref={input} type="file" hidden aria-label={label} onInput={take} {...rest} />
+    </>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  confirm: string;
+  onConfirm(): unknown;
+  onClose(): void;
+  wide?: boolean;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, confirm, onConfirm, onClose, wide, children }: DialogProps): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={titleId} onClose={onClose}>
+      <form onSubmit={submitting(onConfirm)}>
+        <h2 id={titleId}>{title}</h2>
+        {children}
+        <footer>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Cancel
+          </button>
+          <button type="submit" class="primary">
+            {confirm}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}
+
+export function submitting(action: () => unknown): (event: Event) => void {
+  return (event) => {
+    event.preventDefault();
+    action();
+  };
+}
+
+/** Enter sends the form, and Shift+Enter begins a new line. */
+export function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.querySelector<HTMLButtonElement>("[type=submit]")?.click();
+}
+
+export type Tone = "busy" | "good" | "bad" | "asking" | "idle";
+
+const STATUSES: Record<Status, [label: string, tone: Tone]> = {
+  RUNNING: ["Paused", "idle"],
+  WAITING: ["Waiting for you", "asking"],
+  COMPLETED: ["Completed", "good"],
+  FAILED: ["Failed", "bad"],
+  CANCELLED: ["Stopped", "idle"],
+  TIMED_OUT: ["Timed out", "bad"],
+};
+
+export function describeStatus(status: Status, driven: boolean): [label: string, tone: Tone] {
+  return status === "RUNNING" && driven ? ["Running", "busy"] : STATUSES[status];
+}
+
+export function Dot({ tone }: { tone: Tone }): JSX.Element {
+  return <span class="dot" data-tone={tone} />;
+}

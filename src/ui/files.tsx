@@ -1,0 +1,36 @@
+import { Download } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Run } from "../index";
+import { LongText } from "./code";
+import { Button } from "./controls";
+import { download } from "./download";
+import { plural } from "./format";
+
+export function Files({ view: { files } }: { view: Run }): JSX.Element {
+  return (
+    <div class="scroll">
+      <div class="sheet">
+        {files.size === 0 && (
+          <p class="hint">Files that the run’s agents write appear here, and rewind with it.</p>
+        )}
+        {Array.from(files, ([path, text]) => (
+          <File key={path} path={path} text={text} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function File({ path, text }: { path: string; text: string }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <details class="calls" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <code>{path}</code> · {plural(text.length, "character")}
+      </summary>
+      {open && <LongText text={text} />}
+      <Button label="Download" icon={Download} onClick={() => download(new Blob([text]), path)} />
+    </details>
+  );
+}

@@ -1,0 +1,156 @@
+import { Download, GitBranch, Pause, Play, RotateCw, Settings2, Square, StepForward } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { exportRun } from "../index";
+import { AgentPanel } from "./agent-panel";
+import { AgentTree } from "./agent-tree";
+import { Button, Dialog, Dot, describeStatus, IconButton } from "./controls";
+import { download } from "./download";
+import { formatCount, formatDuration, plural, preview } from "./format";
+import { Questions } from "./questions";
+import type { Session } from "./session";
+import { Timeline } from "./timeline";
+import { isScripted } from "./workbench";
+
+export function RunView({ session }: { session: Session }): JSX.Element {
+  const isDriving = session.bench.live.value.has(session.id);
+  useEffect(() => (isDriving ? undefined : session.watch()), [isDriving]);
+  return (
+    <div class="run">
+      <Header session={session} />
+      <Timeline session={session} />
+      <Problem session={session} />
+      <Questions session={session} />
+      <div class="run-body">
+        <AgentTree session={session} />
+        <AgentPanel session={session} />
+      </div>
+      <BranchWarning session={session} />
+    </div>
+  );
+}
+
+function Header({ session }: { session: Session }): JSX.Element {
+  const { bench } = session;
+  const [run, view] = [session.run.value, session.view.value];
+  const [status, tone] = describeStatus(run.status, session.driver.value !== undefined);
+  const { agents, usage, events, origin } = view;
+  const title = agents[0]?.query.slice(0, 300) ?? "";
+  const save = async (): Promise<void> => download(await exportRun(run), `${title.slice(0, 40)}.tabloom.zip`);
+  return (
+    <header class="run-header">
+      <div>
+        <h1 title={title}>{title}</h1>
+        <p class="meta">
+          <span class="status" role="status">
+            <Dot tone={tone} />
+            {session.driver.value === "elsewhere" ? "Running in another tab" : status}
+          </span>
+          <span>{plural(agents.length, "agent")}</span>
+          <span>{plural(events.length, "event")}</span>
+          <span>{formatCount(usage.inputTokens + usage.outputTokens)} tokens</span>
+          {!run.settings.recordedBy && <span>{formatDuration(events.at(-1)?.elapsed ?? 0)}</span>}
+          {isScripted(run) && <span class="tag">Scripted model</span>}
+          {run.settings.recordedBy && (
+            <span class="tag">Recorded by {run.settings.recordedBy}: read-only</span>
+          )}
+          {origin && (
+            <button type="button" class="link" onClick={() => bench.attempt(() => bench.open(origin.id))}>
+              <GitBranch size={13} /> Branched at step {origin.step}
+            </button>
+          )}
+        </p>
+      </div>
+      <div class="actions">
+        {!run.settings.recordedBy && <Controls session={session} />}
+        <IconButton label="Export this run" icon={Download} onClick={() => bench.attempt(save)} />
+      </div>
+    </header>
+  );
+}
+
+function Controls({ session }: { session: Session }): JSX.Element | null {
+  const [driver, view] = [session.driver.value, session.view.value];
+  const drive = (): Promise<void> => session.bench.attempt(() => session.drive());
+  if (driver === "here" || driver === "pausing") {
+    return (
+      <>
+        <Button
+          label={driver === "pausing" ? "Pausing…" : "Pause"}
+          icon={Pause}
+          disabled={driver === "pausing"}
+          onClick={() => session.pause()}
+        />
+        <Button label="Stop" icon={Square} onClick={() => session.stop()} />
+      </>
+    );
+  }
+  if (session.cursor.value !== undefined) return null;
+  if (view.failure)
+    return (
+      <Button
+        kind="primary"
+        label={view.status === "CANCELLED" ? "Continue" : "Retry"}
+        icon={RotateCw}
+        onClick={drive}
+      />
+    );
+  if (view.status !== "RUNNING" || driver) return null;
+  return (
+    <>
+      <Button label="Step" icon={StepForward} onClick={() => session.bench.attempt(() => session.step())} />
+      <Button kind="primary" label="Continue" icon={Play} onClick={drive} />
+    </>
+  );
+}
+
+function Problem({ session: { view, bench } }: { session: Session }): JSX.Element | null {
+  const { failure } = view.value;
+  if (!failure || failure.code === "CANCELLED") return null;
+  const isInSettings = failure.code === "LLM_FAILED" || failure.code === "ACTIVATION_DENIED";
+  const hasNoModel = failure.message.includes("no model named");
+  return (
+    <div class="callout banner" data-tone="bad" role="alert">
+      <p>
+        {hasNoModel
+          ? "This run needs a model. Choose one in the settings, then retry."
+          : failure.message.split("\n", 1)[0]}
+      </p>
+      {isInSettings && (
+        <Button
+          label="Open settings"
+          icon={Settings2}
+          onClick={() => {
+            bench.settingsOpen.value = true;
+          }}
+        />
+      )}
+    </div>
+  );
+}
+
+function BranchWarning({ session: { warning } }: { session: Session }): JSX.Element | null {
+  if (!warning.value) return null;
+  const { effects, accept } = warning.value;
+  return (
+    <Dialog
+      title="These may happen again"
+      confirm="Branch anyway"
+      onConfirm={accept}
+      onClose={() => {
+        warning.value = undefined;
+      }}
+    >
+      <p>
+        The original run made {plural(effects.length, "call")} with side effects after this point. Rewinding
+        does not undo them, and the branch may repeat them.
+      </p>
+      <pre>
+        {effects
+          .slice(0, 50)
+          .map(({ name, args }) => `${name}(${preview(args, 80)})`)
+          .join("\n")}
+      </pre>
+    </Dialog>
+  );
+}

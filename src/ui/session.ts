@@ -1,0 +1,170 @@
+import { batch, computed, signal } from "@preact/signals";
+import type { CallStarted, Flow, Run, Update } from "../index";
+import type { Workbench } from "./workbench";
+
+/** What a model has sent of a reply that is not complete. */
+export interface Stream {
+  text: string;
+  /** Why the call is being made again. */
+  retry?: string;
+}
+
+/** A run on screen or being driven, and what a person does with it. */
+export class Session {
+  readonly id: string;
+  /** The newest view. */
+  readonly run;
+  /** The step that the timeline is at. Absent while it follows the run. */
+  readonly cursor = signal<number | undefined>(undefined);
+  readonly view = computed(() =>
+    this.cursor.value === undefined ? this.run.value : this.run.value.at(this.cursor.value),
+  );
+  readonly agentId = signal("root");
+  readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
+  readonly streams = signal<ReadonlyMap<string, Stream>>(new Map());
+  /** A branch that waits for a person to accept that these side effects may happen again. */
+  readonly warning = signal<{ effects: CallStarted[]; accept(): void } | undefined>(undefined);
+  readonly #streams = new Map<string, Stream>();
+  #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
+  #frame?: number;
+
+  constructor(
+    readonly bench: Workbench,
+    run: Run,
+  ) {
+    this.id = run.id;
+    this.run = signal(run);
+  }
+
+  drive(): Promise<void> {
+    return this.#advance((flow, run, signal) => flow.retry(run, { signal }));
+  }
+
+  step(): Promise<void> {
+    return this.#advance((flow, run, signal) => flow.step(run, { signal }));
+  }
+
+  send(text: string): Promise<void> {
+    return this.#advance((flow, run, signal) => flow.send(run, text, { signal }));
+  }
+
+  pause(): void {
+    this.#driving?.flow.pause(this.run.value);
+    this.driver.value = "pausing";
+  }
+
+  async stop(): Promise<void> {
+    this.#driving?.stop.abort();
+    await this.#driving?.ended.catch(Boolean);
+  }
+
+  /** Changes the run where the timeline is, which anywhere but at its end makes a branch. Then goes on with it. */
+  async steer(
+    change: (view: Run) => Run,
+    next: (session: Session) => unknown = (session) => session.drive(),
+  ): Promise<void> {
+    const newest = this.run.value.latest;
+    const changed = change(this.cursor.value === undefined ? newest : this.view.value.branch());
+    const accept = async (): Promise<void> => {
+      this.warning.value = undefined;
+      await this.bench.store?.save(changed);
+      const session = this.bench.show(changed);
+      batch(() => {
+        session.run.value = changed.latest;
+        session.agentId.value = this.agentId.value;
+      });
+      if (!session.#driving) await next(session);
+    };
+    const effects = changed.id === this.id ? [] : sideEffectsLeftOut(newest, changed);
+    if (effects.length === 0) return accept();
+    this.warning.value = { effects, accept: () => this.bench.attempt(accept) };
+  }
+
+  /** Follows what other tabs do to the run, until the function that it gives is called. */
+  watch(): () => void {
+    const { store } = this.bench;
+    if (!store || this.#driving) return () => {};
+    const ended = new AbortController();
+    const checkDriver = async (): Promise<void> => {
+      if (!(await store.isDrivenElsewhere(this.id)) || this.driver.value || ended.signal.aborted) return;
+      this.driver.value = "elsewhere";
+      await store.whenIdle(this.id, ended).catch(Boolean);
+      if (this.driver.value === "elsewhere") this.driver.value = undefined;
+    };
+    const unsubscribe = store.subscribe((id) => {
+      if (id === this.id) catchUp();
+    });
+    const catchUp = (): Promise<void> =>
+      this.bench.attempt(async () => {
+        const run = await store.refresh(this.run.value);
+        if (!ended.signal.aborted) this.run.value = run;
+        await checkDriver();
+      });
+    catchUp();
+    return () => {
+      ended.abort();
+      unsubscribe();
+    };
+  }
+
+  async #advance(go: (flow: Flow, run: Run, signal: AbortSignal) => Promise<Run>): Promise<void> {
+    if (this.cursor.value !== undefined)
+      return this.steer(
+        (branch) => branch,
+        (session) => session.#advance(go),
+      );
+    if (this.#driving) return;
+    const flow = this.bench.flowFor(this.run.value);
+    const stop = new AbortController();
+    const unsubscribe = flow.subscribe((update) => this.#take(update));
+    const ended = go(flow, this.run.value.latest, stop.signal);
+    this.#driving = { flow, stop, ended };
+    this.driver.value = "here";
+    this.bench.setLive(this, true);
+    try {
+      const run = await ended;
+      if (run.id !== this.id) this.bench.show(run);
+    } finally {
+      unsubscribe();
+      this.#driving = undefined;
+      this.#streams.clear();
+      batch(() => {
+        this.#show();
+        this.driver.value = undefined;
+        this.bench.setLive(this, false);
+      });
+    }
+  }
+
+  #take(update: Update): void {
+    if (update.type === "event") {
+      if (update.run.id !== this.id) return;
+      if ("seq" in update.event) this.#streams.delete(update.event.agentId);
+    } else {
+      if (update.runId !== this.id || update.call !== undefined) return;
+      const text = this.#streams.get(update.agentId)?.text ?? "";
+      this.#streams.set(
+        update.agentId,
+        update.type === "token" ? { text: text + update.text } : { text: "", retry: update.reason },
+      );
+    }
+    this.#frame ??= requestAnimationFrame(() => this.#show());
+  }
+
+  /** However fast events come, the screen changes once a frame. */
+  #show(): void {
+    this.#frame = undefined;
+    batch(() => {
+      this.run.value = this.run.value.latest;
+      this.streams.value = new Map(this.#streams);
+    });
+  }
+}
+
+function sideEffectsLeftOut(original: Run, branch: Run): CallStarted[] {
+  const kept = branch.events;
+  return original.events.filter(
+    (event, index): event is CallStarted =>
+      event.type === "call_started" && event.sideEffect === true && kept[index]?.type !== "call_started",
+  );
+}

@@ -1,0 +1,192 @@
+import { batch, computed, signal } from "@preact/signals";
+import {
+  FILE_TOOLS,
+  Flow,
+  type FlowOptions,
+  importRun,
+  openStore,
+  type Run,
+  type RunSummary,
+  type Store,
+} from "../index";
+import { DEMO_MODEL, DEMO_QUESTION, demoLog, scriptedModel } from "./demo";
+import { Draft } from "./draft";
+import { Session } from "./session";
+import { loadSettings, modelOf, type Settings, saveSettings } from "./settings";
+
+export interface WorkbenchOptions {
+  storeName: string;
+  ownsUrl: boolean;
+}
+
+export interface Notice {
+  text: string;
+  undo?(): void;
+}
+
+const RUN_ROUTE = /^#\/run\/(\w+)$/;
+
+/** The application's state: the stored runs, the one on screen, and the settings. */
+export class Workbench {
+  readonly settings;
+  readonly draft = new Draft();
+  readonly runs = signal<RunSummary[]>([]);
+  /** The runs that this tab is driving. */
+  readonly live = signal<ReadonlyMap<string, Session>>(new Map());
+  readonly session = signal<Session | undefined>(undefined);
+  readonly notice = signal<Notice | undefined>(undefined);
+  readonly settingsOpen = signal(false);
+  readonly #store = signal<Store | undefined>(undefined);
+  readonly #opened: Promise<void>;
+  readonly #closed = new AbortController();
+  readonly #flow = computed(() => this.#newFlow({ model: modelOf(this.settings.value) }));
+  readonly #demoFlow = computed(() => this.#newFlow({ models: { [DEMO_MODEL]: scriptedModel } }));
+  #listing?: ReturnType<typeof setTimeout>;
+
+  constructor(private readonly options: WorkbenchOptions) {
+    this.settings = signal(loadSettings(options.storeName));
+    this.#opened = this.#openStore();
+    if (!options.ownsUrl) return;
+    addEventListener("hashchange", () => this.#followUrl(), { signal: this.#closed.signal });
+    this.#followUrl();
+  }
+
+  get store(): Store | undefined {
+    return this.#store.value;
+  }
+
+  flowFor(run: Run): Flow {
+    return isScripted(run) ? this.#demoFlow.value : this.#flow.value;
+  }
+
+  /** Throws if the settings cannot work. */
+  configure(settings: Settings): void {
+    new Flow({ model: modelOf(settings), limits: { tokens: settings.tokens } }).dispose();
+    this.settings.value = settings;
+    saveSettings(this.options.storeName, settings);
+  }
+
+  /** Does what a person asked for, and tells them if it fails. */
+  async attempt(action: () => unknown): Promise<void> {
+    try {
+      await action();
+    } catch (error) {
+      this.notice.value = { text: (error as Error).message };
+    }
+  }
+
+  async ask(): Promise<void> {
+    await this.#opened;
+    const run = this.#flow.value.start(this.draft.query.value, { inputs: this.draft.inputs });
+    this.draft.clear();
+    await this.show(run).drive();
+  }
+
+  async runDemo(): Promise<void> {
+    const [log] = await Promise.all([demoLog(), this.#opened]);
+    await this.show(
+      this.#demoFlow.value.start(DEMO_QUESTION, { inputs: { log }, model: DEMO_MODEL }),
+    ).drive();
+  }
+
+  async import(file: File): Promise<void> {
+    const run = await importRun(file);
+    await this.store?.save(run);
+    this.show(run);
+  }
+
+  async open(id: string): Promise<void> {
+    await this.#opened;
+    const run = this.live.value.get(id)?.run.value ?? (await this.store?.load(id));
+    if (run) this.show(run);
+  }
+
+  async delete(id: string): Promise<void> {
+    const { store } = this;
+    await this.live.value.get(id)?.stop();
+    const run = await store?.load(id).catch(() => undefined);
+    if (this.session.value?.id === id) this.goHome();
+    await store?.delete(id);
+    this.notice.value = {
+      text: "The run was deleted.",
+      undo: run && (() => this.attempt(() => store?.save(run))),
+    };
+  }
+
+  show(run: Run): Session {
+    const current = this.session.value;
+    const session =
+      current?.id === run.id ? current : (this.live.value.get(run.id) ?? new Session(this, run));
+    this.#go(session, `#/run/${run.id}`);
+    return session;
+  }
+
+  goHome(): void {
+    this.#go(undefined, "#/");
+  }
+
+  setLive(session: Session, isLive: boolean): void {
+    const live = new Map(this.live.value);
+    if (isLive) live.set(session.id, session);
+    else live.delete(session.id);
+    this.live.value = live;
+  }
+
+  close(): void {
+    this.#closed.abort();
+    const stopped = Array.from(this.live.value.values(), (session) => session.stop());
+    Promise.all([this.#opened, ...stopped]).then(() => this.store?.close());
+  }
+
+  #go(session: Session | undefined, hash: string): void {
+    batch(() => {
+      this.session.value = session;
+      this.notice.value = undefined;
+    });
+    if (this.options.ownsUrl && (location.hash || "#/") !== hash) history.pushState(null, "", hash);
+  }
+
+  #followUrl(): void {
+    const id = RUN_ROUTE.exec(location.hash)?.[1];
+    if (id) this.attempt(() => this.open(id));
+    else this.session.value = undefined;
+  }
+
+  async #openStore(): Promise<void> {
+    try {
+      const store = await openStore(this.options.storeName);
+      const list = (): Promise<void> =>
+        this.attempt(async () => {
+          this.#listing = undefined;
+          if (!this.#closed.signal.aborted) this.runs.value = await store.list();
+        });
+      store.subscribe(() => {
+        this.#listing ??= setTimeout(list, 150);
+      });
+      this.#store.value = store;
+      await list();
+    } catch (error) {
+      this.notice.value = {
+        text: `${(error as Error).message} Runs last only until this tab closes, unless you export them.`,
+      };
+    }
+  }
+
+  #newFlow(models: FlowOptions): Flow {
+    const limits = { tokens: this.settings.value.tokens };
+    return new Flow({
+      ...models,
+      store: this.store,
+      tools: FILE_TOOLS,
+      askUser: true,
+      eagerChildren: true,
+      cellMemoryMb: 1024,
+      limits,
+    });
+  }
+}
+
+export function isScripted(run: Run): boolean {
+  const [first] = run.events;
+  return first?.type === "user_query" && first.model === DEMO_MODEL;
+}

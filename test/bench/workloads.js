@@ -1,0 +1,115 @@
+// Each workload runs in the page. It prepares, then gives the function to time, which checks its own result.
+// Models are scripted and instant, so the time is all Tabloom's.
+import { exportRun, Flow, importRun, openStore, quickJs } from "/dist/lib/tabloom.js";
+import { js } from "../support/scripted.js";
+
+const check = (actual, expected) => {
+  if (actual !== expected) throw new Error(`Expected ${expected}, got ${actual}.`);
+};
+
+/** Gives the root, and each other agent, its cells in turn. */
+const cells =
+  (root, other) =>
+  ({ agentId, messages }) =>
+    js((agentId === "root" ? root : other)[messages.length / 2 - 1]);
+
+const flowOf = async (model, options) =>
+  new Flow({
+    model,
+    store: await openStore(),
+    maxIters: 1e5,
+    limits: { tokens: 1e12, agents: 1e5 },
+    ...options,
+  });
+
+function logOf(megabytes) {
+  const block = Array.from(
+    { length: 1000 },
+    (_, i) => `${`request ${i} level=${i ? "INFO" : "ERROR"}`.padEnd(99, ".")}\n`,
+  );
+  return new Blob(Array(megabytes * 10).fill(block.join(""))).text();
+}
+
+const COUNT = "done(INPUTS.log.split('level=ERROR').length - 1)";
+const counting = (turns) => cells(["var n = 0", ...Array(turns - 2).fill("n++"), "done(n)"]);
+
+const subAgents = (count) => async () => {
+  const launch = `done((await launch_subagents(Array.from({ length: ${count} }, (_, n) => ({ query: 'q', inputs: { n } })))).length)`;
+  const flow = await flowOf(cells([launch], ["const square = INPUTS.n ** 2", "done(square)"]));
+  return async () => check(await flow.run("q"), count);
+};
+
+const search = (megabytes) => async () => {
+  const [flow, log] = await Promise.all([flowOf(cells([COUNT])), logOf(megabytes)]);
+  return async () => check(await flow.run("q", { inputs: { log } }), megabytes * 10);
+};
+
+const turns = (count) => async () => {
+  const flow = await flowOf(counting(count));
+  return async () => check(await flow.run("q"), count - 2);
+};
+
+const heavyChildren = (workers) => async () => {
+  const child = "let sum = 0; for (let i = 0; i < 3e6; i++) sum += i % 7; done(sum)";
+  const flow = await flowOf(
+    cells(["done((await launch_subagents(Array(8).fill({ query: 'q' }))).length)"], [child]),
+    { runtime: quickJs({ workers }) },
+  );
+  return async () => check(await flow.run("q"), 8);
+};
+
+async function largeRun() {
+  const flow = await flowOf(cells(["var lines = INPUTS.log.split('\\n').length", "done(lines)"]));
+  return { flow, run: await flow.drive(flow.start("q", { inputs: { log: await logOf(40) } })) };
+}
+
+export const workloads = {
+  "First answer, QuickJS not yet loaded": turns(2),
+  "200 turns": turns(200),
+  "2,000 turns": turns(2000),
+  "1,000 sub-agents of two turns, in one launch": subAgents(1000),
+  "10,000 sub-agents": subAgents(10_000),
+  "Eight compute-heavy sub-agents, one worker": heavyChildren(1),
+  "The same, two workers": heavyChildren(2),
+  "Store and search a 40 MB input": search(40),
+  "Store and search a 100 MB input": search(100),
+  async "40 MB split among 1,000 sub-agents"() {
+    const split =
+      "const parts = Array.from({ length: 1000 }, (_, i) => ({ query: 'q', inputs: { log: INPUTS.log.slice(i * 4e4, (i + 1) * 4e4) } }));";
+    const flow = await flowOf(
+      cells([`${split} done((await launch_subagents(parts)).reduce((a, b) => a + b))`], [COUNT]),
+    );
+    const log = await logOf(40);
+    return async () => check(await flow.run("q", { inputs: { log } }), 400);
+  },
+  async "10,000 tool calls in one cell"() {
+    const tools = [{ name: "one", description: "", run: () => 1 }];
+    const flow = await flowOf(
+      cells(["done((await Promise.all(Array.from({ length: 1e4 }, () => one()))).length)"]),
+      { tools },
+    );
+    return async () => check(await flow.run("q"), 1e4);
+  },
+  async "Reopen a 200-step run and take the next two steps"() {
+    const first = await flowOf(counting(101), { runtime: quickJs() });
+    let run = first.start("q");
+    while (run.steps < 200) run = await first.step(run);
+    return async () => {
+      const store = await openStore();
+      const flow = await flowOf(counting(101), { store, runtime: quickJs() });
+      check((await flow.drive(await store.load(run.id))).result(), 99);
+    };
+  },
+  async "Reopen a run with a 40 MB input, branch it and finish"() {
+    const { run } = await largeRun();
+    return async () => {
+      const store = await openStore();
+      const flow = await flowOf(() => js("done(lines)"), { store });
+      check((await flow.drive((await store.load(run.id)).at(2))).result(), 400_001);
+    };
+  },
+  async "Export and import a run with a 40 MB input"() {
+    const { run } = await largeRun();
+    return async () => check((await importRun(await exportRun(run))).result(), 400_001);
+  },
+};
