@@ -4,19 +4,27 @@ export { type AgentInfo, PromptBuilder } from "./agent/prompt-builder";
 export { Flow, RunError } from "./flow/flow";
 export type { DriveOptions, FlowOptions, Model, StartOptions } from "./flow/options";
 export type { Update } from "./flow/updates";
+export type { Graph, GraphEdge, GraphNode } from "./graph/format";
+export { importGraph } from "./graph/import";
+export type { Problem } from "./graph/problems";
 export type { ModelConfig, Provider } from "./model/config";
+export { defineNode } from "./nodes/define";
+export { validateGraph } from "./nodes/registry";
 export type { Phase } from "./run/agent";
 export type * from "./run/agent-events";
 export { type Failure, type FailureCode, TabloomError } from "./run/errors";
 export type { CallAsked, CallEnded, CallStarted, RunEvent } from "./run/events";
+export type * from "./run/graph-events";
 export * from "./run/guards";
 export type { Json, JsonObject } from "./run/json";
+export { exportLog, type LogLine } from "./run/log";
 export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
+export type { NodeContext, NodeType, Port } from "./run/node";
 export { type AgentSummary, Run } from "./run/run";
 export { DEFAULT_LIMITS, type Limits } from "./run/settings";
 export type { Status } from "./run/state";
 export type { Injection } from "./run/steering";
-export type { Tool, ToolContext } from "./run/tool";
+export type { GraphTool, Tool, ToolContext } from "./run/tool";
 export { quickJs } from "./sandbox/quickjs";
 export {
   type Progress,

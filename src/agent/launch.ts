@@ -5,24 +5,25 @@ import { isObject, type Json } from "../run/json";
 import { DEFAULT_LIMITS } from "../run/settings";
 import type { State } from "../run/state";
 import type { Call } from "../sandbox/runtime";
+import { safeName } from "./names";
 
 export const LAUNCH = "launch_subagents";
 
 const FIELDS = ["query", "name", "inputs", "model", "output_schema"];
-const MAX_NAME_LENGTH = 48;
 
 export type ChildOutcome = { value: Json } | { error: string };
+
+interface Known {
+  models: readonly string[];
+  /** What is wrong with each output schema, by its JSON. */
+  schemaFaults: ReadonlyMap<string, string | undefined>;
+}
 
 type LaunchPlan =
   { children: Draft<UserQuery>[] } | { settled: Call; outcome: Pick<CallEnded, "value" | "error"> };
 
 /** The children that some launches ask for, or the first launch that starts none. None start until all can. */
-export function planLaunches(
-  state: State,
-  parent: Agent,
-  launches: Call[],
-  models: readonly string[],
-): LaunchPlan {
+export function planLaunches(state: State, parent: Agent, launches: Call[], known: Known): LaunchPlan {
   const { maxDepth, limits } = state.settings;
   const maxAgents = limits.agents ?? DEFAULT_LIMITS.agents;
   const idFor = namer(parent);
@@ -40,7 +41,7 @@ export function planLaunches(
     if (specs.length > room)
       return refuse(`the run's limit of ${maxAgents} agents leaves room for ${room} more.`);
     for (const [index, spec] of specs.entries()) {
-      const fault = faultOf(spec, models);
+      const fault = faultOf(spec, known);
       if (fault) return refuse(`spec ${index} ${fault} No child was started.`);
       const { query, name, inputs, model, output_schema } = spec as unknown as Spec;
       children.push({
@@ -62,14 +63,10 @@ export function planLaunches(
 export function launchResults(state: State, waitingOn: readonly string[]): Map<number, ChildOutcome[]> {
   const results = new Map<number, ChildOutcome[]>();
   for (const id of waitingOn) {
-    const { origin, outcome } = state.agent(id);
+    const { origin, report } = state.agent(id);
     const slots = results.get(origin.call ?? 0) ?? [];
     results.set(origin.call ?? 0, slots);
-    slots.push(
-      outcome?.type === "done_output"
-        ? { value: outcome.result }
-        : { error: `Sub-agent ${id} failed: ${outcome?.content.split("\n", 1)[0]}` },
-    );
+    slots.push(report?.error ? { error: report.error.message } : { value: report?.value ?? null });
   }
   return results;
 }
@@ -82,7 +79,7 @@ interface Spec {
   output_schema?: UserQuery["outputSchema"] | null;
 }
 
-function faultOf(spec: Json, models: readonly string[]): string | undefined {
+function faultOf(spec: Json, { models, schemaFaults }: Known): string | undefined {
   if (!isObject(spec)) return "must be an object with a query.";
   const { query, name, inputs, model, output_schema } = spec;
   const unknown = Object.keys(spec).find((key) => !FIELDS.includes(key));
@@ -93,6 +90,8 @@ function faultOf(spec: Json, models: readonly string[]): string | undefined {
   if (inputs != null && !isObject(inputs)) return "needs its inputs as an object of named values.";
   if (output_schema != null && !isObject(output_schema))
     return "needs its output_schema as a JSON Schema object.";
+  const schemaFault = schemaFaults.get(JSON.stringify(output_schema));
+  if (schemaFault) return `has an output_schema that cannot work: ${schemaFault}.`;
   if (model != null && !models.includes(model as string)) {
     return `names the unknown model ${JSON.stringify(model)}. The models are: ${models.join(", ")}.`;
   }
@@ -104,9 +103,7 @@ function namer(parent: Agent): (name: Spec["name"]) => string {
   const taken = new Set(parent.children.map(({ id }) => id.toLowerCase()));
   const copies = new Map<string, number>();
   return (name) => {
-    const safe = String(name ?? "")
-      .slice(0, MAX_NAME_LENGTH)
-      .replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "_");
+    const safe = safeName(String(name ?? ""));
     const base = `${parent.id}.${safe || "agent"}`;
     let id = base;
     let copy = copies.get(base) ?? 1;

@@ -9,7 +9,7 @@ import type {
 } from "../run/agent-events";
 import type { Draft } from "../run/events";
 import type { Settings } from "../run/settings";
-import type { Ending, StopCause } from "../sandbox/runtime";
+import { type Ending, type StopCause, TIMER } from "../sandbox/runtime";
 import { type ChildOutcome, LAUNCH } from "./launch";
 import { turnLimit } from "./plan";
 
@@ -52,6 +52,11 @@ export function observe(
   const content = format({ output, error: fault?.message, notes });
   const report = { agentId: agent.id, output, content, resumedFrom: cell.waitingOn, ending: kept };
 
+  if (ending.kind === "done" && !fault && hasUnreadQuery(agent)) {
+    const held =
+      "Your answer was held back, because a message came meanwhile. Read it, then call done() again.";
+    return { type: "exec_output", ...report, content: format({ output, notes: [...notes, held] }) };
+  }
   if (ending.kind === "done" && !fault) {
     const finished = {
       ...report,
@@ -63,12 +68,22 @@ export function observe(
   if (fault?.kind === "inputs_too_large")
     return { type: "error_output", ...report, error: fault.kind, fatal: true };
   if (agent.turns >= limit) {
-    const exhausted = `The agent used its ${limit} turns without calling done().\n\n${content}`;
+    const cause =
+      fault?.kind === "no_code_block"
+        ? " Its last reply had no code: the model may be too weak to follow the format."
+        : "";
+    const exhausted = `The agent used its ${limit} turns without calling done().${cause}\n\n${content}`;
     return { type: "error_output", ...report, content: exhausted, error: "max_iters_exceeded", fatal: true };
   }
   if (!fault) return { type: "exec_output", ...report };
   const withError = output ? `${output}\n${fault.message}` : fault.message;
   return { type: "error_output", ...report, output: withError, error: fault.kind };
+}
+
+function hasUnreadQuery({ events }: Agent): boolean {
+  return (
+    events.findLast(({ type }) => type === "user_query" || type === "exec_action")?.type === "user_query"
+  );
 }
 
 /** The reply that the open cell came from. An injected cell has none. */
@@ -108,35 +123,28 @@ function faultOf(
   };
 }
 
-function stopFault({ cellTimeoutMs, cellMemoryMb }: Settings, cause: StopCause): Fault {
-  const undone = "Its changes to variables were undone; those from earlier cells are intact.";
-  switch (cause) {
-    case "time":
-      return {
-        kind: "cell_timeout",
-        message: `The cell was stopped at its time limit of ${cellTimeoutMs / 1000} s. ${undone}`,
-      };
-    case "memory":
-      return {
-        kind: "cell_out_of_memory",
-        message: `The cell ran out of memory (${cellMemoryMb} MB). ${undone}`,
-      };
-    case "stack":
-      return {
-        kind: "exec_exception",
-        message: `Stack overflow: the code or its data is nested too deeply. ${undone}`,
-      };
-    case "broken":
-      return {
-        kind: "exec_exception",
-        message: `The cell broke the sandbox, most likely by changing a built-in prototype. ${undone}`,
-      };
-    case "inputs":
-      return {
-        kind: "inputs_too_large",
-        message: `The inputs do not fit in the sandbox's ${cellMemoryMb} MB. Raise cellMemoryMb, or pass less.`,
-      };
-  }
+const STOP_KINDS: Record<StopCause, ErrorKind> = {
+  time: "cell_timeout",
+  memory: "cell_out_of_memory",
+  stack: "exec_exception",
+  broken: "exec_exception",
+  inputs: "inputs_too_large",
+};
+
+function stopFault(settings: Settings, cause: StopCause): Fault {
+  const undone =
+    cause === "inputs" ? "" : " Its changes to variables were undone; those from earlier cells are intact.";
+  return { kind: STOP_KINDS[cause], message: stopMessage(settings, cause) + undone };
+}
+
+export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, cause: StopCause): string {
+  return {
+    time: `The code was stopped at its time limit of ${cellTimeoutMs / 1000} s.`,
+    memory: `The code ran out of memory (${cellMemoryMb} MB).`,
+    stack: "Stack overflow: the code or its data is nested too deeply.",
+    broken: "The code broke the sandbox, most likely by changing a built-in prototype.",
+    inputs: `The inputs do not fit in the sandbox's ${cellMemoryMb} MB. Raise cellMemoryMb, or pass less.`,
+  }[cause];
 }
 
 function notesOn(cell: Cell, { ending, unawaited }: CellOutcome, reply?: LlmOutput): string[] {
@@ -150,9 +158,7 @@ function notesOn(cell: Cell, { ending, unawaited }: CellOutcome, reply?: LlmOutp
     const more = failures.length > 20 ? [`… and ${failures.length - 20} more.`] : [];
     notes.push([...failures.slice(0, 20), ...more].join("\n"));
   }
-  const completed = cell.results
-    .map(({ call }) => nameOf(call))
-    .filter((name) => name && name !== "setTimeout");
+  const completed = cell.results.map(({ call }) => nameOf(call)).filter((name) => name && name !== TIMER);
   if (ending.kind === "stopped" && completed.length > 0) {
     notes.push(`These calls had completed, and their effects stand: ${tally(completed)}.`);
   }

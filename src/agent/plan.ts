@@ -37,13 +37,6 @@ export function nextMove(state: State, agent: Agent): Move | undefined {
   }
 }
 
-/** With eager children, the sub-agents that may go on as soon as this one has moved. */
-export function successors(agent: Agent): Agent[] {
-  if (!agent.parent) return [];
-  if (agent.phase === "supervising") return agent.children;
-  return agent.parent.parent ? [agent, agent.parent] : [agent];
-}
-
 /** Observations for the actions that are open when a run stops. */
 export function interruptions(state: State, content: string): Draft[] {
   return [...state.agents.values()]

@@ -19,7 +19,7 @@ interface Given {
 /** The first event of an agent's run. */
 export function rootQuery(query: string, settings: Settings, given: Given): Draft<UserQuery> {
   const { outputSchema, model } = given;
-  const files = given.files && Object.fromEntries(Object.entries(given.files).map(checkedFile));
+  const files = checkedFiles(given.files);
   const inputs = copyInputs(given.inputs);
   return {
     type: "user_query",
@@ -36,11 +36,12 @@ export function rootQuery(query: string, settings: Settings, given: Given): Draf
 /** What a user's next words mean: the answer to the one open question, or else a new query. */
 export function followUp(state: State, text: string): Draft[] {
   const content = checkedText(text);
-  const root = state.agent(ROOT);
-  const resume: Draft[] = state.summary.failure ? [{ type: "run_resumed" }] : [];
-  if (root.outcome) return [...resume, { type: "user_query", agentId: ROOT, content }];
+  const { root } = state;
+  const resume: Draft[] = state.failure ? [{ type: "run_resumed" }] : [];
+  if (root?.outcome) return [...resume, { type: "user_query", agentId: ROOT, content }];
   const [question, ...others] = state.questions;
-  if (!question) return injections(state, [root], { type: "user_query", content });
+  if (!question && root) return injections(state, [root], { type: "user_query", content });
+  if (!question) throw invalid("This graph is not waiting for a message.");
   if (others.length > 0 || question.kind === "approval") {
     throw invalid("This run waits for an approval or for several answers. Give each with run.answer().");
   }
@@ -60,6 +61,10 @@ export function copyInputs(inputs: unknown = {}): JsonObject {
 function checkedText(text: string): string {
   if (typeof text !== "string" || !text.trim()) throw invalid("A query needs some text.");
   return text;
+}
+
+export function checkedFiles(files?: Record<string, string>): Record<string, string> | undefined {
+  return files && Object.fromEntries(Object.entries(files).map(checkedFile));
 }
 
 function checkedFile([path, text]: [string, string]): [string, string] {

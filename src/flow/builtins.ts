@@ -1,5 +1,8 @@
+import { copyInputs } from "../agent/query";
 import { ModelError } from "../model/failure";
+import type { Agent, Cell } from "../run/agent";
 import { RunFailure } from "../run/errors";
+import type { Journal } from "../run/journal";
 import { isObject } from "../run/json";
 import type { Message } from "../run/model";
 import { Workspace } from "../run/workspace";
@@ -9,45 +12,68 @@ import { check } from "../tools/schema";
 import type { CallPlan } from "./calls";
 import type { Host } from "./host";
 import { DEFAULT_MODEL } from "./models";
-import type { Task } from "./task";
+import { planWalk } from "./nested";
 
-/** What a call from sandboxed code means. Throws what the code should see as a rejection. */
-export async function planCall(host: Host, task: Task, agentId: string, call: Call): Promise<CallPlan> {
-  if (call.name === "llm_query") return planQuery(host, task, agentId, call);
-  if (call.name !== "ask_user") return planTool(host, task, agentId, call);
+/** What a cell's call means. Throws what the cell should see as a rejection. */
+export async function planCall(
+  host: Host,
+  journal: Journal,
+  { agent, number }: Cell,
+  call: Call,
+): Promise<CallPlan> {
+  if (call.name === "llm_query") return planQuery(host, agent, call);
+  if (call.name !== "ask_user")
+    return planTool(
+      host,
+      journal,
+      { id: agent.id, name: `${agent.id}-${call.name}-${number}-${call.id}` },
+      call,
+    );
   if (!host.askUser) throw new Error("Nobody can answer questions here. Decide for yourself.");
   if (typeof call.args !== "string") throw new Error("ask_user takes the question as a string.");
   return { kind: "question" };
 }
 
-async function planTool(
-  { tools }: Host,
-  { journal }: Task,
-  agentId: string,
+/** Who calls a tool: an agent's or a node's id, and a name for any graph that the call starts. */
+interface Caller {
+  id: string;
+  name: string;
+}
+
+export async function planTool(
+  host: Host,
+  journal: Journal,
+  caller: Caller,
   { name, args }: Call,
 ): Promise<CallPlan> {
-  const tool = tools.get(name);
+  const tool = host.tools.get(name);
   if (!tool) throw new Error(`The tool ${name} is not available here.`);
   // The tool gets a copy of its own: the journal holds the arguments too.
-  const checked = tool.parameters ? await check(tool.parameters, toJson(args)) : { value: toJson(args) };
+  const copy = toJson(args, "apart");
+  const checked = tool.parameters ? await check(tool.parameters, copy) : { value: copy };
   if ("fault" in checked) throw new Error(`${name} takes one object that fits its schema:\n${checked.fault}`);
+  const { needsApproval } = tool;
+  if ("graph" in tool)
+    return {
+      ...planWalk(host, journal.state, caller.name, tool.graph, copyInputs(checked.value)),
+      needsApproval,
+    };
   return {
     kind: "work",
     repeatable: tool.repeatable === true,
-    needsApproval: tool.needsApproval,
-    async perform(signal) {
+    needsApproval,
+    async perform({ signal }) {
       const files = new Workspace(journal.state.files);
-      const value = await tool.run(checked.value, { runId: journal.id, agentId, signal, files });
-      return {
-        value: value === undefined ? value : toJson(value),
-        changes: files.changes[0] && [...files.changes],
-      };
+      const given = await tool.run(checked.value, { runId: journal.id, agentId: caller.id, signal, files });
+      const value = given === undefined ? given : toJson(given);
+      if (files.changes.length === 0) return { value };
+      return { value, changes: [...files.changes], isStale: () => tool.repeatable === true && files.isStale };
     },
   };
 }
 
-function planQuery({ models }: Host, task: Task, agentId: string, { id, args }: Call): CallPlan {
-  const own = task.journal.state.agents.get(agentId)?.origin.model ?? DEFAULT_MODEL;
+function planQuery({ models }: Host, { id: agentId, origin }: Agent, { id, args }: Call): CallPlan {
+  const own = origin.model ?? DEFAULT_MODEL;
   const { prompt, system, model = own, temperature, max_tokens, ...unknown } = isObject(args) ? args : {};
   const [stray] = Object.keys(unknown);
   if (stray)
@@ -71,7 +97,7 @@ function planQuery({ models }: Host, task: Task, agentId: string, { id, args }: 
   return {
     kind: "work",
     repeatable: true,
-    async perform() {
+    async perform(task) {
       try {
         const { text, usage, truncated } = await models.ask(task, model, question);
         if (!truncated || max_tokens) return { value: text, usage };

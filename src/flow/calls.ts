@@ -2,21 +2,21 @@ import { abortable } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
 import type { CallEnded, CallStarted, Draft } from "../run/events";
 import { asText } from "../run/json";
-import type { Scope } from "../run/scope";
+import type { Owner, Scope } from "../run/scope";
 import type { Call } from "../sandbox/runtime";
 import type { Task } from "./task";
 
-export type CallOutcome = Pick<CallEnded, "value" | "error" | "usage" | "changes">;
+export interface CallOutcome extends Pick<CallEnded, "value" | "error" | "usage" | "changes" | "reused"> {
+  /** Whether what it was worked out from has changed since, so that it must be worked out again. */
+  isStale?(): boolean;
+}
 
 /** What must be done to answer a call. */
-export type CallPlan =
-  | { kind: "question" }
-  | {
-      kind: "work";
-      repeatable: boolean;
-      needsApproval?: boolean;
-      perform(signal: AbortSignal): Promise<CallOutcome>;
-    };
+export type CallPlan = { needsApproval?: boolean } & (
+  | { kind: "question"; choices?: string[] }
+  | { kind: "nested"; start(owner: Owner): Draft[] }
+  | { kind: "work"; repeatable: boolean; perform(task: Task): Promise<CallOutcome> }
+);
 
 /** Intents that this page knows to have gone no further, because the run stopped while they were being written. */
 const notBegun = new WeakSet<CallStarted>();
@@ -26,36 +26,57 @@ const notBegun = new WeakSet<CallStarted>();
  * this is the one place that keeps a side effect from happening twice.
  */
 export class Calls {
-  /** The calls that wait for a person. */
-  readonly #asking = new Map<Call, CallPlan>();
+  /** The calls that wait for a person, or for nested work. */
+  readonly #waiting = new Map<number, [Call, CallPlan]>();
+  #task!: Task;
   #working = 0;
+  #newsRead: number;
   #wake?: () => void;
 
   constructor(
-    private readonly task: Task,
     private readonly scope: Scope,
-    private readonly agentId: string | undefined,
-    private readonly plan: (call: Call) => Promise<CallPlan>,
+    private readonly agentId?: string,
   ) {
-    task.onEvent = () => this.#takeAnswers();
+    this.#newsRead = scope.news.length;
   }
 
-  /** Whether a result will come without a person's help. */
+  /** Whether a result will come without help from outside the task. */
   get working(): boolean {
     return this.#working > 0;
   }
 
-  /** Sees to a call that has no result yet, from wherever its record left off. */
-  begin(call: Call): void {
-    this.#track(call, async () => this.#advance(call, await this.plan(call)));
+  get waiting(): boolean {
+    return this.#waiting.size > 0;
   }
 
-  /** Resolves when a call ends or begins to wait for a person. The task's slot is free meanwhile. */
+  /** Lets the calls go on, for as long as this task lasts. */
+  attach(task: Task): void {
+    this.#task = task;
+    task.onNews = () => this.#takeNews();
+    this.#takeNews();
+  }
+
+  /** Ends the task's part with these events. Any news from now on is for the next task. */
+  detach(drafts: Draft[]): void {
+    this.#task.onNews = undefined;
+    this.#task.append(drafts);
+  }
+
+  park(): void {
+    this.detach([{ type: "scope_parked", agentId: this.agentId, scope: this.scope.id }]);
+  }
+
+  /** Sees to a call that has no result yet, from wherever its record left off. What `plan` throws rejects it. */
+  begin(call: Call, plan: () => CallPlan | Promise<CallPlan>): void {
+    this.#track(call, async () => this.#advance(call, await plan()));
+  }
+
+  /** Resolves when a call ends or begins to wait, or on `wake`. */
   changed(): Promise<void> {
     const woken = new Promise<void>((resolve) => {
       this.#wake = resolve;
     });
-    return this.task.slots.without(abortable(woken, this.task.signal));
+    return abortable(woken, this.#task.signal);
   }
 
   wake(): void {
@@ -63,76 +84,93 @@ export class Calls {
   }
 
   /** The intent of a call, unless the journal has it. */
-  started({ id, name, args }: Call, sideEffect?: true): Draft[] {
+  started({ id, name, args }: Call, marks?: Pick<CallStarted, "sideEffect" | "nested">): Draft[] {
     return this.scope.calls.get(id)?.started
       ? []
-      : [{ type: "call_started", ...this.#place(id), name, args, sideEffect }];
+      : [{ type: "call_started", ...this.#place(id), name, args, ...marks }];
   }
 
-  ended(call: Call, outcome: CallOutcome): Draft[] {
+  ended(call: Call, { isStale: _, ...outcome }: CallOutcome): Draft[] {
     return [...this.started(call), { type: "call_ended", ...this.#place(call.id), ...outcome }];
   }
 
-  #place(call: number): { agentId?: string; scope: string; call: number } {
+  #place(call: number): Owner & { agentId?: string } {
     return { agentId: this.agentId, scope: this.scope.id, call };
   }
 
-  #track(call: Call, work: () => Promise<CallOutcome | undefined>): void {
-    const { task } = this;
+  async #track(call: Call, work: () => Promise<CallOutcome | undefined>): Promise<void> {
+    const task = this.#task;
+    const attempt = (): ReturnType<typeof work> =>
+      work().catch((error) =>
+        error instanceof RunFailure ? Promise.reject(error) : { error: { message: messageOf(error) } },
+      );
     this.#working++;
-    work()
-      .catch((error): CallOutcome => {
-        if (error instanceof RunFailure) throw error;
-        return { error: { message: messageOf(error) } };
-      })
-      .then((outcome) => {
-        if (outcome) task.append(this.ended(call, outcome));
-        this.#working--;
-        this.wake();
-      })
-      .catch(task.fail);
+    try {
+      let outcome = await attempt();
+      while (outcome?.isStale?.()) outcome = await attempt();
+      if (outcome) task.append(this.ended(call, outcome));
+      this.#working--;
+      this.wake();
+    } catch (error) {
+      task.fail(error);
+    }
   }
 
-  /** Gives nothing while the call waits for a person. */
+  /** Gives nothing while the call waits. */
   async #advance(call: Call, plan: CallPlan): Promise<CallOutcome | undefined> {
-    const { task } = this;
-    const { asked, answer, started } = this.scope.calls.get(call.id) ?? {};
+    const { asked, answer, started, report } = this.scope.calls.get(call.id) ?? {};
+    const wait = (drafts: Draft[]): undefined => {
+      this.#waiting.set(call.id, [call, plan]);
+      this.#task.append(drafts);
+    };
     if (answer === undefined && !started && (asked || plan.kind === "question" || plan.needsApproval)) {
-      this.#asking.set(call, plan);
-      const kind = plan.kind === "question" ? "question" : "approval";
-      if (!asked)
-        task.append([
-          { type: "call_asked", ...this.#place(call.id), kind, name: call.name, args: call.args },
-        ]);
-      return undefined;
+      const question =
+        plan.kind === "question" ? { kind: plan.kind, choices: plan.choices } : { kind: "approval" as const };
+      return wait(
+        asked
+          ? []
+          : [{ type: "call_asked", ...this.#place(call.id), ...question, name: call.name, args: call.args }],
+      );
     }
     if (plan.kind === "question") return { value: answer };
     if (asked && answer !== true) {
       const reason = answer ? `: ${asText(answer)}` : ".";
       return { error: { code: "DECLINED", message: `The user declined this call of ${call.name}${reason}` } };
     }
-    if (started && !plan.repeatable && !notBegun.has(started)) {
-      const message = `The run stopped while ${call.name} was under way, so it may or may not have taken effect. It was not started again.`;
-      return { error: { code: "OUTCOME_UNKNOWN", message } };
+    if (plan.kind === "nested") {
+      const owner = { scope: this.scope.id, call: call.id };
+      return report ?? wait(started ? [] : [...this.started(call, { nested: true }), ...plan.start(owner)]);
     }
+    if (started && !plan.repeatable && !notBegun.has(started)) return unknownOutcome(call);
+    return this.#perform(call, plan);
+  }
+
+  #perform(call: Call, { repeatable, perform }: CallPlan & { kind: "work" }): Promise<CallOutcome> {
+    const task = this.#task;
     return task.slots.during(async () => {
-      task.append(this.started(call, !plan.repeatable || undefined));
+      task.append(this.started(call, repeatable ? {} : { sideEffect: true }));
       const intent = this.scope.calls.get(call.id)?.started;
-      if (intent && !plan.repeatable) {
+      if (intent && !repeatable) {
         notBegun.add(intent);
         await task.commit();
-        task.signal.throwIfAborted();
         notBegun.delete(intent);
       }
-      return abortable(plan.perform(task.signal), task.signal);
+      return abortable(perform(task), task.signal);
     });
   }
 
-  #takeAnswers(): void {
-    for (const [call, plan] of this.#asking) {
-      if (this.scope.calls.get(call.id)?.answer === undefined) continue;
-      this.#asking.delete(call);
+  #takeNews(): void {
+    while (this.#newsRead < this.scope.news.length) {
+      const id = this.scope.news[this.#newsRead++] as number;
+      const [call, plan] = this.#waiting.get(id) ?? [];
+      if (!call || !plan) continue;
+      this.#waiting.delete(id);
       this.#track(call, () => this.#advance(call, plan));
     }
   }
+}
+
+export function unknownOutcome({ name }: Pick<Call, "name">): CallOutcome {
+  const message = `The run stopped while ${name} was under way, so it may or may not have taken effect. It was not started again.`;
+  return { error: { code: "OUTCOME_UNKNOWN", message } };
 }

@@ -3,15 +3,15 @@ import { type CellOutcome, observe, replyBehind } from "../agent/observation";
 import type { Agent, Cell } from "../run/agent";
 import { sleep } from "../run/async";
 import type { Draft } from "../run/events";
-import { mismatch } from "../sandbox/patterns";
-import type { Call, Progress } from "../sandbox/runtime";
+import { isObject } from "../run/json";
+import { orphansOf } from "../run/orphans";
+import { mismatch, withPatterns } from "../sandbox/patterns";
+import { type Call, type Progress, TIMER } from "../sandbox/runtime";
 import { planCall } from "./builtins";
 import { Calls } from "./calls";
 import type { Host } from "./host";
 import type { Repl } from "./repl";
 import type { Task } from "./task";
-
-const TIMER = "setTimeout";
 
 /** One transition of a cell: from its start or its last wait, to its end or its next wait for children or people. */
 export class CellTransition {
@@ -28,7 +28,8 @@ export class CellTransition {
     private readonly agent: Agent,
     private readonly cell: Cell,
   ) {
-    this.#calls = new Calls(task, cell, agent.id, (call) => planCall(host, task, agent.id, call));
+    this.#calls = new Calls(cell, agent.id);
+    this.#calls.attach(task);
   }
 
   async run(): Promise<void> {
@@ -72,20 +73,21 @@ export class CellTransition {
       this.#nextCall = call.id + 1;
       if (this.cell.calls.get(call.id)?.ended) continue;
       if (call.name === LAUNCH) this.#launches.push(call);
-      else if (call.name !== TIMER) this.#calls.begin(call);
+      else if (call.name !== TIMER)
+        this.#calls.begin(call, () => planCall(this.host, this.task.journal, this.cell, call));
       else this.#timers.set(call.id, { call, dueAt: Date.now() + Number(call.args) });
     }
   }
 
   /** Waits until the cell has a new result. Gives false if the transition has ended instead. */
   async #nextResult(output: string): Promise<boolean> {
-    const { task, repl, cell, agent } = this;
+    const { repl } = this;
     while (!repl.isBehind) {
       if (this.#calls.working) await this.#wait();
       else if (this.#launches.length > 0) {
-        if (this.#launch(output)) return false;
-      } else if (cell.unanswered.size > 0) {
-        task.append([{ type: "scope_parked", agentId: agent.id, scope: cell.id }]);
+        if (await this.#launch(output)) return false;
+      } else if (this.#calls.waiting) {
+        this.#calls.park();
         return false;
       } else if (!(await this.#sleep())) {
         repl.close();
@@ -100,7 +102,8 @@ export class CellTransition {
   async #wait(): Promise<void> {
     const timer = this.#nextTimer();
     const alarm = timer && setTimeout(() => this.#calls.wake(), timer.dueAt - Date.now());
-    await this.#calls.changed().finally(() => clearTimeout(alarm));
+    // The workers bound the cells that run, and one with a timer due must not queue behind its own calls.
+    await this.task.slots.without(this.#calls.changed(), true).finally(() => clearTimeout(alarm));
     if (timer && timer.dueAt <= Date.now()) this.#fire(timer.call);
   }
 
@@ -112,7 +115,7 @@ export class CellTransition {
     const ms = Math.max(1, timer.dueAt - Date.now());
     repl.charge(ms);
     if (repl.spentMs > task.journal.state.settings.cellTimeoutMs) return false;
-    await task.slots.without(sleep(ms, task.signal));
+    await task.slots.without(sleep(ms, task.signal), true);
     this.#fire(timer.call);
     return true;
   }
@@ -127,10 +130,15 @@ export class CellTransition {
     this.task.append(this.#calls.ended(timer, {}));
   }
 
-  /** Starts the children and gives true, or settles a launch that starts none. */
-  #launch(output: string): boolean {
+  /** Starts the children and gives true, or settles a launch that starts none, or finds other things to do first. */
+  async #launch(output: string): Promise<boolean> {
     const { task, agent, cell } = this;
-    const plan = planLaunches(task.journal.state, agent, this.#launches, this.host.models.names);
+    const schemaFaults = await faultsInSchemas(this.#launches);
+    if (this.#calls.working || this.repl.isBehind) return false;
+    const plan = planLaunches(task.journal.state, agent, this.#launches, {
+      models: this.host.models.names,
+      schemaFaults,
+    });
     if ("settled" in plan) {
       this.#launches.splice(this.#launches.indexOf(plan.settled), 1);
       task.append(this.#calls.ended(plan.settled, plan.outcome));
@@ -144,7 +152,11 @@ export class CellTransition {
       waitingOn,
       resumedFrom: cell.waitingOn,
     };
-    task.append([...this.#launches.flatMap((call) => this.#calls.started(call)), ...plan.children, wait]);
+    this.#calls.detach([
+      ...this.#launches.flatMap((call) => this.#calls.started(call, { nested: true })),
+      ...plan.children,
+      wait,
+    ]);
     return true;
   }
 
@@ -159,6 +171,20 @@ export class CellTransition {
   #end(outcome: CellOutcome): void {
     const { host, task, agent, cell } = this;
     const { settings } = task.journal.state;
-    task.append([observe(settings, agent, cell, outcome, (report) => host.prompts.formatExecOutput(report))]);
+    const observation = observe(settings, agent, cell, outcome, (report) =>
+      host.prompts.formatExecOutput(report),
+    );
+    this.#calls.detach([...orphansOf(cell), observation]);
   }
+}
+
+/** What is wrong with each output schema in some launches, by its JSON. */
+async function faultsInSchemas(launches: Call[]): Promise<Map<string, string | undefined>> {
+  const specs = launches.flatMap(({ args }) => (Array.isArray(args) ? args : [])).filter(isObject);
+  const schemas = new Set(
+    specs.flatMap(({ output_schema }) => (isObject(output_schema) ? [JSON.stringify(output_schema)] : [])),
+  );
+  const check = async (json: string) =>
+    [json, await withPatterns((patterns) => patterns.faultIn(JSON.parse(json)))] as const;
+  return new Map(await Promise.all(Array.from(schemas, check)));
 }

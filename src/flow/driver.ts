@@ -1,11 +1,13 @@
+import { nextTask } from "../run/async";
 import { type Failure, RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
 import type { Journal } from "../run/journal";
 import type { Ledger } from "../store/ledger";
 import { Slots } from "./slots";
-import type { Task, Work } from "./task";
+import { type Engine, Task } from "./task";
+import type { Pace, Unit, Work } from "./work";
 
-export interface DriverOptions {
+export interface DriverOptions extends Pace {
   maxConcurrency: number;
   ledger?: Ledger;
   signal?: AbortSignal;
@@ -13,47 +15,67 @@ export interface DriverOptions {
 
 const ENDED = new DOMException("The result is no longer wanted.", "AbortError");
 
-interface Running {
-  controller: AbortController;
-  task: Task;
-}
-
 /** Drives a journal for a while: starts what is ready, commits what comes of it, and stops it all when it must. */
-export class Driver {
-  readonly #running = new Map<string, Running>();
-  readonly #slots: Slots;
+export class Driver implements Engine {
+  readonly slots: Slots;
+  /** What has been started. A unit has no task until it has a slot. */
+  readonly #running = new Map<Unit, Task | undefined>();
   readonly #clockOffset: number;
+  /** Picks the units that need not wait for the next round. */
+  #runsAhead?: (unit: Unit) => boolean;
+  #endRound?: () => void;
   #halted = false;
   #bug?: { error: unknown };
-  #endRound?: () => void;
 
   constructor(
-    private readonly journal: Journal,
+    readonly journal: Journal,
     private readonly work: Work,
     private readonly options: DriverOptions,
   ) {
-    this.#slots = new Slots(options.maxConcurrency);
+    this.slots = new Slots(options.maxConcurrency);
     this.#clockOffset = journal.state.elapsed - performance.now();
   }
 
-  /** Makes up to `rounds` rounds, in each of which all that is ready moves once. */
-  async drive(rounds: number): Promise<void> {
+  /** Makes rounds, in each of which all that is ready moves at least once. */
+  async drive(): Promise<void> {
+    const { ledger, rounds } = this.options;
+    if (!this.journal.state.failure) await this.work.catchUp().catch((error) => this.fail(error));
     const unwatch = this.#watch();
-    try {
-      for (let round = 0; round < rounds && this.#mayStart; round++) await this.#round();
-    } finally {
-      unwatch();
-    }
-    await this.#commit().catch((error) => this.#fail(error));
+    this.#plan();
+    let round = 0;
+    // A person may answer or inject at any time, also while the last events are being written.
+    do {
+      for (; round < rounds && this.#mayStart; round++) await this.#round();
+      await this.commit().catch((error) => this.fail(error));
+    } while (!this.#halted && (ledger?.isBehind || (round < rounds && this.#mayStart)));
+    unwatch();
     if (this.#bug) throw this.#bug.error;
   }
 
-  get #mayStart(): boolean {
-    return !this.#halted && !this.journal.paused && this.journal.state.summary.status === "RUNNING";
+  append(drafts: Draft[]): void {
+    this.journal.append(drafts, Math.round(performance.now() + this.#clockOffset));
   }
 
-  get #elapsed(): number {
-    return Math.round(performance.now() + this.#clockOffset);
+  async commit(): Promise<void> {
+    await this.options.ledger?.commit();
+  }
+
+  fail(error: unknown): void {
+    if (!(error instanceof RunFailure)) {
+      // A fault in a hook, or in Tabloom. The run is left as a crash would leave it, and the caller gets the error.
+      this.#bug ??= { error };
+      this.#abortAll();
+      return;
+    }
+    const failure = { code: error.code, message: error.message };
+    // A spent budget starts nothing more, but what is in flight has been paid for.
+    if (failure.code === "ACTIVATION_DENIED")
+      this.slots.drain(() => nextTask().then(() => this.#stop(failure)));
+    else this.#halt(failure);
+  }
+
+  get #mayStart(): boolean {
+    return !this.#halted && !this.journal.paused && this.journal.state.status === "RUNNING";
   }
 
   /** Watches the journal, the caller's signal and the clock. */
@@ -77,105 +99,94 @@ export class Driver {
     };
   }
 
-  #round(): Promise<void> {
-    return new Promise((resolve) => {
+  async #round(): Promise<void> {
+    const ready = this.work.ready();
+    this.#runsAhead = this.work.runsAhead(ready, this.options);
+    await new Promise<void>((resolve) => {
       this.#endRound = resolve;
-      for (const key of [...this.work.ready()]) this.#start(key);
-      if (this.#running.size === 0)
-        this.#fail(new Error("The run is marked as running, but nothing in it can move."));
+      for (const unit of ready) this.#start(unit);
+      if (this.#running.size === 0) resolve();
     });
+    this.#runsAhead = undefined;
+    if (!this.#halted && this.journal.state.status === "RUNNING" && this.work.isIdle)
+      this.append([{ type: "run_waiting" }]);
   }
 
-  #start(key: string): void {
-    if (this.#running.has(key) || !this.#mayStart) return;
-    const controller = new AbortController();
-    const { signal } = controller;
-    const fail = (error: unknown): void => void (signal.aborted || this.#fail(error));
-    const task: Task = {
-      journal: this.journal,
-      slots: this.#slots,
-      signal,
-      append: (drafts) => {
-        signal.throwIfAborted();
-        this.#append(drafts);
-      },
-      commit: () => this.#commit(),
-      fail,
-    };
-    this.#running.set(key, { controller, task });
-    let moved = false;
-    this.#slots
-      .during(async () => {
-        if (signal.aborted || !this.#mayStart) return;
-        const before = this.journal.events.length;
-        await this.work.perform(key, task);
-        moved = this.journal.events.length > before;
-      })
-      .catch(fail)
-      .then(() => {
-        const overtaken = signal.aborted;
-        controller.abort(ENDED);
-        this.#running.delete(key);
-        if (moved || overtaken) for (const next of this.work.successors(key)) this.#start(next);
-        if (this.#running.size === 0) this.#endRound?.();
-      });
+  async #start(unit: Unit): Promise<void> {
+    if (this.#running.has(unit) || !this.#mayStart || !this.work.canMove(unit)) return;
+    this.#running.set(unit, undefined);
+    await this.slots.during(() => this.#perform(unit));
+    this.#running.delete(unit);
+    if (this.#runsAhead?.(unit)) this.#start(unit);
+    if (this.#running.size === 0) this.#endRound?.();
   }
 
-  #append(drafts: Draft[]): void {
-    this.journal.append(drafts, this.#elapsed);
+  async #perform(unit: Unit): Promise<void> {
+    if (!this.#mayStart || !this.work.canMove(unit)) return;
+    const task = new Task(this);
+    this.#running.set(unit, task);
+    try {
+      await this.work.perform(unit, task);
+    } catch (error) {
+      task.fail(error);
+      // Its unit must not start again while the run drains.
+      if (error instanceof RunFailure) this.#runsAhead = undefined;
+    }
+    task.abort(ENDED);
   }
 
   #onAppend(events: readonly RunEvent[]): void {
+    if (this.#halted) return;
     const { ledger } = this.options;
-    if (ledger && !this.#halted) {
-      (events.some(isPaidFor) ? ledger.commit() : ledger.follow()).catch((error) => this.#fail(error));
+    (events.some(isPaidFor) ? ledger?.commit() : ledger?.follow())?.catch((error) => this.fail(error));
+    this.#plan();
+    if (events.some(mayOvertake)) {
+      for (const [unit, task] of this.#running) if (this.work.isOvertaken(unit, events)) task?.abort(ENDED);
     }
-    for (const event of events) {
-      const { key, overtaken } = this.work.affectedBy(event) ?? {};
-      if (key === undefined) continue;
-      const running = this.#running.get(key);
-      if (overtaken) running?.controller.abort(ENDED);
-      else running?.task.onEvent?.();
-      if (this.#running.size > 0) for (const next of this.work.successors(key)) this.#start(next);
+    for (const unit of this.work.takeNews()) {
+      this.#running.get(unit)?.onNews?.();
+      if (this.#runsAhead?.(unit)) this.#start(unit);
     }
   }
 
-  async #commit(): Promise<void> {
-    await this.options.ledger?.commit();
-  }
-
-  #fail(error: unknown): void {
-    if (error instanceof RunFailure) {
-      this.#halt({ code: error.code, message: error.message });
-      return;
+  /** Brings the planner up to date, and records what has followed with no work done. */
+  #plan(): void {
+    if (this.#halted || this.journal.state.failure) return;
+    try {
+      this.append(this.work.plan());
+    } catch (error) {
+      this.fail(error);
     }
-    // A fault in a hook, or in Tabloom. The run is left as a crash would leave it, and the caller gets the error.
-    this.#bug ??= { error };
-    this.#abortAll();
   }
 
   /** Halts a run that has not ended by itself. */
   #stop(failure: Failure): void {
-    const { status } = this.journal.state.summary;
+    const { status } = this.journal.state;
     if (status === "RUNNING" || status === "WAITING") this.#halt(failure);
   }
 
   #halt(failure: Failure): void {
-    const earlier = this.journal.state.summary.failure;
-    if (earlier && (failure.code !== "STORAGE_FAILED" || earlier.code === failure.code)) return;
+    const earlier = this.journal.state.failure;
     this.#abortAll();
-    this.#append([...this.work.interruptions(failure.message), { type: "run_halted", failure }]);
+    if (earlier && (failure.code !== "STORAGE_FAILED" || earlier.code === failure.code)) return;
+    this.append([...this.work.interruptions(failure.message), { type: "run_halted", failure }]);
   }
 
   #abortAll(): void {
     this.#halted = true;
     const reason = new DOMException("The run stopped.", "AbortError");
-    for (const { controller } of this.#running.values()) controller.abort(reason);
+    for (const task of this.#running.values()) task?.abort(reason);
+    this.work.close();
     this.#endRound?.();
   }
 }
 
 /** What came from a model, a tool or a person cannot be had again for nothing, so it is written at once. */
-function isPaidFor({ type }: RunEvent): boolean {
-  return type === "llm_output" || type === "call_ended" || type === "call_answered";
+function isPaidFor(event: RunEvent): boolean {
+  if (event.type === "node_ended") return event.sideEffect === true;
+  return event.type === "llm_output" || event.type === "call_ended" || event.type === "call_answered";
+}
+
+function mayOvertake(event: RunEvent): boolean {
+  return event.injected === true || (event.type === "graph_ended" && event.error !== undefined);
 }

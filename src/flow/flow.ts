@@ -1,17 +1,19 @@
 import { type CellReport, formatExecOutput } from "../agent/observation";
 import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt";
 import type { AgentInfo, PromptBuilder } from "../agent/prompt-builder";
-import { followUp, rootQuery } from "../agent/query";
+import { followUp } from "../agent/query";
+import type { Graph } from "../graph/format";
+import { Planner } from "../graph/planner";
 import type { ModelSource } from "../model/config";
+import { ModelError } from "../model/failure";
+import { NodeTypes } from "../nodes/registry";
 import { invalid, TabloomError } from "../run/errors";
-import { Journal, newId } from "../run/journal";
-import type { Json } from "../run/json";
+import { ROOT_WALK } from "../run/graph-events";
+import type { Json, JsonObject } from "../run/json";
 import type { Message, ModelFunction } from "../run/model";
 import { Run } from "../run/run";
-import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Settings } from "../run/settings";
 import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
-import { jsonSchemaOf } from "../tools/schema";
 import { Toolbox } from "../tools/toolbox";
 import type { Host, Prompts } from "./host";
 import { DEFAULT_MODEL, Models } from "./models";
@@ -19,15 +21,18 @@ import {
   type Bounds,
   boundsOf,
   checkedNumber,
+  checkOptions,
   type DriveOptions,
   type FlowOptions,
   type Model,
-  overlay,
   type StartOptions,
 } from "./options";
 import { Repl } from "./repl";
 import { busy, type Request, Sessions } from "./sessions";
+import { begin } from "./start";
 import { type Update, Updates } from "./updates";
+
+type Prelude = Pick<Request, "opening" | "raised">;
 
 /** A page can hold only so many WebAssembly memories, so Flows share their workers unless told otherwise. */
 const SHARED_RUNTIME = quickJs();
@@ -37,80 +42,70 @@ export class Flow implements Prompts {
   promptBuilder: PromptBuilder;
   readonly #host: Host;
   readonly #bounds: Bounds;
+  readonly #eagerChildren: boolean;
   readonly #updates = new Updates();
   readonly #sessions: Sessions;
 
   constructor(options: FlowOptions = {}) {
-    const {
-      model,
-      models,
-      store,
-      runtime = SHARED_RUNTIME,
-      askUser = false,
-      eagerChildren = false,
-    } = options;
-    const named = Object.entries({ ...(model && { [DEFAULT_MODEL]: model }), ...models });
-    const sources = named.map(([name, given]): [string, ModelSource] => [name, Flow.#asSource(given)]);
+    const { model, store, runtime = SHARED_RUNTIME, askUser = false } = options;
+    checkOptions("Flow", options);
+    if (store instanceof Promise) throw invalid("The store is a promise. Await openStore() first.");
+    const named = Object.entries({ ...(model && { [DEFAULT_MODEL]: model }), ...options.models });
+    const models = new Models(
+      named.map(([name, given]) => [name, Flow.#asSource(given)]),
+      this.#updates,
+    );
     const tools = new Toolbox(options.tools);
+    const nodeTypes = new NodeTypes(options.nodeTypes, { models: models.names, tools: tools.names });
     const maxConcurrency = checkedNumber("maxConcurrency", options.maxConcurrency ?? 8);
+    for (const tool of options.tools ?? []) {
+      const [problem] = "graph" in tool ? nodeTypes.validate(tool.graph) : [];
+      if (problem) throw invalid(`The graph of the tool "${tool.name}" cannot run. ${problem.message}`);
+    }
     this.promptBuilder = options.promptBuilder ?? DEFAULT_BUILDER;
+    this.#eagerChildren = options.eagerChildren ?? false;
     this.#bounds = boundsOf(options);
-    this.#host = {
-      models: new Models(sources, this.#updates),
-      tools,
-      runtime,
-      prompts: this,
-      askUser,
-      eagerChildren,
-    };
+    this.#host = { models, tools, nodeTypes, runtime, prompts: this, askUser };
     this.#sessions = new Sessions(this.#host, this.#updates, { store, bounds: this.#bounds, maxConcurrency });
   }
 
-  /** A new run, at step 0. Nothing is called or stored until it is stepped. */
-  start(query: string, options: StartOptions = {}): Run {
-    const defaults = {
-      ...DEFAULT_AGENT_LIMITS,
-      limits: DEFAULT_LIMITS,
-      tools: this.#host.tools.names,
-      seed: newId(),
-    };
-    const settings = overlay<Settings>(defaults, this.#bounds);
-    const outputSchema = options.outputSchema && jsonSchemaOf(options.outputSchema, "the output");
-    const journal = new Journal();
-    journal.append([rootQuery(query, settings, { ...options, outputSchema })]);
-    return new Run(journal);
+  /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
+  start(task: string | Graph, options: StartOptions = {}): Run {
+    checkOptions("start", options);
+    return new Run(begin(this.#host, this.#bounds, task, options));
   }
 
   /** Moves all that is ready by one transition. */
-  step(run: Run, { signal }: DriveOptions = {}): Promise<Run> {
-    return this.#sessions.advance(run, { rounds: 1, signal });
+  step(run: Run, options: DriveOptions = {}): Promise<Run> {
+    return this.#advance(run, 1, options);
   }
 
   /** Moves a run until it ends, waits for a person, or is paused. */
-  drive(run: Run, { signal }: DriveOptions = {}): Promise<Run> {
-    return this.#drive(run, { signal });
+  drive(run: Run, options: DriveOptions = {}): Promise<Run> {
+    return this.#drive(run, options);
   }
 
   /** Gives a finished agent a follow-up, a waiting one its answer, or any other a message, and drives on. */
-  async send(run: Run, text: string, { signal }: DriveOptions = {}): Promise<Run> {
+  async send(run: Run, text: string, options: DriveOptions = {}): Promise<Run> {
     if (run.journal.drivenFrom === run.length) throw busy();
-    return this.#drive(run, { signal, opening: followUp(run.state, text) });
+    return this.#drive(run, options, { opening: followUp(run.state, text) });
   }
 
   /** Drives a failed, cancelled or timed-out run on, with a fresh clock. Nothing that had finished is done again. */
-  async retry(run: Run, { signal, ...raised }: DriveOptions & Bounds = {}): Promise<Run> {
-    if (!run.failure) return this.drive(run, { signal });
-    return this.#drive(run, { signal, opening: [{ type: "run_resumed" }], raised: boundsOf(raised) });
+  async retry(run: Run, options: DriveOptions & Bounds = {}): Promise<Run> {
+    if (run.status === "COMPLETED") return run;
+    const raised = boundsOf(options);
+    return this.#drive(run, options, { opening: run.failure ? [{ type: "run_resumed" }] : [], raised });
   }
 
   /** Has `drive` resolve as soon as the transitions under way are complete. The run stays `RUNNING`. */
   pause(run: Run): void {
-    run.journal.paused = true;
+    this.#sessions.pause(run);
   }
 
   /** Starts a run, drives it, and gives its result. Throws if it has none. */
-  async run(query: string, options: StartOptions & DriveOptions = {}): Promise<Json> {
-    return resultOf(await this.drive(this.start(query, options), options));
+  async run(task: string | Graph, options: StartOptions & DriveOptions = {}): Promise<Json> {
+    return resultOf(await this.drive(this.start(task, options), options));
   }
 
   /** Answers the latest user message. The messages before it are in `INPUTS.conversation`. */
@@ -124,14 +119,21 @@ export class Flow implements Prompts {
     return repl.variables(run.settings, signal ?? new AbortController().signal).finally(() => repl.close());
   }
 
+  /** The states of a graph run's containers in this view, by id and name. */
+  containers(run: Run): Record<string, JsonObject> {
+    const planner = new Planner((graph) => this.#host.nodeTypes.compile(graph));
+    planner.follow(run.events);
+    return planner.walks.get(ROOT_WALK)?.memory.containers.snapshot() ?? {};
+  }
+
   /** Tells of the events and streamed tokens of every run that this Flow drives. Gives the way to stop. */
   subscribe(listener: (update: Update) => void): () => void {
     return this.#updates.subscribe(listener);
   }
 
-  /** Frees the sandboxes of unfinished runs now, which would otherwise take two idle minutes. Nothing is lost. */
+  /** Frees the sandboxes of runs that are at rest now, which would otherwise take two idle minutes. Nothing is lost. */
   dispose(): void {
-    this.#sessions.close();
+    this.#sessions.freeSandboxes();
   }
 
   buildSystemPrompt(agent: AgentInfo): string {
@@ -151,12 +153,17 @@ export class Flow implements Prompts {
     return formatExecOutput(report);
   }
 
-  async #drive(run: Run, request: Omit<Request, "rounds">): Promise<Run> {
-    if (this.step === Flow.prototype.step)
-      return this.#sessions.advance(run, { ...request, rounds: Infinity });
+  async #advance(run: Run, rounds: number, options: DriveOptions, first?: Prelude): Promise<Run> {
+    if (!(run instanceof Run)) throw invalid("That is not a run. Get one from flow.start() or store.load().");
+    const { signal, eagerChildren = this.#eagerChildren } = options;
+    return this.#sessions.advance(run, { rounds, signal, eagerChildren, ...first });
+  }
+
+  async #drive(run: Run, options: DriveOptions, first?: Prelude): Promise<Run> {
+    if (this.step === Flow.prototype.step) return this.#advance(run, Infinity, options, first);
     // A controller has wrapped `step`, and must see every one.
-    let view = request.opening ? await this.#sessions.advance(run, { ...request, rounds: 0 }) : run;
-    do view = await this.step(view, { signal: request.signal });
+    let view = first ? await this.#advance(run, 0, options, first) : run;
+    do view = await this.step(view, options);
     while (view.status === "RUNNING" && !view.journal.paused);
     return view;
   }
@@ -175,7 +182,8 @@ export class Flow implements Prompts {
     if (!(model instanceof Flow)) return model;
     const asFunction: ModelFunction = async ({ messages, signal }) => {
       const run = await model.#chat(messages, { signal });
-      resultOf(run);
+      // Whatever the cause, the call must not be made again: that would repeat the run's side effects.
+      if (run.status !== "COMPLETED") throw new ModelError("refused", new RunError(run).message);
       return { text: run.reply ?? "", usage: run.usage };
     };
     return asFunction;

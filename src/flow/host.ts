@@ -1,5 +1,6 @@
 import type { CellReport } from "../agent/observation";
 import type { AgentInfo } from "../agent/prompt-builder";
+import type { NodeTypes } from "../nodes/registry";
 import type { Message } from "../run/model";
 import type { Runtime } from "../sandbox/runtime";
 import type { Toolbox } from "../tools/toolbox";
@@ -17,8 +18,8 @@ export interface Prompts {
 export interface Host {
   models: Models;
   tools: Toolbox;
+  nodeTypes: NodeTypes;
   runtime: Runtime;
   prompts: Prompts;
   askUser: boolean;
-  eagerChildren: boolean;
 }

@@ -1,7 +1,9 @@
 import type { PromptBuilder } from "../agent/prompt-builder";
+import { Problems } from "../graph/problems";
 import type { ModelSource } from "../model/config";
+import type { NodeTypeSource } from "../nodes/registry";
 import { invalid } from "../run/errors";
-import type { AgentLimits, Limits, Settings } from "../run/settings";
+import { type AgentLimits, DEFAULT_AGENT_LIMITS, type Limits, type Settings } from "../run/settings";
 import type { AnyTool, Schema } from "../run/tool";
 import type { Runtime } from "../sandbox/runtime";
 import type { Store } from "../store/store";
@@ -16,6 +18,7 @@ export interface FlowOptions extends Partial<AgentLimits> {
   /** Without one, runs live in memory. */
   store?: Store;
   tools?: readonly AnyTool[];
+  nodeTypes?: readonly NodeTypeSource[];
   runtime?: Runtime;
   promptBuilder?: PromptBuilder;
   /** A new run's limits, and ceilings on those that a saved run carries. */
@@ -42,6 +45,8 @@ export interface StartOptions {
 export interface DriveOptions {
   /** Aborting it gives a `CANCELLED` run. */
   signal?: AbortSignal;
+  /** Takes the place of the Flow's own setting. */
+  eagerChildren?: boolean;
 }
 
 /** Some of a run's limits, as a host gives them. */
@@ -58,6 +63,7 @@ const RANGES: Record<keyof AgentLimits | keyof Limits | "maxConcurrency", [min: 
   tokens: [0],
   agents: [1],
   timeoutMs: [0],
+  maxHops: [1],
 };
 
 /** A number in its range, as JSON can hold it. */
@@ -94,4 +100,21 @@ export function capped(settings: Settings, { limits = {}, ...ceilings }: Bounds)
       Object.entries(caps).map(([name, cap]) => [name, Math.min(cap, Reflect.get(own, name) ?? cap)]),
     );
   return overlay(settings, { ...lowest(settings, ceilings), limits: lowest(settings.limits, limits) });
+}
+
+const OPTIONS = {
+  Flow: [
+    ...Object.keys(DEFAULT_AGENT_LIMITS),
+    ..."model models store tools nodeTypes runtime promptBuilder limits maxConcurrency eagerChildren askUser".split(
+      " ",
+    ),
+  ],
+  start: ["inputs", "files", "outputSchema", "model", "signal", "eagerChildren"],
+};
+
+/** A misspelt option would otherwise do nothing, in silence. */
+export function checkOptions(of: keyof typeof OPTIONS, options: object): void {
+  const unknown = Object.keys(options).find((name) => !OPTIONS[of].includes(name));
+  if (unknown)
+    throw invalid(`${of} has no option "${unknown}".${new Problems().suggest(unknown, OPTIONS[of])}`);
 }

@@ -1,4 +1,3 @@
-import { dequal } from "dequal/lite";
 import type { Agent, Cell } from "../run/agent";
 import { abortable } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
@@ -167,12 +166,11 @@ function departureOf(
   { calls, ending }: Progress,
   replayed: boolean,
 ): string | undefined {
-  for (const { id, name, args } of calls) {
-    const record = cell.calls.get(id);
-    const recorded = record?.asked ?? record?.started;
-    if (recorded && recorded.name !== name) return `it called ${name} in place of ${recorded.name}`;
-    if (recorded && !dequal(recorded.args, args)) return `it called ${name} with other arguments`;
-  }
+  const departure = calls
+    .values()
+    .map((call) => cell.departureOf(call))
+    .find(Boolean);
+  if (departure) return departure;
   if (ending?.kind === "stopped" && (!replayed || ending.cause === "inputs")) return undefined;
   if (replayed && slice.cell && slice.results.some(({ id }) => id >= calls.length))
     return "it made fewer calls";

@@ -1,20 +1,19 @@
-import { dequal } from "dequal/lite";
 import { TabloomError } from "../run/errors";
-import type { Draft } from "../run/events";
+import type { Draft, RunEvent } from "../run/events";
 import type { Journal } from "../run/journal";
+import { sameJson } from "../run/json";
 import { Run } from "../run/run";
 import type { Store } from "../store/store";
-import { Agents } from "./agents";
 import { Driver } from "./driver";
 import type { Host } from "./host";
 import { type Bounds, capped, overlay } from "./options";
 import type { Updates } from "./updates";
+import { type Pace, Work } from "./work";
 
 /** How long the sandboxes of a run that nobody steps are kept. */
 const KEEP_MS = 120_000;
 
-export interface Request {
-  rounds: number;
+export interface Request extends Pace {
   signal?: AbortSignal;
   /** Events to append first. */
   opening?: Draft[];
@@ -22,15 +21,20 @@ export interface Request {
   raised?: Bounds;
 }
 
+/** What a Flow keeps of a run between steps. */
 interface Session {
-  work: Agents;
-  expiry?: ReturnType<typeof setTimeout>;
+  work: Work;
+  ceilings: Bounds;
+  /** The journal's length when this Flow last let go of it. */
+  left: number;
 }
 
-/** Takes a view to a journal that may be written, has it driven, and keeps its sandboxes warm for the next step. */
+/** Takes a view to a journal that may be written, has it driven, and keeps its live code for the next step. */
 export class Sessions {
-  readonly #sessions = new Map<Journal, Session>();
-  readonly #ceilings = new WeakMap<Journal, Bounds>();
+  readonly #sessions = new WeakMap<Journal, Session>();
+  readonly #drives = new WeakMap<Run, Journal>();
+  /** The work that is at rest, with the timers that will free its sandboxes. */
+  readonly #resting = new Map<Work, ReturnType<typeof setTimeout>>();
 
   constructor(
     private readonly host: Host,
@@ -50,17 +54,24 @@ export class Sessions {
         `This run was recorded by ${run.settings.recordedBy}, whose code cannot run here.`,
       );
     }
-    return this.#claim(run.continuation(), request);
+    return this.#claim(run, run.continuation(), request);
   }
 
-  close(): void {
-    for (const journal of this.#sessions.keys()) this.#close(journal);
+  /** Pauses the drive that began from this view, which may have made a branch, or else that of its run. */
+  pause(run: Run): void {
+    const journal = this.#drives.get(run);
+    (journal?.drivenFrom ? journal : run.journal).paused = true;
   }
 
-  async #claim(journal: Journal, request: Request): Promise<Run> {
+  freeSandboxes(): void {
+    for (const work of this.#resting.keys()) this.#wake(work).freeSandboxes();
+  }
+
+  async #claim(from: Run, journal: Journal, request: Request): Promise<Run> {
     if (journal.drivenFrom) throw busy();
     journal.drivenFrom = journal.events.length;
     journal.paused = false;
+    this.#drives.set(from, journal);
     const ledger = this.options.store?.ledger(journal);
     try {
       if (!ledger) return await this.#drive(journal, request);
@@ -68,17 +79,22 @@ export class Sessions {
         (await ledger.isOvertaken()) ? undefined : this.#drive(journal, request),
       );
       // Another page has taken the run further, so this view is no longer its newest.
-      return run ?? (await this.#claim(journal.fork(journal.events.length), request));
+      return run ?? (await this.#claim(from, journal.fork(journal.events.length), request));
     } finally {
       journal.drivenFrom = undefined;
     }
   }
 
   async #drive(journal: Journal, request: Request): Promise<Run> {
-    const { store, maxConcurrency } = this.options;
-    const session = this.#sessions.get(journal) ?? { work: new Agents(this.host, journal.state) };
+    const { store, maxConcurrency, bounds } = this.options;
+    const session = this.#sessions.get(journal) ?? {
+      work: new Work(this.host, journal),
+      ceilings: bounds,
+      left: Infinity,
+    };
+    const work = this.#wake(session.work);
     this.#sessions.set(journal, session);
-    clearTimeout(session.expiry);
+    if (journal.events.slice(session.left).some(isFromDriver)) work.close();
     const unsubscribe = journal.subscribe((events) => {
       if (!this.updates.wanted) return;
       const run = new Run(journal);
@@ -86,36 +102,40 @@ export class Sessions {
     });
     try {
       journal.append(request.opening ?? []);
-      this.#configure(journal, request.raised);
-      const options = { ledger: store?.ledger(journal), maxConcurrency, signal: request.signal };
-      await new Driver(journal, session.work, options).drive(request.rounds);
+      this.#configure(journal, session, request.raised);
+      await new Driver(journal, work, { ...request, ledger: store?.ledger(journal), maxConcurrency }).drive();
       return new Run(journal);
     } finally {
       unsubscribe();
-      if (new Run(journal).finished) this.#close(journal);
-      else session.expiry = setTimeout(() => this.#close(journal), KEEP_MS);
+      session.left = journal.events.length;
+      if (new Run(journal).finished) work.close();
+      else
+        this.#resting.set(
+          work,
+          setTimeout(() => this.#wake(work).freeSandboxes(), KEEP_MS),
+        );
     }
   }
 
   /** Records any way in which this Flow's tools and limits differ from those that the run had. */
-  #configure(journal: Journal, raised?: Bounds): void {
-    const { settings: old, summary } = journal.state;
-    if (summary.status !== "RUNNING") return;
-    const ceilings = overlay(this.#ceilings.get(journal) ?? this.options.bounds, raised ?? {});
-    this.#ceilings.set(journal, ceilings);
-    const settings = {
-      ...(raised ? overlay(old, ceilings) : capped(old, ceilings)),
-      tools: this.host.tools.names,
-    };
-    if (!dequal(settings, old)) journal.append([{ type: "run_configured", settings }]);
+  #configure(journal: Journal, session: Session, raised?: Bounds): void {
+    const { settings: old, status } = journal.state;
+    if (status !== "RUNNING" && !raised) return;
+    session.ceilings = overlay(session.ceilings, raised ?? {});
+    const settings = { ...(raised ? overlay : capped)(old, session.ceilings), tools: this.host.tools.names };
+    if (!sameJson(settings, old)) journal.append([{ type: "run_configured", settings }]);
   }
 
-  #close(journal: Journal): void {
-    const session = this.#sessions.get(journal);
-    clearTimeout(session?.expiry);
-    session?.work.close();
-    this.#sessions.delete(journal);
+  #wake(work: Work): Work {
+    clearTimeout(this.#resting.get(work));
+    this.#resting.delete(work);
+    return work;
   }
+}
+
+/** Code that was kept alive is out of date once another Flow or tab has driven its run. */
+function isFromDriver({ type, injected }: RunEvent): boolean {
+  return !injected && type !== "call_answered" && type !== "graph_ended" && !type.startsWith("run_");
 }
 
 export function busy(): TabloomError {

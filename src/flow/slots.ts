@@ -2,40 +2,55 @@ import { Pacer } from "../run/async";
 
 /** Bounds the work in flight, first come first served. Taking a slot is also when the page gets its turn. */
 export class Slots {
-  readonly #pacer = new Pacer();
+  readonly pacer = new Pacer();
   #waiting: (() => void)[] = [];
   #served = 0;
+  #taken = 0;
+  #onDrained?: () => void;
 
-  constructor(private free: number) {}
+  constructor(private readonly size: number) {}
 
-  async take(): Promise<void> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    await this.#pacer.breathe();
-  }
-
-  give(): void {
-    const next = this.#waiting[this.#served++];
-    if (next) next();
-    else [this.#waiting, this.#served, this.free] = [[], 0, this.free + 1];
-  }
-
-  async during<T>(work: () => Promise<T>): Promise<T> {
-    await this.take();
+  async during<T>(work: () => T | Promise<T>): Promise<T> {
+    await this.#take();
+    await this.pacer.breathe();
     try {
       return await work();
     } finally {
-      this.give();
+      this.#give();
     }
   }
 
-  /** Lends out the caller's slot while it only waits. */
-  async without<T>(wait: Promise<T>): Promise<T> {
-    this.give();
+  /** Lends out the caller's slot while it only waits. An `urgent` caller goes on without queueing for it. */
+  async without<T>(wait: Promise<T>, urgent = false): Promise<T> {
+    this.#give();
     try {
       return await wait;
     } finally {
-      await this.take();
+      await this.#take(urgent);
+      await this.pacer.breathe();
     }
+  }
+
+  /** Gives out no more slots, and tells when all have come back. */
+  drain(onDrained: () => void): void {
+    this.#onDrained ??= onDrained;
+    if (this.#taken === 0) onDrained();
+  }
+
+  #take(urgent = false): Promise<void> | undefined {
+    if (this.#onDrained || !(urgent || this.#taken < this.size))
+      return new Promise((resolve) => this.#waiting.push(resolve));
+    this.#taken++;
+    return undefined;
+  }
+
+  #give(): void {
+    const next = this.#onDrained || this.#taken > this.size ? undefined : this.#waiting[this.#served];
+    if (!next) {
+      if (--this.#taken === 0) this.#onDrained?.();
+      return;
+    }
+    if (++this.#served === this.#waiting.length) [this.#waiting, this.#served] = [[], 0];
+    next();
   }
 }

@@ -1,33 +1,60 @@
-import type { Draft, RunEvent } from "../run/events";
+import type { Draft } from "../run/events";
 import type { Journal } from "../run/journal";
 import type { Slots } from "./slots";
 
-/** One transition under way, with what the driver lends it. It holds a slot. */
-export interface Task {
+/** What a driver lends to its tasks. */
+export interface Engine {
   readonly journal: Journal;
   readonly slots: Slots;
-  /** Aborts when the run stops, when an injection overtakes the transition, and when it ends. */
-  readonly signal: AbortSignal;
-  /** Throws once the task has been aborted, so that nothing late reaches the journal. */
   append(drafts: Draft[]): void;
-  /** Resolves once every event so far is on disk. */
   commit(): Promise<void>;
-  /** Ends the run over an error that arose beside the task's own chain of calls. */
   fail(error: unknown): void;
-  /** Called when someone else adds an event that concerns this task. */
-  onEvent?(): void;
 }
 
-/** The things in a run that move, each under a key. The driver knows no more of them than this. */
-export interface Work {
-  /** Those that can move now. */
-  ready(): Iterable<string>;
-  /** Makes one transition, if the thing can still move. */
-  perform(key: string, task: Task): Promise<void>;
-  /** Those that need not wait for the next round once this one has moved. */
-  successors(key: string): Iterable<string>;
-  /** Whom an event from outside concerns, and whether it overtakes their transition. */
-  affectedBy(event: RunEvent): { key: string; overtaken: boolean } | undefined;
-  /** The events that close the transitions under way when the run stops. */
-  interruptions(reason: string): Draft[];
+/** One transition under way. It holds a slot. */
+export class Task {
+  /** Called when an answer, or the end of nested work, comes for the task's code. */
+  onNews?: () => void;
+  #controller?: AbortController;
+  #reason?: Error;
+
+  constructor(private readonly engine: Engine) {}
+
+  get journal(): Journal {
+    return this.engine.journal;
+  }
+
+  get slots(): Slots {
+    return this.engine.slots;
+  }
+
+  /** Aborts when the run stops, when an injection overtakes the transition, and when it ends. */
+  get signal(): AbortSignal {
+    // Most firings never ask for it, and making one costs as much as the rest of their turn.
+    this.#controller ??= new AbortController();
+    if (this.#reason) this.#controller.abort(this.#reason);
+    return this.#controller.signal;
+  }
+
+  abort(reason: Error): void {
+    this.#reason ??= reason;
+    this.#controller?.abort(reason);
+  }
+
+  /** Throws once the task has been aborted, so that nothing late reaches the journal. */
+  append(drafts: Draft[]): void {
+    if (this.#reason) throw this.#reason;
+    this.engine.append(drafts);
+  }
+
+  /** Resolves once every event so far is on disk, unless the task has been aborted by then. */
+  async commit(): Promise<void> {
+    await this.engine.commit();
+    if (this.#reason) throw this.#reason;
+  }
+
+  /** Ends the run over an error. What an aborted task throws is only the echo of its abort. */
+  fail(error: unknown): void {
+    if (!this.#reason) this.engine.fail(error);
+  }
 }

@@ -35,7 +35,7 @@ export class ModelClient {
     if (typeof source === "function") {
       this.modelId = name;
       this.#call = source;
-    } else if (source && "doStream" in source) {
+    } else if (typeof source === "object" && source && "doStream" in source) {
       this.modelId = source.modelId;
       this.#call = (request) => callSdk(source, request);
     } else {

@@ -21,6 +21,7 @@ export interface ModelConfig {
 
 /** A language model of the AI SDK, of specification version 2 or later. */
 export interface SdkModel {
+  readonly specificationVersion: string;
   readonly provider: string;
   readonly modelId: string;
   doStream(options: never): PromiseLike<{ stream: ReadableStream<unknown> }>;

@@ -92,7 +92,7 @@ export function explain({ fault, message }: ModelError, where: string): string {
     quota: `The account at ${where} is out of credit. Add some, then retry.`,
     blocked: `${where} blocked the reply with its content filter. Reword the task.`,
     refused: `The call to ${where} failed.`,
-    rate_limit: `${where} is limiting the rate of requests. Wait and retry, or lower maxConcurrency.`,
+    rate_limit: `${where} is limiting the rate of requests. Wait a while, then retry.`,
     server: `${where} has a fault on its side. Retry later.`,
     cut: `The reply from ${where} was cut off. Check the connection, then retry.`,
     unreachable: `${where} could not be reached. Check the address, that the server is running, and that this page may connect to it.`,

@@ -1,5 +1,6 @@
 import type {
   LanguageModelV4CallOptions,
+  LanguageModelV4FilePart,
   LanguageModelV4Message,
   LanguageModelV4StreamPart,
   SharedV4ProviderOptions,
@@ -80,7 +81,9 @@ function callOptions(model: SdkModel, request: ModelRequest): LanguageModelV4Cal
   const isCachePoint = (message: Message): boolean =>
     message.role === "system" || message === messages.at(-1);
   return {
-    prompt: messages.map((message) => toSdkMessage(message, isCachePoint(message) ? cache : undefined)),
+    prompt: messages.map((message) =>
+      toSdkMessage(model, message, isCachePoint(message) ? cache : undefined),
+    ),
     tools:
       tools.length === 0
         ? undefined
@@ -92,6 +95,7 @@ function callOptions(model: SdkModel, request: ModelRequest): LanguageModelV4Cal
           })),
     temperature: request.temperature,
     maxOutputTokens: request.maxTokens,
+    stopSequences: request.stop,
     abortSignal: request.signal,
     providerOptions: {
       openai: { store: false },
@@ -109,14 +113,22 @@ function cacheMark({ provider, modelId }: SdkModel): SharedV4ProviderOptions | u
   return undefined;
 }
 
-function toSdkMessage(message: Message, providerOptions?: SharedV4ProviderOptions): LanguageModelV4Message {
+function toSdkMessage(
+  model: SdkModel,
+  message: Message,
+  providerOptions?: SharedV4ProviderOptions,
+): LanguageModelV4Message {
   const { role, content, toolCalls = [], toolCall } = message;
   const text = content ? [{ type: "text" as const, text: content.toWellFormed() }] : [];
   switch (role) {
     case "system":
       return { role, content: content.toWellFormed(), providerOptions };
     case "user":
-      return { role, content: text, providerOptions };
+      return {
+        role,
+        content: [...text, ...(message.attachments ?? []).map((url) => toFilePart(model, url))],
+        providerOptions,
+      };
     case "assistant": {
       const calls = toolCalls.map(({ id = "", name, args, providerData }) => ({
         type: "tool-call" as const,
@@ -133,4 +145,16 @@ function toSdkMessage(message: Message, providerOptions?: SharedV4ProviderOption
       return { role, content: [{ type: "tool-result", ...result }], providerOptions };
     }
   }
+}
+
+function toFilePart({ specificationVersion }: SdkModel, url: string): LanguageModelV4FilePart {
+  const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(url) ?? [];
+  if (!header || !mediaType) throw new Error("An attachment must be a data URL in base64.");
+  const data = url.slice(header.length);
+  // Before version 4 the data was not tagged.
+  return {
+    type: "file",
+    mediaType,
+    data: /^v[23]$/.test(specificationVersion) ? (data as never) : { type: "data", data },
+  };
 }

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "./json";
+import type { Owner } from "./scope";
 import type { Settings } from "./settings";
 
 export interface Stamp {
@@ -30,6 +31,8 @@ export interface UserQuery extends Step {
   parentId?: string;
   /** The call of its parent's cell that launched it. */
   call?: number;
+  /** For an agent that a node started. */
+  owner?: Owner;
   // A run's first event also says what the run starts with.
   settings?: Settings;
   files?: Record<string, string>;

@@ -1,15 +1,15 @@
 import type { AgentEvent, CellEnding, DoneOutput, ErrorOutput, ExecOutput, UserQuery } from "./agent-events";
-import { Scope } from "./scope";
+import { type CallRecord, Scope } from "./scope";
 
 export const ROOT = "root";
 
-/** Where an agent stands. In `thinking`, `executing` and `asking` it has an action open. */
+/** Where an agent stands. In `thinking`, `executing` and `waiting` it has an action open. */
 export type Phase =
   | "observed"
   | "thinking"
   | "replied"
   | "executing"
-  | "asking"
+  | "waiting"
   | "supervising"
   | "resumable"
   | "done"
@@ -22,18 +22,22 @@ export class Cell extends Scope {
 
   constructor(
     id: string,
+    readonly agent: Agent,
     readonly number: number,
     readonly code: string,
     readonly tools: readonly string[],
   ) {
     super(id);
   }
+
+  get isOpen(): boolean {
+    return !this.ending;
+  }
 }
 
 /** One agent, as its events so far have left it. */
 export class Agent {
   readonly id: string;
-  readonly depth: number;
   readonly events: AgentEvent[] = [];
   readonly cells: Cell[] = [];
   readonly children: Agent[] = [];
@@ -45,10 +49,10 @@ export class Agent {
 
   constructor(
     readonly origin: UserQuery,
+    readonly depth: number,
     readonly parent?: Agent,
   ) {
     this.id = origin.agentId;
-    this.depth = parent ? parent.depth + 1 : 0;
     if (!parent) return;
     parent.children.push(this);
     parent.#unfinishedChildren++;
@@ -61,7 +65,20 @@ export class Agent {
   }
 
   get acting(): boolean {
-    return this.phase === "thinking" || this.phase === "executing" || this.phase === "asking";
+    return this.phase === "thinking" || this.phase === "executing" || this.phase === "waiting";
+  }
+
+  /** Its outcome, as the code that started it is told. */
+  get report(): CallRecord["report"] {
+    const { outcome } = this;
+    if (outcome?.type === "done_output") return { value: outcome.result };
+    return outcome && { error: { message: `Agent ${this.id} failed: ${outcome.content.split("\n", 1)[0]}` } };
+  }
+
+  /** Its cell begins or ceases to wait for a person or a graph. */
+  park(parked: boolean): void {
+    if (parked) this.phase = "waiting";
+    else if (this.phase === "waiting") this.phase = "executing";
   }
 
   apply(event: AgentEvent, tools: readonly string[]): void {
@@ -80,7 +97,7 @@ export class Agent {
         break;
       case "exec_action":
         this.#endCell();
-        this.cells.push(new Cell(event.id, this.cells.length + 1, event.code, tools));
+        this.cells.push(new Cell(event.id, this, this.cells.length + 1, event.code, tools));
         this.phase = "executing";
         break;
       case "resume_action":

@@ -18,25 +18,32 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return abortable(slept, signal).finally(() => clearTimeout(timer));
 }
 
+let channel: MessageChannel | undefined;
+const awaitingTask: (() => void)[] = [];
+
+/** Resolves in a task of its own, and so after all microtasks. By message, since a hidden tab's timers are throttled. */
+export function nextTask(): Promise<void> {
+  if (!channel) {
+    channel = new MessageChannel();
+    channel.port1.onmessage = () => awaitingTask.shift()?.();
+  }
+  channel.port2.postMessage(null);
+  return new Promise((resolve) => awaitingTask.push(resolve));
+}
+
+const SLICE_MS = 8;
+
 /** Lets long work share the thread with the page. */
 export class Pacer {
-  static readonly SLICE_MS = 8;
   #since = performance.now();
   #pause?: Promise<void>;
 
   /** A promise to await once the work has had the thread for a slice. */
   breathe(): Promise<void> | undefined {
-    if (!this.#pause && performance.now() - this.#since < Pacer.SLICE_MS) return undefined;
-    // By message, since a background tab's timers are throttled.
-    this.#pause ??= new Promise((resolve) => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => {
-        port1.close();
-        this.#since = performance.now();
-        this.#pause = undefined;
-        resolve();
-      };
-      port2.postMessage(null);
+    if (!this.#pause && performance.now() - this.#since < SLICE_MS) return undefined;
+    this.#pause ??= nextTask().then(() => {
+      this.#since = performance.now();
+      this.#pause = undefined;
     });
     return this.#pause;
   }

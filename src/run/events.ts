@@ -1,12 +1,13 @@
 import type { AgentEvent, Stamp } from "./agent-events";
 import type { Failure } from "./errors";
+import type { GraphEvent } from "./graph-events";
 import type { Json } from "./json";
 import type { Usage } from "./model";
 import type { Settings } from "./settings";
 import type { FileChange } from "./workspace";
 
 interface Scoped extends Stamp {
-  /** The piece of code that this belongs to. For a cell, the `id` of its `exec_action`. */
+  /** The piece of code that this belongs to. It is the `id` of a cell's `exec_action`, or of a `node_started`. */
   scope: string;
 }
 
@@ -19,6 +20,8 @@ interface OfCall extends Scoped {
 export interface CallAsked extends OfCall {
   type: "call_asked";
   kind: "question" | "approval";
+  /** The answers to pick from. */
+  choices?: string[];
   name: string;
   args: Json;
 }
@@ -33,6 +36,8 @@ export interface CallStarted extends OfCall {
   type: "call_started";
   name: string;
   args: Json;
+  /** The call starts agents or a graph, whose own events follow. */
+  nested?: true;
   /** The call is not repeatable. */
   sideEffect?: true;
 }
@@ -41,9 +46,12 @@ export interface CallStarted extends OfCall {
 export interface CallEnded extends OfCall {
   type: "call_ended";
   value?: Json;
-  error?: { message: string; code?: string };
+  /** For a model call, `fault` is the kind of failure. */
+  error?: { message: string; code?: string; fault?: string };
   usage?: Usage;
   changes?: FileChange[];
+  /** The result is that of the same call in an earlier try at the node. */
+  reused?: true;
 }
 
 export interface ClockRead extends Scoped {
@@ -51,7 +59,7 @@ export interface ClockRead extends Scoped {
   readings: [time: number, count: number][];
 }
 
-/** The code can go no further until a person answers. */
+/** The code can go no further until a person answers, or an agent or graph that it started ends. */
 export interface ScopeParked extends Scoped {
   type: "scope_parked";
 }
@@ -71,8 +79,14 @@ export interface RunResumed extends Stamp {
   type: "run_resumed";
 }
 
+/** No graph in the run can move until a person does something. */
+export interface RunWaiting extends Stamp {
+  type: "run_waiting";
+}
+
 export type ScopeEvent = CallAsked | CallAnswered | CallStarted | CallEnded | ClockRead | ScopeParked;
-export type RunEvent = AgentEvent | ScopeEvent | RunConfigured | RunHalted | RunResumed;
+export type RunEvent =
+  AgentEvent | GraphEvent | ScopeEvent | RunWaiting | RunConfigured | RunHalted | RunResumed;
 
 /** An event before the journal has stamped it. */
 export type Draft<Event = RunEvent> = Event extends RunEvent

@@ -3,7 +3,8 @@ import type { RunEvent } from "./events";
 type Guard<Type> = (event: RunEvent) => event is Extract<RunEvent, { type: Type }>;
 
 function guard<const Type extends RunEvent["type"]>(...types: Type[]): Guard<Type> {
-  return (event): event is Extract<RunEvent, { type: Type }> => types.includes(event.type as Type);
+  const set = new Set<string>(types);
+  return (event): event is Extract<RunEvent, { type: Type }> => set.has(event.type);
 }
 
 const ACTIONS = ["llm_action", "exec_action", "resume_action"] as const;
@@ -11,6 +12,17 @@ const CODE_OBSERVATIONS = ["exec_output", "supervising_output", "error_output", 
 const OBSERVATIONS = ["user_query", "llm_output", ...CODE_OBSERVATIONS] as const;
 
 export const isAgentEvent = guard(...ACTIONS, ...OBSERVATIONS);
+export const isGraphEvent = guard(
+  "node_started",
+  "node_ended",
+  "iteration_started",
+  "iteration_ended",
+  "node_skipped",
+  "node_restarted",
+  "node_failed",
+  "graph_started",
+  "graph_ended",
+);
 export const isAction = guard(...ACTIONS);
 export const isObservation = guard(...OBSERVATIONS);
 export const isCodeObservation = guard(...CODE_OBSERVATIONS);

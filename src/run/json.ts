@@ -10,3 +10,13 @@ export function isObject(value: unknown): value is JsonObject {
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }
+
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Array.isArray(a) !== Array.isArray(b))
+    return false;
+  const keys = Object.keys(a);
+  const same = (key: string): boolean =>
+    Object.hasOwn(b, key) && sameJson(Reflect.get(a, key), Reflect.get(b, key));
+  return keys.length === Object.keys(b).length && keys.every(same);
+}

@@ -17,6 +17,8 @@ export interface ToolCall {
 export interface Message {
   role: "system" | "user" | "assistant" | "tool";
   content: string;
+  /** On a user's message: images and files, as data URLs. */
+  attachments?: string[];
   /** On an assistant's message: the tools that it called. */
   toolCalls?: ToolCall[];
   /** On a tool's message: the call that it answers. */
@@ -31,12 +33,13 @@ export interface ToolDescription {
 }
 
 export interface ModelRequest {
-  /** The agent that asks. */
+  /** The agent or node that asks. */
   agentId: string;
   messages: Message[];
   tools: ToolDescription[];
   temperature?: number;
   maxTokens?: number;
+  stop?: string[];
   signal: AbortSignal;
   /** Takes the reply's text as it arrives. */
   onToken(text: string): void;

@@ -45,7 +45,9 @@ function* blocksOf(reply: string): Generator<Block> {
     } else if (!open.inComment && text.startsWith(open.fence) && /^(`+|~+)$/.test(text)) {
       yield { runnable: open.runnable, code: open.lines.join("\n"), end };
       open = lastResort = undefined;
-    } else {
+    } else if (!open.runnable && text.endsWith(open.fence) && !text.startsWith(open.fence[0] ?? ""))
+      open = undefined;
+    else {
       open.lines.push(line);
       open.inComment = open.runnable && (open.inComment || text.startsWith("/*")) && !text.includes("*/");
       if (text.endsWith(open.fence)) lastResort ??= { lines: open.lines.length, end };

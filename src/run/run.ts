@@ -3,7 +3,8 @@ import type { AgentEvent } from "./agent-events";
 import { type Failure, invalid } from "./errors";
 import type { CallAsked, Draft, RunEvent } from "./events";
 import type { Journal, Origin } from "./journal";
-import { asText, type Json } from "./json";
+import { asText, type Json, type JsonObject } from "./json";
+import { type LogLine, logOf } from "./log";
 import type { Usage } from "./model";
 import type { Settings } from "./settings";
 import type { State, Status, Summary } from "./state";
@@ -76,6 +77,17 @@ export class Run {
 
   trajectory(agentId = ROOT): AgentEvent[] {
     return [...this.agent(agentId).events];
+  }
+
+  /** The graph that the run is about, as its file has it. */
+  get graph(): Readonly<JsonObject> | undefined {
+    const [first] = this.#journal.events;
+    return first?.type === "graph_started" ? first.graph : undefined;
+  }
+
+  /** A line for each firing of a node, and for each node that was skipped, with the reason. */
+  get log(): LogLine[] {
+    return logOf(this.events);
   }
 
   /** The questions and approvals that wait for a person. */

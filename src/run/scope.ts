@@ -1,24 +1,55 @@
+import type { Agent } from "./agent";
 import type { CallAsked, CallEnded, CallStarted, ClockRead, ScopeEvent } from "./events";
-import type { Json } from "./json";
+import { type Json, sameJson } from "./json";
+import type { WalkRecord } from "./walks";
+
+/** The call that started an agent or a graph from inside other code. */
+export interface Owner {
+  scope: string;
+  call: number;
+}
 
 export interface CallRecord {
   asked?: CallAsked;
   answer?: Json;
   started?: CallStarted;
+  /** How the agent or graph that the call started has ended. */
+  report?: Pick<CallEnded, "value" | "error">;
   ended?: CallEnded;
 }
 
 /** All that one piece of code got from outside: enough to run it again to the same point. */
-export class Scope {
+export abstract class Scope {
   readonly calls = new Map<number, CallRecord>();
   readonly results: CallEnded[] = [];
   readonly clock: ClockRead["readings"] = [];
   /** Questions and approvals that nobody has answered. */
   readonly unanswered = new Set<CallAsked>();
+  /** The calls that have had an answer or a report, in that order. */
+  readonly news: number[] = [];
+  /** The agents and graphs that its calls started. */
+  readonly nested: (Agent | WalkRecord)[] = [];
   /** How many results the code had taken when it last came to rest, to wait for children or people. */
   restedAt?: number;
 
   constructor(readonly id: string) {}
+
+  abstract get isOpen(): boolean;
+
+  record(call: number): CallRecord {
+    const record = this.calls.get(call) ?? {};
+    this.calls.set(call, record);
+    return record;
+  }
+
+  /** How a call that replayed code has made differs from the recorded one in its place. */
+  departureOf({ id, name, args }: { id: number; name: string; args: Json }): string | undefined {
+    const record = this.calls.get(id);
+    const recorded = record?.asked ?? record?.started;
+    if (!recorded) return undefined;
+    if (recorded.name !== name) return `it called ${name} in place of ${recorded.name}`;
+    return sameJson(recorded.args, args) ? undefined : `it called ${name} with other arguments`;
+  }
 
   apply(event: ScopeEvent): void {
     if (event.type === "clock_read") for (const reading of event.readings) this.clock.push(reading);
@@ -27,8 +58,7 @@ export class Scope {
   }
 
   #applyToCall(event: Extract<ScopeEvent, { call: number }>): void {
-    const record = this.calls.get(event.call) ?? {};
-    this.calls.set(event.call, record);
+    const record = this.record(event.call);
     switch (event.type) {
       case "call_asked":
         record.asked = event;
@@ -36,6 +66,7 @@ export class Scope {
         break;
       case "call_answered":
         record.answer = event.answer;
+        this.news.push(event.call);
         if (record.asked) this.unanswered.delete(record.asked);
         break;
       case "call_started":

@@ -1,6 +1,9 @@
 /** Shorter values are placeholders such as "ollama", and hiding them would garble ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
+/** Headers and parameters whose values are no secret, and may well turn up in a reply. */
+const PUBLIC_NAMES = /(version|beta|referer|title|content-type|accept|region|browser-access)$/i;
+
 interface Credentials {
   apiKey?: string;
   headers?: Record<string, string>;
@@ -13,8 +16,11 @@ export class Secrets {
 
   constructor({ apiKey = "", headers = {}, baseUrl = "" }: Credentials = {}) {
     const url = URL.parse(baseUrl);
-    const inHeaders = Object.values(headers).map((value) => value.replace(/^(Bearer|Basic) /i, ""));
-    const inUrl = url ? [url.username, url.password, ...url.searchParams.values()] : [];
+    const named = [...Object.entries(headers), ...(url?.searchParams ?? [])].filter(
+      ([name]) => !PUBLIC_NAMES.test(name),
+    );
+    const inHeaders = named.map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""));
+    const inUrl = url ? [url.username, url.password] : [];
     this.#values = [apiKey, ...inHeaders, ...inUrl]
       .map((value) => value.trim())
       .filter((value) => value.length >= MIN_SECRET_LENGTH)

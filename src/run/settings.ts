@@ -6,6 +6,8 @@ export interface Limits {
   agents?: number;
   /** Time spent being driven. The clock stands still while a run waits or its page is closed. */
   timeoutMs?: number;
+  /** Tokens passed along routing edges in one walk of a graph, or one iteration of a loop. */
+  maxHops?: number;
 }
 
 /** Bounds on each agent. */
@@ -42,3 +44,5 @@ export const DEFAULT_AGENT_LIMITS: Readonly<AgentLimits> = Object.freeze({
   cellMemoryMb: 512,
   maxOutputLength: 4000,
 });
+
+export const DEFAULT_MAX_HOPS = 50;

@@ -1,12 +1,14 @@
-import { Agent, ROOT } from "./agent";
-import type { AgentEvent } from "./agent-events";
+import { Agent, Cell } from "./agent";
+import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
 import type { CallAsked, RunEvent, ScopeEvent } from "./events";
-import { isAction, isAgentEvent } from "./guards";
+import { type GraphEnded, type GraphEvent, type GraphStarted, ROOT_WALK } from "./graph-events";
+import { isAction, isAgentEvent, isGraphEvent } from "./guards";
 import type { Json } from "./json";
 import type { Usage } from "./model";
-import type { Scope } from "./scope";
+import type { CallRecord, Owner, Scope } from "./scope";
 import type { Settings } from "./settings";
+import { Attempt, WalkRecord } from "./walks";
 import { changed } from "./workspace";
 
 export type Status = "RUNNING" | "WAITING" | "COMPLETED" | "FAILED" | "CANCELLED" | "TIMED_OUT";
@@ -24,12 +26,18 @@ export interface Summary {
 /** What follows from a journal's events. Each event is applied once, in constant time. */
 export class State {
   readonly agents = new Map<string, Agent>();
-  /** The agents that wait for nobody. */
-  readonly movable = new Set<Agent>();
+  readonly walks = new Map<string, WalkRecord>();
+  /** Every cell, and the attempts of nodes that have not ended well. */
   readonly scopes = new Map<string, Scope>();
   readonly files = new Map<string, string>();
+  /** The agents that wait for nobody. */
+  readonly movable = new Set<Agent>();
+  /** Those that have had news since the driver last emptied this. */
+  readonly stirred = new Set<Agent | Attempt>();
   /** The summary at the start, and after each completed transition. */
   readonly steps: Summary[] = [];
+  /** The agent that the run is about, unless it is about a graph. */
+  root?: Agent;
   settings!: Settings;
   usage: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
   length = 0;
@@ -37,88 +45,197 @@ export class State {
   /** The value of `elapsed` when the run's time limit last began afresh. */
   clockStart = 0;
   #halt?: Failure;
+  #graphEnd?: GraphEnded;
+  #openWalks = 0;
+  #idle = false;
+
+  get failure(): Failure | undefined {
+    const outcome = this.root?.outcome;
+    if (this.#halt || outcome?.type !== "error_output") return this.#halt;
+    const code = outcome.error === "max_iters_exceeded" ? "MAX_ITERS_EXCEEDED" : "AGENT_FAILED";
+    return { code, message: outcome.content };
+  }
+
+  get status(): Status {
+    const code = this.failure?.code;
+    if (code) return code === "TIMEOUT" ? "TIMED_OUT" : code === "CANCELLED" ? code : "FAILED";
+    if (this.root?.outcome || this.#graphEnd) return "COMPLETED";
+    // Whether a graph can move takes its node types to tell, so the driver records when none can.
+    return this.movable.size > 0 || (this.#openWalks > 0 && !this.#idle) ? "RUNNING" : "WAITING";
+  }
 
   get summary(): Summary {
-    const { length, usage } = this;
-    const steps = this.steps.length - 1;
-    const outcome = this.agents.get(ROOT)?.outcome;
-    const failure = this.#halt ?? (outcome?.type === "error_output" ? agentFailure(outcome) : undefined);
-    if (failure) return { length, steps, usage, status: statusOf(failure), failure };
-    if (outcome?.type === "done_output")
-      return { length, steps, usage, status: "COMPLETED", result: outcome.result };
-    return { length, steps, usage, status: this.movable.size > 0 ? "RUNNING" : "WAITING" };
+    const { length, usage, status, failure } = this;
+    const end = status === "COMPLETED" ? (this.root?.outcome ?? this.#graphEnd) : undefined;
+    const result = end && "result" in end ? end.result : undefined;
+    return { length, steps: this.steps.length - 1, status, usage, failure, result };
   }
 
   get questions(): CallAsked[] {
-    return [...this.agents.values()].flatMap(({ cell }) => [...(cell?.unanswered ?? [])]);
+    return [...this.scopes.values()].flatMap((scope) => (scope.isOpen ? [...scope.unanswered] : []));
   }
 
   agent(id: string): Agent {
-    const agent = this.agents.get(id);
-    if (!agent) throw new Error(`An event belongs to the unknown agent "${id}".`);
-    return agent;
+    return known(this.agents.get(id), `agent "${id}"`);
+  }
+
+  walk(id = ROOT_WALK): WalkRecord {
+    return known(this.walks.get(id), `graph "${id}"`);
   }
 
   apply(event: RunEvent): void {
     this.length++;
     this.elapsed = event.elapsed;
+    this.#idle = event.type === "run_waiting";
     if ("settings" in event && event.settings) this.settings = event.settings;
-    if (isAgentEvent(event)) this.#applyToAgent(event);
+    if ("files" in event)
+      for (const [path, text] of Object.entries(event.files ?? {})) this.files.set(path, text);
+    if (isGraphEvent(event)) this.#applyToWalk(event);
+    else if (isAgentEvent(event)) this.#applyToAgent(event);
     else if ("scope" in event) this.#applyToScope(event);
     else if (event.type === "run_halted") this.#halt = event.failure;
     else if (event.type === "run_resumed") this.#resume();
+    if (this.length === 1) this.#completeStep();
   }
 
   #applyToAgent(event: AgentEvent): void {
-    if (event.type === "user_query" && !this.agents.has(event.agentId)) {
-      const parent = event.parentId === undefined ? undefined : this.agent(event.parentId);
-      this.agents.set(event.agentId, new Agent(event, parent));
-      for (const [path, text] of Object.entries(event.files ?? {})) this.files.set(path, text);
-    }
+    if (event.type === "user_query" && !this.agents.has(event.agentId)) this.#addAgent(event);
     const agent = this.agent(event.agentId);
     const { acting } = agent;
     agent.apply(event, this.settings.tools);
     if (event.type === "exec_action" && agent.cell) this.scopes.set(event.id, agent.cell);
     if (event.type === "llm_output") this.#spend(event);
     this.#place(agent);
-    if (agent.parent) this.#place(agent.parent);
+    if (agent.parent && agent.outcome) this.#place(agent.parent);
+    if (agent.outcome && agent.origin.owner) this.#report(agent.origin.owner, agent.report);
 
     const cutOff =
       event.type === "error_output" && (event.error === "interrupted" || event.error === "abandoned");
-    const completed = !isAction(event) && !cutOff && (agent.outcome || (acting && !agent.acting));
-    if (completed || this.length === 1) this.steps.push({ ...this.summary, steps: this.steps.length });
+    if (!isAction(event) && !cutOff && (agent.outcome || (acting && !agent.acting))) this.#completeStep();
+  }
+
+  #addAgent(query: UserQuery): void {
+    const parent = query.parentId === undefined ? undefined : this.agent(query.parentId);
+    const owner = query.owner && this.#scope(query.owner.scope);
+    const agent = new Agent(query, parent ? parent.depth + 1 : depthBelow(owner), parent);
+    this.agents.set(agent.id, agent);
+    owner?.nested.push(agent);
+    if (this.length === 1) this.root = agent;
+  }
+
+  #applyToWalk(event: GraphEvent): void {
+    switch (event.type) {
+      case "graph_started":
+        this.#addWalk(event);
+        break;
+      case "graph_ended":
+        this.#endWalk(event);
+        this.#extendStep();
+        break;
+      case "node_started": {
+        const attempt = new Attempt(event, this.walk(event.walk));
+        attempt.walk.attempts.add(attempt);
+        this.scopes.set(attempt.id, attempt);
+        break;
+      }
+      case "node_restarted":
+        this.#attempt(event.scope).retried = false;
+        break;
+      case "node_failed":
+        this.#attempt(event.scope).close();
+        break;
+      case "node_ended":
+        this.#attempt(event.scope).close();
+        this.scopes.delete(event.scope);
+        this.#completeStep();
+        break;
+      case "node_skipped":
+        this.#extendStep();
+        break;
+      default:
+        this.#completeStep();
+    }
+  }
+
+  #addWalk(event: GraphStarted): void {
+    const owner = event.owner && this.#scope(event.owner.scope);
+    const walk = new WalkRecord(event, owner, depthBelow(owner));
+    this.walks.set(walk.id, walk);
+    owner?.nested.push(walk);
+    this.#openWalks++;
+  }
+
+  #endWalk(event: GraphEnded): void {
+    const walk = this.walk(event.walk);
+    const { owner } = walk.origin;
+    walk.ended = true;
+    this.#openWalks--;
+    for (const attempt of walk.attempts) attempt.close();
+    if (!owner) this.#graphEnd = event;
+    else
+      this.#report(
+        owner,
+        event.error === undefined ? { value: event.result } : { error: { message: event.error } },
+      );
   }
 
   #applyToScope(event: ScopeEvent): void {
-    const scope = this.scopes.get(event.scope);
-    if (!scope) throw new Error(`Event ${event.id} belongs to unknown code.`);
+    const scope = this.#scope(event.scope);
     scope.apply(event);
     if (event.type === "call_ended") {
       if (event.usage) this.#spend(event.usage);
-      for (const change of event.changes ?? []) {
+      for (const change of event.changes ?? [])
         this.files.set(change.path, changed(this.files.get(change.path), change));
-      }
     }
-    const agent = this.agents.get(event.agentId ?? "");
-    if (!agent) return;
-    if (event.type === "scope_parked") agent.phase = "asking";
-    if (event.type === "call_answered" && agent.phase === "asking") agent.phase = "executing";
-    this.#place(agent);
+    if (event.type === "scope_parked" || event.type === "call_answered")
+      this.#park(scope, event.type === "scope_parked");
+  }
+
+  /** Tells the code that started some nested work how it ended. */
+  #report({ scope: id, call }: Owner, report: CallRecord["report"]): void {
+    const scope = this.scopes.get(id);
+    if (!scope?.isOpen) return;
+    scope.record(call).report = report;
+    scope.news.push(call);
+    this.#park(scope, false);
+  }
+
+  #park(scope: Scope, parked: boolean): void {
+    if (scope instanceof Cell) {
+      scope.agent.park(parked);
+      this.#place(scope.agent);
+    } else if (scope instanceof Attempt) {
+      scope.parked = parked;
+      this.stirred.add(scope);
+    }
   }
 
   #resume(): void {
     this.#halt = undefined;
     this.clockStart = this.elapsed;
-    const root = this.agents.get(ROOT);
-    if (root?.phase !== "failed") return;
-    root.restart();
-    this.#place(root);
+    for (const scope of this.scopes.values()) if (scope instanceof Attempt) scope.retried = true;
+    if (this.root?.phase !== "failed") return;
+    this.root.restart();
+    this.#place(this.root);
   }
 
   #place(agent: Agent): void {
-    if (agent.outcome || agent.phase === "supervising" || agent.phase === "asking")
+    if (agent.outcome || agent.phase === "supervising" || agent.phase === "waiting")
       this.movable.delete(agent);
     else this.movable.add(agent);
+    this.stirred.add(agent);
+  }
+
+  #completeStep(): void {
+    const { summary } = this;
+    summary.steps++;
+    this.steps.push(summary);
+  }
+
+  /** What follows from a step with no work done, such as a skipped node, belongs to that step. */
+  #extendStep(): void {
+    if (this.steps.length > 1 && this.steps.at(-1)?.length === this.length - 1)
+      this.steps.splice(-1, 1, this.summary);
   }
 
   #spend({ inputTokens, outputTokens }: Usage): void {
@@ -127,13 +244,24 @@ export class State {
       outputTokens: this.usage.outputTokens + outputTokens,
     });
   }
+
+  #scope(id: string): Scope {
+    return known(this.scopes.get(id), `code "${id}"`);
+  }
+
+  #attempt(id: string): Attempt {
+    const scope = this.scopes.get(id);
+    return known(scope instanceof Attempt ? scope : undefined, `firing "${id}"`);
+  }
 }
 
-function agentFailure({ error, content }: { error: string; content: string }): Failure {
-  return { code: error === "max_iters_exceeded" ? "MAX_ITERS_EXCEEDED" : "AGENT_FAILED", message: content };
+/** Agents are one deeper than the agent whose cell led to them, through however many graphs. */
+export function depthBelow(owner?: Scope): number {
+  if (owner instanceof Cell) return owner.agent.depth + 1;
+  return owner instanceof Attempt ? owner.walk.depth : 0;
 }
 
-function statusOf({ code }: Failure): Status {
-  if (code === "TIMEOUT") return "TIMED_OUT";
-  return code === "CANCELLED" ? code : "FAILED";
+function known<T>(found: T | undefined, what: string): T {
+  if (!found) throw new Error(`An event belongs to the unknown ${what}.`);
+  return found;
 }

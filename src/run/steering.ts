@@ -5,8 +5,11 @@ import type { Draft, RunEvent } from "./events";
 import { isAgentEvent } from "./guards";
 import type { Journal } from "./journal";
 import type { Json } from "./json";
+import { abandon, orphansOf } from "./orphans";
 import { readReply } from "./reply";
+import type { Scope } from "./scope";
 import type { State } from "./state";
+import { Attempt } from "./walks";
 
 /** An event from outside. The journal fills in the rest. */
 export type Injection =
@@ -18,38 +21,58 @@ export type Injection =
   | { type: "done_output"; result: Json };
 
 /**
- * A new run from a journal's first events. A call that was under way there has happened, whatever the
- * branch does, so the branch inherits its result.
+ * A new run from a journal's first events. A call, or a node with side effects, that was under way there
+ * has happened whatever the branch does, so the branch inherits its result. `first` stands in for as many of
+ * the journal's next events.
  */
-export function branch(journal: Journal, length: number): Journal {
+export function branch(journal: Journal, length: number, first: Draft[] = []): Journal {
   const fork = journal.fork(length);
-  const inherited = journal.events.slice(length).filter((event) => {
-    if (event.type !== "call_ended") return false;
-    const record = fork.state.scopes.get(event.scope)?.calls.get(event.call);
-    return record?.started !== undefined && record.started.name !== "launch_subagents";
+  fork.append(first);
+  const scopeOf = (event: RunEvent): Scope | undefined => {
+    const scope = "scope" in event ? fork.state.scopes.get(event.scope) : undefined;
+    return scope?.isOpen ? scope : undefined;
+  };
+  const later = journal.events.slice(fork.events.length).filter(scopeOf);
+  const byScope = Map.groupBy(later, scopeOf);
+  const inherited = later.filter((event) => {
+    const scope = scopeOf(event);
+    if (scope instanceof Attempt && scope.started.sideEffect && ranThrough(byScope.get(scope) ?? [], scope))
+      return true;
+    const record = event.type === "call_ended" ? scope?.calls.get(event.call) : undefined;
+    return record?.started !== undefined && !record.started.nested;
   });
   fork.append(inherited);
   return fork;
 }
 
+/** Whether a node went on to its end with no help from people or nested work, which a branch may do otherwise. */
+function ranThrough(later: RunEvent[], attempt: Attempt): boolean {
+  if (later.at(-1)?.type !== "node_ended" || attempt.nested.length + attempt.unanswered.size > 0)
+    return false;
+  return !later.some(
+    (event) => event.type === "call_asked" || (event.type === "call_started" && event.nested),
+  );
+}
+
 /** The events that carry out an injection into some agents. */
 export function injections(state: State, agents: Agent[], injection: Injection): Draft[] {
-  const drafts = agents.map((agent) => toDraft(agent.id, injection));
-  const ended = new Set<Agent>();
-  const events = agents.flatMap((agent, index) => {
-    const draft = drafts[index] as Draft<AgentEvent>;
-    if (ended.has(agent) || isNote(draft)) return ended.has(agent) ? [] : [draft];
-    const orphans = unfinishedBelow(agent);
-    for (const orphan of orphans) ended.add(orphan);
-    const answersItself =
-      draft.type === "llm_output" ? agent.phase === "thinking" : draft.type !== "exec_action";
-    return [
-      ...orphans.map((orphan) => abandon(orphan, true, "Its parent no longer waits for it.")),
-      ...(agent.acting && !answersItself ? [abandon(agent, false, "Your last step was cut off.")] : []),
-      draft,
-    ];
-  });
-  return state.summary.failure ? [{ type: "run_resumed" }, ...events] : events;
+  const events: Draft[] = state.failure ? [{ type: "run_resumed" }] : [];
+  const ended = new Set<string | undefined>();
+  for (const agent of agents) {
+    const draft = toDraft(agent.id, injection);
+    if (ended.has(agent.id)) continue;
+    if (!isNote(draft)) {
+      for (const orphan of orphansOf(agent)) {
+        ended.add(orphan.agentId);
+        events.push(orphan);
+      }
+      const answersAction =
+        draft.type === "llm_output" ? agent.phase === "thinking" : draft.type !== "exec_action";
+      if (agent.acting && !answersAction) events.push(abandon(agent, false, "Your last step was cut off."));
+    }
+    events.push(draft);
+  }
+  return events;
 }
 
 /** A branch in which one event of a journal's first `length` is another. */
@@ -61,58 +84,58 @@ export function replaced(journal: Journal, length: number, id: string, injection
   const draft = toDraft(old.agentId, injection);
   const agent = journal.state.agent(old.agentId);
 
-  if ("ending" in old && old.ending && "resumedFrom" in draft) {
-    const fork = journal.fork(index);
-    const isResult = agent.parent && agent.outcome === old;
-    const kept = isResult ? untilParentMoves(events.slice(index + 1), agent) : [];
+  const isResult = agent.outcome === old;
+  if (
+    "resumedFrom" in draft &&
+    old.type !== "supervising_output" &&
+    "content" in old &&
+    "resumedFrom" in old &&
+    (old.ending || isResult)
+  ) {
+    const kept = isResult && agent.parent ? untilParentMoves(events.slice(index + 1), agent) : [];
     // Each kept event stays in its place, so its id holds, and with it every reference to it.
-    fork.append([{ ...draft, ending: old.ending, resumedFrom: old.resumedFrom } as Draft, ...kept]);
+    const fork = branch(journal, index, [
+      { ...draft, ending: old.ending, resumedFrom: old.resumedFrom } as Draft,
+      ...kept,
+    ]);
+    if (kept.length > 0 && fork.state.failure) fork.append([{ type: "run_resumed" }]);
     return fork;
   }
-  if (old.type !== draft.type || "resumedFrom" in old) {
+  if (old.type !== draft.type || ("resumedFrom" in old && !old.injected)) {
     throw invalid(`A ${draft.type} cannot take the place of this ${old.type}. Inject it instead.`);
   }
-  const fork = journal.fork(index);
   const edited = old.type === "user_query" ? { ...old, ...draft } : draft;
   // A child's query was appended together with its siblings' and its parent's wait.
-  const rest = edited === draft || !agent.parent || old.seq > 0 ? [] : events.slice(index + 1);
-  fork.append([edited, ...rest.slice(0, rest.findIndex(({ type }) => type === "supervising_output") + 1)]);
-  return fork;
+  const rest = agent.parent && old.seq === 0 ? events.slice(index + 1) : [];
+  return branch(journal, index, [
+    edited,
+    ...rest.slice(0, rest.findIndex(({ type }) => type === "supervising_output") + 1),
+  ]);
 }
 
 /** What happened before a child's parent went on cannot have depended on the child's result. */
 function untilParentMoves(later: RunEvent[], child: Agent): RunEvent[] {
   const ancestors = new Set<string>();
   for (let agent = child.parent; agent; agent = agent.parent) ancestors.add(agent.id);
-  const end = later.findIndex((event) => {
-    if (event.type === "run_halted") return true;
-    if (!isAgentEvent(event)) return false;
-    if (event.type === "error_output" && (event.error === "interrupted" || event.error === "abandoned"))
-      return true;
-    return ancestors.has(event.agentId) && !isNote(event);
-  });
-  return end < 0 ? later : later.slice(0, end);
+  const end = later.findIndex(
+    (event) => isAgentEvent(event) && ancestors.has(event.agentId) && !isNote(event),
+  );
+  const kept = end < 0 ? later : later.slice(0, end);
+  // Children that were abandoned by that move are not abandoned in the branch.
+  return kept.slice(
+    0,
+    kept.findLastIndex((event) => event.type !== "error_output" || event.error !== "abandoned") + 1,
+  );
 }
 
 /** A note is read on the agent's next turn, and disturbs no cell. */
-function isNote(event: Draft<AgentEvent>): boolean {
+export function isNote(event: Draft<AgentEvent>): boolean {
   if (!event.injected) return false;
   return (
     event.type === "user_query" ||
     event.type === "exec_output" ||
     (event.type === "error_output" && !event.fatal)
   );
-}
-
-function unfinishedBelow(agent: Agent): Agent[] {
-  return agent.children
-    .filter((child) => !child.outcome)
-    .flatMap((child) => [...unfinishedBelow(child), child]);
-}
-
-function abandon({ id: agentId }: Agent, fatal: boolean, content: string): Draft {
-  const report = { output: "", content, resumedFrom: [], ending: "abandoned" as const };
-  return { type: "error_output", agentId, injected: true, error: "abandoned", fatal, ...report };
 }
 
 function toDraft(agentId: string, given: Injection): Draft<AgentEvent> {

@@ -18,13 +18,18 @@ export interface Tool<Args = JsonObject> {
   run(args: Args, context: ToolContext): unknown;
 }
 
+/** A graph as a tool. Its inputs are the arguments, and it runs inside the caller's run. */
+export interface GraphTool extends Pick<Tool, "name" | "description" | "parameters" | "needsApproval"> {
+  graph: object;
+}
+
 /** A tool whatever its arguments, as lists of tools hold them. */
 export type AnyTool =
-  Tool | (Omit<Tool<unknown>, "run"> & { run(args: never, context: ToolContext): unknown });
+  Tool | GraphTool | (Omit<Tool<unknown>, "run"> & { run(args: never, context: ToolContext): unknown });
 
 export interface ToolContext {
   runId: string;
-  /** The agent that calls. */
+  /** The agent or node that calls. */
   agentId: string;
   /** Aborts when the run stops, or the result is no longer wanted. */
   signal: AbortSignal;

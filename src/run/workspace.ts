@@ -22,7 +22,14 @@ export function normalPath(path: string): string {
 export class Workspace {
   readonly changes: FileChange[] = [];
 
+  readonly #read = new Map<string, string | undefined>();
+
   constructor(private readonly files: ReadonlyMap<string, string>) {}
+
+  /** Whether another call has changed a file since this one read it. */
+  get isStale(): boolean {
+    return this.#read.entries().some(([path, text]) => this.files.get(path) !== text);
+  }
 
   paths(): string[] {
     return [...new Set([...this.files.keys(), ...this.changes.map(({ path }) => path)])].sort();
@@ -30,6 +37,7 @@ export class Workspace {
 
   read(path: string): string {
     const file = normalPath(path);
+    if (!this.#read.has(file)) this.#read.set(file, this.files.get(file));
     const content = this.changes
       .filter((change) => change.path === file)
       .reduce(changed, this.files.get(file));

@@ -1,10 +1,13 @@
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
-/** Strings and inputs from this many characters on are set aside. */
-const LARGE = 2048;
+/** Strings, inputs and graphs from this many characters on are set aside. */
+const LARGE = 256;
 
 const { parse, stringify } = JSON;
 const { entries, fromEntries } = Object;
+
+/** Whether equal large inputs come back as one object. They must be apart wherever they can be changed. */
+type Equals = "shared" | "apart";
 
 /**
  * JSON with its large values set aside, each once, so that they are never escaped, parsed or repeated.
@@ -17,7 +20,10 @@ export class Packer {
   readonly #packed = new WeakMap<object, object>();
   readonly #unpacked = new Map<number, Json>();
 
-  constructor(texts: readonly string[] = []) {
+  constructor(
+    texts: readonly string[] = [],
+    private readonly equals: Equals = "shared",
+  ) {
     for (const text of texts) this.add(text);
   }
 
@@ -33,17 +39,23 @@ export class Packer {
 
   /** Throws a `TypeError` for anything that JSON would change in silence. */
   pack(value: unknown): string {
-    return (
-      stringify(value, (key, raw: unknown) => {
-        if (raw instanceof Reference) return raw.text;
-        const plain = asJson(raw, key);
-        if (typeof plain === "string") {
-          return plain.length >= LARGE || plain[0] === "\0" ? `\0t${this.#indexOf(plain)}` : plain;
-        }
-        if (key !== "inputs" || !isRecord(plain)) return plain;
-        return fromEntries(entries(plain).map(([name, input]) => [name, this.#packInput(input)]));
-      }) ?? "null"
-    );
+    const packer = this;
+    function replace(this: Record<string, unknown>, key: string, raw: unknown): unknown {
+      if (raw instanceof Reference) return raw.text;
+      if (raw === null && this[key] instanceof Date) refuse("An invalid date", key);
+      const plain = asJson(raw, key);
+      if (typeof plain === "string") {
+        return plain.length >= LARGE || plain[0] === "\0" ? `\0t${packer.#indexOf(plain)}` : plain;
+      }
+      if (!isRecord(plain)) return plain;
+      if (key === "graph" && this.type === "graph_started") {
+        const packed = packer.#packWhole(plain);
+        return packed instanceof Reference ? packed.text : packed;
+      }
+      if (key !== "inputs") return plain;
+      return fromEntries(entries(plain).map(([name, input]) => [name, packer.#packWhole(input)]));
+    }
+    return stringify(value, replace) ?? "null";
   }
 
   unpack(json: string): Json {
@@ -53,8 +65,8 @@ export class Packer {
     );
   }
 
-  /** Many agents may be given the same array or object, so inputs are set aside whole. */
-  #packInput(input: unknown): unknown {
+  /** Many agents may be given one array or object, and many walks one graph, so those are set aside whole. */
+  #packWhole(input: unknown): unknown {
     if (typeof input !== "object" || input === null) return input;
     let packed = this.#packed.get(input);
     if (!packed) {
@@ -74,6 +86,7 @@ export class Packer {
     const text = this.texts[index];
     if (text === undefined) throw new RangeError(`Large value ${index} is missing.`);
     if (reference[1] === "t") return text;
+    if (this.equals === "apart") return this.unpack(text);
     const value = this.#unpacked.get(index) ?? this.unpack(text);
     this.#unpacked.set(index, value);
     return value;
@@ -81,8 +94,8 @@ export class Packer {
 }
 
 /** A copy of a value as JSON, which shares its large strings. */
-export function toJson(value: unknown): Json {
-  const packer = new Packer();
+export function toJson(value: unknown, equals?: Equals): Json {
+  const packer = new Packer([], equals);
   return packer.unpack(packer.pack(value));
 }
 
@@ -109,7 +122,9 @@ function asJson(value: unknown, key: string): unknown {
   if (value instanceof Promise) refuse("A promise", key, " Await it first.");
   if (value instanceof Error || value instanceof RegExp) return String(value);
   if (value instanceof Map) {
-    const keyed = [...value.keys()].every((name) => typeof name === "string" || typeof name === "number");
+    const keyed = ["string", "number"].some((type) =>
+      [...value.keys()].every((name) => typeof name === type),
+    );
     return keyed ? fromEntries(value) : [...value];
   }
   if (Symbol.iterator in value) return [...(value as Iterable<unknown>)];

@@ -1,5 +1,5 @@
 import "./no-location";
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { expose } from "comlink";
 import type { Json } from "./packing";
 import { linesOf } from "./text-lines";
@@ -18,6 +18,29 @@ const patterns = {
     return (inner.length > 0 ? inner : errors)
       .slice(0, 8)
       .map(({ instanceLocation, error }) => `${instanceLocation.slice(1) || "/"}: ${error.slice(0, 300)}`);
+  },
+
+  /** Why no value could be checked against a schema. */
+  faultIn(schema: Json): string | undefined {
+    try {
+      const lookup = dereference(schema as Schema);
+      for (const part of Object.values(lookup) as Schema[]) {
+        if (part.__absolute_ref__ && !(part.__absolute_ref__ in lookup))
+          return `nothing is at the $ref "${part.$ref}"`;
+        if (typeof part.pattern === "string") new RegExp(part.pattern, "u");
+      }
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  },
+
+  /** The first match, and its first group if it has one. */
+  match(pattern: string, text: string): { value: string; start: number; end: number } | undefined {
+    const found = new RegExp(pattern).exec(text);
+    return found
+      ? { value: found[1] ?? found[0], start: found.index, end: found.index + found[0].length }
+      : undefined;
   },
 
   /** Matching lines, up to one more than the limit. */

@@ -8,6 +8,8 @@ export interface GuestCommands {
   settle(result: CallResult): void;
   /** Nothing is left to run: ends the cell if it has nothing to wait for either. */
   rest(): void;
+  /** The cell has returned or thrown, and all that it set off has run. */
+  end(): void;
   variables(): void;
 }
 
@@ -57,3 +59,6 @@ export interface Services {
 }
 
 export type HostCalls = CellReports & Services;
+
+/** The global through which a rewritten cell reports what it throws and catches. */
+export const REJECTIONS = "$rejections";

@@ -1,42 +1,82 @@
-import { type Program, parse } from "acorn";
+import { type AnyNode, type Program, parse } from "acorn";
+import { full } from "acorn-walk";
+import { REJECTIONS } from "./protocol";
+
+/** `f<Type>(x)` is JavaScript too, but means something else there. */
+const TYPE_ARGUMENTS = /\w<[A-Za-z{[][^\n]{0,200}?>\(/;
+
+/** Text to put in place of `length` characters at an offset. */
+type Edit = [at: number, text: string, length?: number];
 
 /**
- * Prepares a cell for a REPL: its top-level declarations become `var`, so that they outlive the cell and
- * may be made again. Types are stripped. Every line stays where it was.
+ * Prepares a cell for a REPL. Its top-level declarations become `var`, so that they outlive the cell and may be
+ * made again; it reports what its async code throws and catches; and it loses any types. No line moves.
  */
 export async function rewrite(code: string): Promise<string> {
-  try {
-    return withVars(code);
-  } catch (error) {
+  let fault: unknown;
+  for (const typed of TYPE_ARGUMENTS.test(code) ? [true, false] : [false, true]) {
     try {
-      const { transform } = await import("sucrase");
-      const options = { disableESTransforms: true, keepUnusedImports: true };
-      return withVars(transform(code, { transforms: ["typescript"], ...options }).code);
-    } catch {
-      return thrower(error as Error & { loc?: { line: number } });
+      return edited(typed ? await withoutTypes(code) : code);
+    } catch (error) {
+      if (!typed) fault = error;
+    }
+  }
+  return thrower(fault as Error);
+}
+
+async function withoutTypes(code: string): Promise<string> {
+  const { transform } = await import("sucrase");
+  return transform(code, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true })
+    .code;
+}
+
+function edited(code: string): string {
+  const program = parse(code, {
+    ecmaVersion: "latest",
+    allowAwaitOutsideFunction: true,
+    preserveParens: true,
+  });
+  const edits: Edit[] = [];
+  // Inner nodes come first, so that where several end together they are closed in the right order.
+  full(program, (node) => edits.push(...followingErrors(node as AnyNode)));
+  edits.push(...asVars(program, code));
+  let [text, copied] = ["", 0];
+  for (const [at, insert, length = 0] of edits.sort(([a], [b]) => a - b)) {
+    text += code.slice(copied, at) + insert;
+    copied = at + length;
+  }
+  return text + code.slice(copied);
+}
+
+function* asVars({ body }: Program, code: string): Generator<Edit> {
+  for (const node of body) {
+    if (node.type === "ClassDeclaration") {
+      yield [node.start, `var ${node.id.name} = `];
+      yield [node.end, ";"];
+    } else if (node.type === "VariableDeclaration" && (node.kind === "let" || node.kind === "const")) {
+      yield [node.start, "var", node.kind.length];
+      for (const { init, end } of node.declarations) if (!init) yield [end, " = undefined"];
+      if (code[node.end - 1] !== ";") yield [node.end, ";"];
     }
   }
 }
 
-function withVars(code: string): string {
-  let rewritten = "";
-  let copied = 0;
-  const replace = (start: number, end: number, text: string): void => {
-    rewritten += code.slice(copied, start) + text;
-    copied = end;
-  };
-  const program: Program = parse(code, { ecmaVersion: "latest", allowAwaitOutsideFunction: true });
-  for (const node of program.body) {
-    if (node.type === "ClassDeclaration") {
-      replace(node.start, node.start, `var ${node.id.name} = `);
-      replace(node.end, node.end, ";");
-    } else if (node.type === "VariableDeclaration" && (node.kind === "let" || node.kind === "const")) {
-      replace(node.start, node.start + node.kind.length, "var".padEnd(node.kind.length));
-      for (const { init, end } of node.declarations) if (!init) replace(end, end, " = undefined");
-      if (code[node.end - 1] !== ";") replace(node.end, node.end, ";");
-    }
+function* followingErrors(node: AnyNode): Generator<Edit> {
+  if (node.type === "CatchClause") {
+    const { param, body } = node;
+    if (!param) yield [body.start, "($error) "];
+    yield [
+      body.start + 1,
+      `${REJECTIONS}.caught(${param ? (param.type === "Identifier" ? param.name : "") : "$error"});`,
+    ];
+  } else if ("async" in node && node.async) {
+    const { type, start, end } = node.body;
+    yield [start, type === "BlockStatement" ? "{ try " : "{ try { return "];
+    yield [
+      end,
+      `${type === "BlockStatement" ? "" : " }"} catch ($error) { throw ${REJECTIONS}.thrown($error) } }`,
+    ];
   }
-  return rewritten + code.slice(copied);
 }
 
 /** A cell that throws the syntax error from the line where it was found. */

@@ -97,3 +97,6 @@ export class SandboxLost extends Error {
 export function stopped(cause: StopCause, output = ""): Progress {
   return { calls: [], withdrawn: [], clock: [], output, spentMs: 0, ending: { kind: "stopped", cause } };
 }
+
+/** The name of the call that a timer is. Its argument is the delay. */
+export const TIMER = "setTimeout";

@@ -10,12 +10,12 @@ const VERSION = 1;
 const Header = v.object({ format: v.literal(FORMAT), version: v.number() });
 const Manifest = v.object({
   events: v.number(),
-  values: v.number(),
+
   sha256: v.record(v.string(), v.string()),
 });
 const Entry = v.object({ place: v.number(), event: v.unknown() });
 
-const valuePath = (index: number): string => `values/${index}.json`;
+const VALUES = "values.jsonl";
 
 /** The files of an archive: the manifest, each agent's events, the run's own, and each large value once. */
 export async function writeArchive(events: readonly RunEvent[]): Promise<Map<string, string>> {
@@ -26,14 +26,14 @@ export async function writeArchive(events: readonly RunEvent[]): Promise<Map<str
       event.agentId === undefined ? "run.jsonl" : `agents/${folderName(event.agentId)}/events.jsonl`;
     files.set(path, `${files.get(path) ?? ""}${packer.pack({ place, event })}\n`);
   }
-  for (const [index, text] of packer.texts.entries()) files.set(valuePath(index), JSON.stringify(text));
+  files.set(VALUES, packer.texts.map((text) => `${JSON.stringify(text)}\n`).join(""));
   const sha256: Record<string, string> = {};
   for (const [path, text] of files) sha256[path] = await digest(text);
   const manifest = {
     format: FORMAT,
     version: VERSION,
     events: events.length,
-    values: packer.texts.length,
+
     sha256,
   };
   return files.set("manifest.json", JSON.stringify(manifest, null, 2));
@@ -51,14 +51,10 @@ export async function readArchive(folder: Folder): Promise<RunEvent[]> {
     if ((await digest(folder.text(path))) !== expected)
       throw new Error(`${path} was altered after the export.`);
   }
-  const packer = new Packer();
-  for (let index = 0; index < manifest.values; index++) {
-    if (!(valuePath(index) in manifest.sha256))
-      throw new Error(`The manifest leaves out ${valuePath(index)}.`);
-    packer.add(folder.json(valuePath(index), (json) => parse(v.string(), json)));
-  }
+  if (!(VALUES in manifest.sha256)) throw new Error(`The manifest leaves out ${VALUES}.`);
+  const packer = new Packer(folder.jsonLines(VALUES, (line) => parse(v.string(), JSON.parse(line))));
   const entries = Object.keys(manifest.sha256)
-    .filter((path) => path.endsWith(".jsonl"))
+    .filter((path) => path !== VALUES)
     .flatMap((path) => folder.jsonLines(path, (line) => parse(Entry, packer.unpack(line))))
     .sort((a, b) => a.place - b.place);
   if (entries.length !== manifest.events || entries.some(({ place }, index) => place !== index)) {

@@ -35,6 +35,13 @@ const change = v.object({
   old: v.optional(text),
 });
 
+const walk = v.optional(text);
+const ofNode = { walk, nodeId: text, step: v.optional(count) };
+const owner = v.optional(v.object(ofCall));
+const start = { owner, settings: v.optional(settings), files: v.optional(v.record(text, text)) };
+const route = v.optional(text);
+const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
+
 const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   user_query: {
     ...step,
@@ -44,8 +51,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     outputSchema: v.optional(object),
     parentId: v.optional(text),
     call: v.optional(count),
-    settings: v.optional(settings),
-    files: v.optional(v.record(text, text)),
+    ...start,
   },
   llm_action: { ...step, model: text, notice: v.optional(text) },
   llm_output: {
@@ -63,7 +69,13 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   supervising_output: { ...report, waitingOn: names },
   error_output: { ...cellEnd, error: text, fatal: flag },
   done_output: { ...cellEnd, result: json },
-  call_asked: { ...ofCall, kind: v.picklist(["question", "approval"]), name: text, args: json },
+  call_asked: {
+    ...ofCall,
+    kind: v.picklist(["question", "approval"]),
+    choices: v.optional(names),
+    name: text,
+    args: json,
+  },
   call_answered: { ...ofCall, answer: json },
   call_started: { ...ofCall, name: text, args: json },
   call_ended: {
@@ -74,6 +86,27 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   },
   clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
   scope_parked: { scope: text },
+  graph_started: { walk, graph: object, inputs: object, ...start },
+  graph_ended: { walk, error: v.optional(text) },
+  node_started: ofNode,
+  node_restarted: { ...ofNode, scope: text },
+  node_ended: {
+    ...ofNode,
+    scope: text,
+    route,
+    outputs: v.optional(object),
+    state: v.optional(object),
+    writes: v.optional(
+      v.array(v.union([v.object({ container: text, state: text, value: json }), v.object({ signal: text })])),
+    ),
+    transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
+    logs: v.optional(names),
+  },
+  node_failed: { ...ofNode, scope: text, error: text },
+  node_skipped: { ...ofNode, reason: text },
+  iteration_started: { ...ofNode, route },
+  iteration_ended: { ...ofNode, route, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },
+  run_waiting: {},
   run_configured: { settings },
   run_halted: { failure: v.object({ code: text, message: text }) },
   run_resumed: {},

@@ -199,7 +199,10 @@ export class Ledger {
 function summarise({ id, origin, events, state }: Journal, earlier?: RunSummary): RunSummary {
   const { status, steps, usage } = state.summary;
   const [first] = events;
-  const title = earlier?.title ?? (first?.type === "user_query" ? first.content.slice(0, TITLE_LENGTH) : "");
+  const named =
+    first?.type === "user_query" ? first.content : first?.type === "graph_started" && first.graph.name;
+  const title =
+    earlier?.title ?? (typeof named === "string" && named ? named.slice(0, TITLE_LENGTH) : "Untitled graph");
   const now = Date.now();
   return { id, title, status, steps, usage, createdAt: earlier?.createdAt ?? now, updatedAt: now, origin };
 }

@@ -1,7 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { invalid } from "../run/errors";
+import type { JsonObject } from "../run/json";
 import type { ToolDescription } from "../run/model";
-import type { AnyTool, Tool } from "../run/tool";
+import type { AnyTool, GraphTool, Tool } from "../run/tool";
 import { jsonSchemaOf } from "./schema";
 
 const RESERVED = new Set(
@@ -27,21 +28,22 @@ export function defineTool<Args>(
 /** Tools by name, checked and described once. */
 export class Toolbox {
   readonly descriptions: ToolDescription[] = [];
-  readonly #tools = new Map<string, Tool<unknown>>();
+  readonly #tools = new Map<string, Tool<unknown> | GraphTool>();
 
   constructor(tools: readonly AnyTool[] = []) {
-    for (const tool of tools as Tool<unknown>[]) {
+    for (const tool of tools as (Tool<unknown> | GraphTool)[]) {
       const { name, description, parameters } = tool;
       if (typeof name !== "string" || !isToolName(name)) {
         throw invalid(`"${name}" cannot name a tool. Use letters, digits and _, and no builtin's name.`);
       }
       if (this.#tools.has(name)) throw invalid(`Two tools are named "${name}".`);
-      if (typeof tool.run !== "function") throw invalid(`The tool "${name}" needs a run function.`);
+      if (!("graph" in tool) && typeof tool.run !== "function")
+        throw invalid(`The tool "${name}" needs a run function, or a graph.`);
       this.#tools.set(name, tool);
       this.descriptions.push({
         name,
         description,
-        parameters: parameters && jsonSchemaOf(parameters, `"${name}"`),
+        parameters: parameters ? jsonSchemaOf(parameters, `"${name}"`) : inputsOf(tool),
       });
     }
   }
@@ -50,7 +52,23 @@ export class Toolbox {
     return [...this.#tools.keys()];
   }
 
-  get(name: string): Tool<unknown> | undefined {
+  get(name: string): Tool<unknown> | GraphTool | undefined {
     return this.#tools.get(name);
   }
+}
+
+/** A graph's arguments are its `graphIn` nodes. */
+function inputsOf(tool: Tool<unknown> | GraphTool): JsonObject | undefined {
+  const { nodes } = ("graph" in tool ? tool.graph : {}) as {
+    nodes?: { type?: string; config?: JsonObject }[];
+  };
+  if (!Array.isArray(nodes)) return undefined;
+  const names = nodes
+    .filter((node) => node?.type === "graphIn")
+    .map(({ config }) => String(config?.portName ?? "input"));
+  return {
+    type: "object",
+    properties: Object.fromEntries(names.map((name) => [name, {}])),
+    additionalProperties: false,
+  };
 }

@@ -10,7 +10,7 @@ const PHASES: Record<Phase, [label: string, tone: Tone]> = {
   resumable: ["ready", "idle"],
   thinking: ["thinking", "busy"],
   executing: ["running", "busy"],
-  asking: ["asking", "asking"],
+  waiting: ["waiting", "asking"],
   supervising: ["waiting", "idle"],
   done: ["done", "good"],
   failed: ["failed", "bad"],

@@ -128,6 +128,8 @@ describe("reading a reply", () => {
     ["a fence in a comment", "```js\n/*\n```\n*/\ndone(1)\n```"],
     ["a fence after prose", "Here it is: ```js\ndone(1)\n```"],
     ["a fence after code", "```js\ndone(1)```"],
+    ["an earlier block closed on its last line", '```json\n{"a": 1}```\n```js\ndone(1)\n```'],
+    ["TypeScript that would parse as JavaScript", "```ts\ndone(new Set<string>(['a']).size)\n```"],
     ["one line", "```js done(1)```"],
   ])("finds the cell with %s", async (_, reply) => {
     expect(await resultOf(say(reply))).toBe(1);
@@ -262,6 +264,8 @@ describe("limits", () => {
 
   test.each([
     [{ maxIters: 0 }, "maxIters must be a number from 1 up"],
+    [{ maxIter: 5 }, 'Did you mean "maxIters"?'],
+    [{ model: "gpt-5" }, "needs one of these providers"],
     [{ limits: { token: 5 } }, 'no limit named "token"'],
     [{ tools: [spyTool("done")] }, '"done" cannot name a tool'],
     [{ tools: [spyTool("a"), spyTool("a")] }, 'Two tools are named "a"'],
@@ -298,4 +302,28 @@ describe("run and chat", () => {
     const inner = new Flow({ model: scripted([`done(${JSON.stringify(js("done('from within')"))})`]) });
     expect(await new Flow({ model: inner }).run("q")).toBe("from within");
   });
+});
+
+test("a Flow that serves as a model does not repeat its side effects", async () => {
+  const pay = spyTool("pay");
+  const offline = () => {
+    throw Object.assign(new TypeError("Failed to fetch"), { responseHeaders: { "retry-after": "0.001" } });
+  };
+  const inner = new Flow({ model: scripted(["await pay()", offline]), tools: [pay] });
+  const outer = new Flow({ model: inner });
+  await outer.drive(outer.start("q"));
+  expect(pay.calls.length).toBe(1);
+});
+
+test("reaching the budget lets the calls in flight end", async () => {
+  const paying = Promise.withResolvers();
+  const tools = [
+    spyTool("pay", () => paying.resolve() ?? delay(500, "paid")),
+    spyTool("untilPaying", () => paying.promise),
+  ];
+  const cell =
+    "done(await Promise.all([pay().catch((e) => e.code), untilPaying().then(() => llm_query('x'.repeat(4e5))).then(() => llm_query('y'))]))";
+  const { run, flow } = await play([cell], { tools, limits: { tokens: 100_000 } });
+  expect(run.failure.code).toBe("ACTIVATION_DENIED");
+  expect((await flow.retry(run, { limits: { tokens: 1e6 } })).result()).toEqual(["paid", "echo: y"]);
 });

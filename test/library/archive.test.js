@@ -35,7 +35,7 @@ test("an imported run is a new one that goes on as the original does", async () 
     "agents/root.k%e9/events.jsonl",
     "agents/root/events.jsonl",
     "manifest.json",
-    "values/0.json",
+    "values.jsonl",
   ]);
   const imported = await importRun(archive);
   expect(imported.id).not.toBe(run.id);
@@ -73,7 +73,7 @@ test.each([
   [
     "has an altered value",
     ({ files }) => zipOf(edit("values", (text) => text.replace("line", "lime"))(files)),
-    "values/0.json was altered",
+    "values.jsonl was altered",
   ],
   [
     "lacks a file",

@@ -38,6 +38,7 @@ describe("the REPL", () => {
     ["const done = true", /"done" is a builtin/],
     ["INPUTS = 1", /"INPUTS" is a builtin/],
     ["done({ mean: 0 / 0 })", /NaN \(at "mean"\) is not a JSON value/],
+    ["done([new Date('x')])", /An invalid date/],
     ["done(llm_query('x'))", /Await it first/],
     ["await new Promise(() => setTimeout(() => { throw new Error('late') }))", /Error: late/],
   ])("%s is an error that says why", async (code, message) => {
@@ -139,6 +140,8 @@ describe("globals", () => {
     "[(1234567.891).toLocaleString('de-DE'), (1234.5).toLocaleString('en-US', { style: 'currency', currency: 'USD' }), [1000].toLocaleString('en')]",
     "new Date(0).toLocaleDateString('en-GB', { month: 'long', timeZone: 'Asia/Tokyo' })",
     "'I'.toLocaleLowerCase('tr')",
+    "[structuredClone('abc'.match(/b/)).index, Object.keys(structuredClone([1, , 3])), structuredClone(new Error('x', { cause: 1 })).cause]",
+    "structuredClone(new Uint8Array([1, 2, 3]).subarray(1)).join()",
   ])("%s is as in the browser", async (expression) => {
     expect(await resultOf(`done(${expression})`)).toEqual(new Function(`return ${expression}`)());
   });
@@ -262,5 +265,38 @@ describe("one-shot queries", () => {
     expect((await observationOf("await llm_query('p', { model: 'nope' })")).content).toMatch(
       /no model "nope".*default\.\n {4}at line 1/,
     );
+  });
+});
+
+test("equal large inputs are separate values", async () => {
+  const rows = () => Array.from({ length: 1000 }, (_, i) => i);
+  const inputs = { before: rows(), after: rows() };
+  expect(await resultOf("INPUTS.after.reverse(); done(INPUTS.before[0])", { inputs })).toBe(0);
+});
+
+test("a timeout wins a race against slow calls that fill the slots", async () => {
+  const cell = `done(await Promise.race([
+    Promise.all(Array.from({ length: 8 }, () => slow())),
+    new Promise((r) => setTimeout(r, 300, "timeout"))]))`;
+  const { run } = await play([cell], { tools: [spyTool("slow", never)], limits: { timeoutMs: 30_000 } });
+  expect([run.status, run.result()]).toEqual(["COMPLETED", "timeout"]);
+});
+
+describe("an error in async code that nothing awaits", () => {
+  test.each([
+    "[1, null].forEach(async (n) => n.valueOf())",
+    "async function main() { null.x }\nmain().then(print); 0",
+    "Promise.resolve().then(() => null.x); 0",
+  ])("is reported: %s", async (code) => {
+    expect(await outputOf(code)).toMatch(/nothing awaited threw TypeError.*\n {4}at line 1/);
+  });
+
+  test("is not, where something catches it", async () => {
+    const code = `const boom = async () => ({ value: null.x }), later = async (f) => { await 0; return f() };
+      try { await later(boom) } catch {}
+      try { await Promise.all([boom(), boom()]) } catch ({ message }) {}
+      await boom().finally(() => {}).catch(() => {}); await Promise.allSettled([boom()]);
+      for await (const n of (async function* () { try { yield await boom() } catch (e) { yield 1 } })()) print(n)`;
+    expect(await outputOf(code)).toBe("1");
   });
 });

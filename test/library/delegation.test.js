@@ -63,6 +63,7 @@ test.each([
   ["[{ query: 'ok' }, { query: 'q', model: 'nope' }]", 'unknown model "nope"'],
   ["[{ query: 'q', input: {} }]", 'unknown field "input"'],
   ["[{ query: 'q', inputs: 'text' }]", "inputs as an object"],
+  ["[{ query: 'q', output_schema: { $ref: '#/nope' } }]", 'nothing is at the $ref "#/nope"'],
   ["{ query: 'q' }", "pass an array"],
   ["Array(4).fill({ query: 'q' })", "limit of 4 agents leaves room for 3"],
 ])("launch_subagents(%s) starts nobody", async (specs, message) => {
@@ -94,7 +95,7 @@ test("a failed child's slot holds an Error, and its parent is told", async () =>
     { childMaxIters: 1 },
   );
   expect(run.result()).toEqual([true, 2]);
-  expect(cellEnds(run)[0].content).toContain("Sub-agent root.bad failed: The agent used its 1 turns");
+  expect(cellEnds(run)[0].content).toContain("Agent root.bad failed: The agent used its 1 turns");
 });
 
 test("a suspended parent holds no slot, and its wait is not its cell's time", async () => {

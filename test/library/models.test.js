@@ -177,3 +177,24 @@ test("stopping while three children stream closes their connections, and the nex
   );
   expect(await flow.run("q", { model: "working" })).toBe(42);
 });
+
+test("a header that is no secret changes no reply", async () => {
+  const { run } = await ask(strict("ok", { headers: { "anthropic-version": "done(6 * 7)" } }).model);
+  expect(run.result()).toBe(42);
+});
+
+test("an image goes to the provider beside the text", async () => {
+  const server = strict("ok");
+  const graph = {
+    nodes: [
+      { id: "in", type: "graphIn" },
+      { id: "see", type: "vlmCall" },
+    ],
+    edges: [{ source: "in", target: "see", sourceHandle: "value", targetHandle: "rgb" }],
+  };
+  await new Flow({ model: server.model }).run(graph, { inputs: { input: "data:image/png;base64,AAAA" } });
+  expect((await server.requests())[0].body.messages[0].content[1]).toEqual({
+    type: "image_url",
+    image_url: { url: "data:image/png;base64,AAAA" },
+  });
+});

@@ -1,6 +1,6 @@
 import { Flow } from "tabloom";
 import { expect, test, vi } from "vitest";
-import { freshStore, observationOf, play, scripted, spyTool } from "../support/runs.js";
+import { delay, freshStore, observationOf, play, scripted, spyTool } from "../support/runs.js";
 
 const twoAsk = {
   root: ["done(await launch_subagents(['a', 'b', 'c'].map((name) => ({ name, query: 'q' }))))"],
@@ -73,4 +73,19 @@ test("a waiting run can be cancelled and taken up again, or be given its answer 
       await flow.drive(run.inject({ target: "root", event: { type: "exec_action", code: "done(kept)" } }))
     ).result(),
   ).toBe(1);
+});
+
+test("an approval given as the cell parks runs the tool", async () => {
+  const results = [];
+  for (let ticks = 0; ticks < 6; ticks++) {
+    const pay = spyTool("pay", () => delay(5, "paid"), { needsApproval: true });
+    const flow = new Flow({ model: scripted(["done(await pay().catch((e) => e.code))"]), tools: [pay] });
+    flow.subscribe(async ({ event, run }) => {
+      if (event?.type !== "scope_parked") return;
+      for (let i = 0; i < ticks; i++) await null;
+      run.latest.answer(run.questions[0], true);
+    });
+    results.push((await flow.drive(flow.start("q"))).result());
+  }
+  expect(results).toEqual(Array(6).fill("paid"));
 });

@@ -2,7 +2,16 @@ import { openDB } from "idb";
 import { exportRun, Flow, importRun, openStore } from "tabloom";
 import { expect, test, vi } from "vitest";
 import { sizeOnDisk } from "../support/disk.js";
-import { freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
+import {
+  freshStore,
+  isSupervisingNow,
+  js,
+  never,
+  play,
+  scripted,
+  spyTool,
+  stepUntil,
+} from "../support/runs.js";
 
 const counting = ["var n = 1", "n++", "done(n)"];
 
@@ -158,4 +167,19 @@ test("a page gives way to a newer version of the store, and says so", async () =
   const { run } = await play(counting, { store });
   expect(run.failure.message).toContain("newer version");
   await expect(openStore(store.name)).rejects.toThrow("written by a newer version");
+});
+
+const launching = {
+  root: ["var x = 'before'; await launch_subagents([{ query: 'q' }]); x = 'after'", "done(x)"],
+  "*": ["done(1)"],
+};
+const cellEnded = (run) => run.trajectory().at(-1).type === "exec_output";
+
+test("a warm sandbox catches up with a cell that another tab finished", async () => {
+  const one = await freshStore();
+  const two = await freshStore(one.name);
+  const [a, b] = [one, two].map((store) => new Flow({ model: scripted(launching), store }));
+  const run = await stepUntil(a, a.start("q"), isSupervisingNow);
+  await stepUntil(b, await two.load(run.id), cellEnded);
+  expect((await a.drive(await one.refresh(run))).result()).toBe("after");
 });

@@ -328,3 +328,72 @@ describe("going on", () => {
     expect(cellEnds(next).at(-1).result).toEqual(["then", "now", "undefined", 1]);
   });
 });
+
+const two = "done(await launch_subagents([{ name: 'a', query: 'q' }, { name: 'b', query: 'q' }]))";
+
+test("dispose during a tool call loses nothing", async () => {
+  const pay = spyTool("pay", async () => {
+    flow.dispose();
+    await delay(20);
+    return 7;
+  });
+  const flow = new Flow({ model: scripted(["done(await pay())", "done('second turn')"]), tools: [pay] });
+  const run = await flow.drive(flow.start("q"));
+  expect(run.trajectory()[4].content).not.toMatch(/broke/);
+  expect(run.result()).toBe(7);
+});
+
+test("arguments with a key named constructor replay", async () => {
+  const { run, flow } = await play(["await save({ index: { constructor: [3], the: [1, 2] } })", "done(1)"], {
+    tools: [spyTool("save")],
+  });
+  const again = await flow.drive(run.at(2));
+  expect(again.failure).toBeUndefined();
+});
+
+test("replacing a child's result keeps a sibling that finished after a stop and retry", async () => {
+  const pay = spyTool("pay");
+  const script = { root: [two], "root.a": ["done('a')"], "root.b": ["1", "await pay(); done('b')"] };
+  const flow = new Flow({ model: scripted(script), tools: [pay] });
+  let run = await stepUntil(flow, flow.start("q"), (r) => r.agents.some((a) => a.phase === "done"));
+  run = await flow.retry(await flow.drive(run, { signal: AbortSignal.abort() }));
+  expect(run.result()).toEqual(["a", "b"]);
+  const edited = await flow.drive(
+    run.replace(run.trajectory("root.a").at(-1), { type: "done_output", result: "A" }),
+  );
+  expect([edited.result(), pay.calls.length]).toEqual([["A", "b"], 1]);
+});
+
+test("a forced result can be replaced", async () => {
+  const flow = new Flow({ model: scripted({ root: [two], "*": ["done(1)"] }) });
+  let run = await stepUntil(flow, flow.start("q"), isSupervisingNow);
+  run = await flow.drive(run.inject({ target: "root.a", event: { type: "done_output", result: 2 } }));
+  const edited = run.replace(run.trajectory("root.a").at(-1), { type: "done_output", result: 3 });
+  expect((await flow.drive(edited)).result()).toEqual([3, 1]);
+});
+
+test("a user's message to a supervising root reaches the model", async () => {
+  const model = scripted({ root: [two, "done('changed')"], "*": ["done(1)"] });
+  const flow = new Flow({ model });
+  const run = await flow.send(await stepUntil(flow, flow.start("q"), isSupervisingNow), "Use French.");
+  expect(run.status).toBe("COMPLETED");
+  expect(JSON.stringify(model.requests).includes("Use French.")).toBe(true);
+});
+
+test("a replacement inherits a sibling's call that was under way", async () => {
+  const [paying, replaced] = [Promise.withResolvers(), Promise.withResolvers()];
+  const tools = [
+    spyTool("pay", () => paying.resolve() ?? replaced.promise),
+    spyTool("untilPaying", () => paying.promise),
+  ];
+  const script = {
+    root: [two],
+    "root.a": ["await untilPaying()", () => replaced.resolve("paid") ?? "done('a')"],
+    "root.b": ["done(await pay().catch((e) => e.code))"],
+  };
+  const { run, flow } = await play(script, { tools, eagerChildren: true });
+  const edited = await flow.drive(
+    run.replace(cellEnds(run, "root.a")[0], { type: "exec_output", content: "other" }),
+  );
+  expect(edited.result()).toEqual(["a", "paid"]);
+});

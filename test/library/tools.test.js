@@ -73,3 +73,14 @@ describe("MCP", () => {
     await expect(connectMcp({ url: inject("urls").vacant })).rejects.toThrow("did not answer");
   });
 });
+
+test("of concurrent edits of the same text, only one succeeds", async () => {
+  const cell = `var wins = [];
+    for (let i = 0; i < 60; i++) {
+      await write_file({ path: "f", content: "TODO" });
+      const all = await Promise.allSettled([1, 2, 3, 4].map((n) => edit_file({ path: "f", old: "TODO", new: "by " + n })));
+      wins.push(all.filter((r) => r.status === "fulfilled").length);
+    }
+    done(wins.filter((n) => n !== 1))`;
+  expect(await resultOf(cell, { tools: FILE_TOOLS })).toEqual([]);
+});

@@ -30,5 +30,6 @@ export default async function setup(project) {
     vacant: await vacantUrl(),
   });
   project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
+  project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
   return () => Promise.all([aimock.stop(), strict.close(), mcp.close()]);
 }

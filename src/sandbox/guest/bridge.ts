@@ -24,7 +24,7 @@ export function receive(): unknown {
   const texts = inbox;
   inbox = [];
   const json = texts.pop();
-  return json && new Packer(texts).unpack(json);
+  return json && new Packer(texts, "apart").unpack(json);
 }
 
 export function host<Name extends keyof HostCalls>(

@@ -1,5 +1,6 @@
 import type { CallResult } from "../runtime";
 import { host } from "./bridge";
+import { rejections } from "./rejections";
 
 type Settle = (result: CallResult) => void;
 
@@ -18,7 +19,7 @@ export function call(name: string, args: unknown): Promise<unknown> {
   const failure = new Error();
   return new Promise((resolve, reject) => {
     request(name, args, ({ value, error }) =>
-      error ? reject(Object.assign(failure, error)) : resolve(value),
+      error ? reject(rejections.thrown(Object.assign(failure, error))) : resolve(value),
     );
   });
 }

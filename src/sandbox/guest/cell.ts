@@ -2,6 +2,7 @@ import { clip } from "../clip";
 import { host } from "./bridge";
 import { forgetCalls } from "./calls";
 import { inspect } from "./inspect";
+import { takeUnhandled } from "./rejections";
 
 const NO_NETWORK = "The sandbox has no network. Use INPUTS and the tools you were given.";
 const NOT_NODE = "This is not Node or a web page: there are no modules, files or DOM.";
@@ -22,6 +23,7 @@ let current = { number: 0, outputLimit: 0 };
 export function beginCell(cell: typeof current): void {
   current = cell;
   forgetCalls();
+  takeUnhandled();
 }
 
 export function print(...values: unknown[]): void {
@@ -49,10 +51,16 @@ export function watch(outcome: unknown, failed?: boolean): void {
 }
 
 export function fail(error: unknown): void {
-  host("threw", error instanceof Error ? describe(error) : `Uncaught ${shorten(inspect(error))}`);
+  host("threw", describe(error));
 }
 
-function describe(error: Error): string {
+export function printUnhandled(): void {
+  for (const error of takeUnhandled().slice(0, 3))
+    print(`Async code that nothing awaited threw ${describe(error)}`);
+}
+
+function describe(error: unknown): string {
+  if (!(error instanceof Error)) return `Uncaught ${shorten(inspect(error))}`;
   const places = [...String(error.stack).matchAll(/cell-(\d+):(\d+)/g)].map(
     ([, cell, line]) => `\n    at line ${line}${Number(cell) === current.number ? "" : ` of cell ${cell}`}`,
   );

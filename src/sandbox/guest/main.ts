@@ -1,13 +1,15 @@
 // The script inside QuickJS: everything that a cell finds there, and the commands that its worker sends.
-import { deserialize, serialize } from "@ungap/structured-clone";
-import type { GuestCommands } from "../protocol";
+
+import { type GuestCommands, REJECTIONS } from "../protocol";
 import { host, receive } from "./bridge";
 import { installBuiltins, offerTools, reserve } from "./builtins";
 import { hasOpenCalls, settle } from "./calls";
-import { beginCell, fail } from "./cell";
+import { beginCell, fail, printUnhandled } from "./cell";
+import { structuredClone } from "./clone";
 import { inspect, typeOf } from "./inspect";
 import { installLocales } from "./locale";
 import { seededRandom } from "./random";
+import { followPromises, rejections } from "./rejections";
 import { atob, btoa, TextDecoder, TextEncoder } from "./text";
 import { forgetTimers, timers } from "./timers";
 import { URL, URLSearchParams } from "./url";
@@ -25,13 +27,15 @@ const webGlobals = {
   TextEncoder,
   URL,
   URLSearchParams,
-  structuredClone: (value: unknown): unknown => deserialize(serialize(value)),
+  structuredClone,
   performance: { now: Date.now },
   crypto: { randomUUID },
 };
 
 installBuiltins();
 installLocales();
+followPromises();
+reserve(REJECTIONS, rejections);
 Object.assign(globalThis, webGlobals);
 
 function randomUUID(): string {
@@ -51,8 +55,10 @@ const commands: GuestCommands = {
     offerTools(cell.tools);
   },
   settle,
+  end: printUnhandled,
   rest() {
     if (hasOpenCalls()) return;
+    printUnhandled();
     const advice = "A promise left by an earlier cell was cancelled when that cell ended.";
     fail(new Error(`The cell awaits a promise that can never settle. ${advice}`));
   },

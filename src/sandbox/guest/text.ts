@@ -12,7 +12,7 @@ export class TextEncoder {
 
 export class TextDecoder {
   constructor(
-    readonly encoding = "utf-8",
+    private readonly label = "utf-8",
     private readonly options: TextDecoderOptions = {},
   ) {}
 
@@ -22,7 +22,7 @@ export class TextDecoder {
     const bytes = ArrayBuffer.isView(source)
       ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
       : new Uint8Array(source);
-    return host("decode", fromCharCodes(bytes), this.encoding, this.options);
+    return host("decode", fromCharCodes(bytes), this.label, this.options);
   }
 }
 

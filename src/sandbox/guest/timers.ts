@@ -1,3 +1,4 @@
+import { TIMER } from "../runtime";
 import { request, withdraw } from "./calls";
 
 type Callback = (...args: unknown[]) => void;
@@ -10,7 +11,7 @@ function schedule(repeats: boolean, callback: Callback, delay: unknown, args: un
   const timer = ++lastTimer;
   const ms = Math.min(Math.max(Number(delay) || 0, 0), 2 ** 31 - 1);
   function arm(): void {
-    const id = request("setTimeout", ms, () => {
+    const id = request(TIMER, ms, () => {
       if (repeats) arm();
       else calls.delete(timer);
       callback(...args);

@@ -82,7 +82,7 @@ export class Cell implements Host {
       engine.command("settle", result);
       this.#drain();
     }
-    if (!this.#ending) engine.command("rest");
+    if (!this.#halting) engine.command(this.#ending ? "end" : "rest");
     if (this.#ending?.kind === "stopped") return;
     this.#halting = false;
     if (inspect) engine.command("variables");

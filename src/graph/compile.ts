@@ -1,0 +1,75 @@
+import { messageOf } from "../run/errors";
+import type { NodeType, Offer } from "../run/node";
+import { byPrecedence } from "./edges";
+import { type Flat, MAX_NESTING, Part } from "./flatten";
+import { readHead } from "./import";
+import { buildLevels } from "./levels";
+import { nestLoops, pairPivots } from "./loops";
+import type { Plan } from "./plan";
+import { checkWire, declarePorts } from "./ports";
+import { type Problem, Problems } from "./problems";
+import { NOTE } from "./structural";
+
+export interface Compiled {
+  /** Absent if there are problems. */
+  plan?: Plan;
+  problems: Problem[];
+}
+
+/** Checks a graph, reporting every problem at once, and makes its plan. */
+export function compile(
+  graph: unknown,
+  types: ReadonlyMap<string, NodeType>,
+  offer: Offer = {},
+  depth = 0,
+): Compiled {
+  const problems = new Problems();
+  const flat: Flat = { types, offer, problems, nodes: new Map(), containers: new Map(), subgraphs: [] };
+  let plan: Plan | undefined;
+  try {
+    plan = planOf(graph, flat);
+  } catch (error) {
+    problems.add(`The graph cannot be loaded. ${messageOf(error)}`);
+  }
+  for (const { nodeId, graph: subgraph, depth: below } of flat.subgraphs) {
+    if (depth + below > MAX_NESTING)
+      problems.add(`Node "${nodeId}" is nested more than ${MAX_NESTING} deep, which is the limit.`, {
+        nodeId,
+      });
+    else {
+      for (const { message, code } of compile(subgraph, types, offer, depth + below).problems) {
+        problems.add(`In "${nodeId}": ${message}`, { nodeId }, code);
+      }
+    }
+  }
+  return { plan: problems.list.length === 0 ? plan : undefined, problems: problems.list };
+}
+
+function planOf(given: unknown, flat: Flat): Plan | undefined {
+  const { problems, nodes, containers } = flat;
+  const graph = readHead(given, "The graph", problems);
+  if (!graph) return undefined;
+  new Part(flat, graph);
+  for (const node of nodes.values()) declarePorts(node);
+  const loops = pairPivots(nodes, problems);
+  for (const node of nodes.values()) {
+    for (const link of node.outgoing) if (link.kind === "wire") checkWire(link, problems);
+    node.routes = node.outgoing.filter(({ edge }) => edge).sort(byPrecedence);
+  }
+  const before = problems.list.length;
+  const nested = nestLoops(loops, graph.step_budget ?? undefined, problems);
+  if (problems.list.length > before) return undefined;
+
+  const root = buildLevels([...nodes.values()], nested, problems);
+  const working = root.vertices.filter(({ node }) => node.type !== NOTE);
+  if (
+    problems.list.length === 0 &&
+    working.length > 0 &&
+    !working.some(({ starts, node }) => starts || node.isEntry)
+  ) {
+    problems.add(
+      'No node can start: each waits for an edge or a required input. Name the first as the graph\'s "entry".',
+    );
+  }
+  return { graph, nodes, root, containers };
+}

@@ -1,0 +1,191 @@
+import * as v from "valibot";
+import type { JsonObject } from "../run/json";
+import type { NodeType, Offer } from "../run/node";
+import { stateSpecsOf } from "./containers";
+import { ContainerSchema, GrantSchema, type Graph, type GraphNode, nodeSchema } from "./format";
+import { readHead } from "./import";
+import { joinEdges } from "./join";
+import type { Composite, Plan, PlanNode, Vertex } from "./plan";
+import type { Problems } from "./problems";
+import { UNKNOWN } from "./structural";
+
+export const MAX_NESTING = 32;
+const MAX_NODES = 100_000;
+
+const NodeSchema = nodeSchema(v.unknown());
+
+/** What the parts of one graph share while it is flattened. */
+export interface Flat {
+  types: ReadonlyMap<string, NodeType>;
+  offer: Offer;
+  problems: Problems;
+  nodes: Plan["nodes"];
+  containers: Plan["containers"];
+  /** The subgraphs that nodes run by themselves. */
+  subgraphs: { nodeId: string; graph: unknown; depth: number }[];
+}
+
+/** An entry of a graph's `nodes`: a flat node, or a composite. */
+export type Member = PlanNode | Part;
+
+/** A graph or a composite's subgraph, checked and expanded into flat nodes. */
+export class Part {
+  /** Absent for a node that is at fault, so that its edges are not blamed too. */
+  readonly members = new Map<string, Member | undefined>();
+  /** All flat nodes inside, at any depth. */
+  readonly all: PlanNode[] = [];
+  readonly prefix: string;
+  entrance?: PlanNode;
+  exit?: PlanNode;
+  /** The ids of the containers that its grants may name. */
+  readonly #containers: Map<string, string>;
+
+  constructor(
+    readonly flat: Flat,
+    readonly graph: Graph,
+    readonly path: readonly Composite[] = [],
+    readonly outer?: Part,
+  ) {
+    this.prefix = prefixOf(path);
+    this.#containers = new Map(outer ? outer.#containers : []);
+    this.#addContainers();
+    this.#addMembers();
+    joinEdges(this);
+    this.#addGrants();
+  }
+
+  /** Its own `graphIn` or `graphOut` nodes. */
+  ports(side: NodeType): PlanNode[] {
+    return [...this.members.values()].filter(
+      (member): member is PlanNode => !(member instanceof Part) && member?.type === side,
+    );
+  }
+
+  addNode(id: string, type: NodeType, config: JsonObject = {}, label = ""): PlanNode {
+    const { nodes, problems } = this.flat;
+    const vertex = undefined as unknown as Vertex;
+    const node: PlanNode = {
+      id,
+      label,
+      index: nodes.size,
+      type,
+      config,
+      path: this.path,
+      incoming: [],
+      outgoing: [],
+      routes: [],
+      containers: new Map(),
+      vertex,
+    };
+    if (nodes.size === MAX_NODES) throw new RangeError(`It has over ${MAX_NODES} nodes, which is the limit.`);
+    if (nodes.has(id))
+      problems.add(`Two nodes have the id "${id}" once composites are expanded. Rename one.`, { nodeId: id });
+    else nodes.set(id, node);
+    for (let part: Part | undefined = this; part; part = part.outer) part.all.push(node);
+    return node;
+  }
+
+  #addMembers(): void {
+    const { problems } = this.flat;
+    for (const [index, given] of this.graph.nodes.entries()) {
+      const nodeId = typeof given?.id === "string" ? this.prefix + given.id : undefined;
+      const what = nodeId ? `Node "${nodeId}"` : `Node ${index + 1}${within(this.prefix)}`;
+      const fits = problems.read(NodeSchema, given, what, { nodeId });
+      if (!nodeId) continue;
+      if (this.members.has(given.id))
+        problems.add(`Two nodes have the id "${nodeId}". Give one another.`, { nodeId });
+      else this.members.set(given.id, fits && this.#newMember(nodeId, given));
+    }
+  }
+
+  #newMember(nodeId: string, given: GraphNode): Member | undefined {
+    const { types, problems, subgraphs } = this.flat;
+    if (given.subgraph && this.path.length >= MAX_NESTING) {
+      problems.add(`Node "${nodeId}" is nested more than ${MAX_NESTING} deep, which is the limit.`, {
+        nodeId,
+      });
+      return undefined;
+    }
+    if (given.subgraph && given.type !== "map") {
+      const graph = readHead(given.subgraph, `The subgraph of "${nodeId}"`, problems);
+      return (
+        graph &&
+        new Part(
+          this.flat,
+          graph,
+          [...this.path, { id: nodeId, stepBudget: graph.step_budget ?? undefined }],
+          this,
+        )
+      );
+    }
+    if (given.subgraph) subgraphs.push({ nodeId, graph: given.subgraph, depth: this.path.length + 1 });
+    const type = types.get(given.type);
+    if (!type) {
+      const hint = problems.suggest(given.type, types.keys()) || " Add it to nodeTypes.";
+      problems.add(
+        `Node "${nodeId}" has the unknown type "${given.type}".${hint}`,
+        { nodeId },
+        "NODE_LOAD_FAILED",
+      );
+    }
+    const config = type && this.#configOf(nodeId, type, given);
+    const node = this.addNode(nodeId, type && config ? type : UNKNOWN, config, given.label ?? "");
+    node.loc = given.loc ?? given.id;
+    node.awaitsToken = Boolean(type?.isModel && this.graph.entry);
+    return node;
+  }
+
+  #configOf(nodeId: string, type: NodeType, { config, subgraph }: GraphNode): JsonObject | undefined {
+    const { problems, offer } = this.flat;
+    const given = (subgraph ? { ...config, subgraph } : (config ?? {})) as JsonObject;
+    const what = `The config of node "${nodeId}"`;
+    const read = type.configSchema
+      ? problems.read(type.configSchema, given, what, { nodeId }, "NODE_LOAD_FAILED")
+      : given;
+    const fault = read && type.check?.(read, offer);
+    if (fault) problems.add(`Node "${nodeId}" ${fault}`, { nodeId }, "NODE_LOAD_FAILED");
+    return read;
+  }
+
+  #addContainers(): void {
+    const { problems, containers } = this.flat;
+    for (const [index, given] of (this.graph.containers ?? []).entries()) {
+      if (!problems.read(ContainerSchema, given, `Container ${index + 1}${within(this.prefix)}`)) continue;
+      const id = this.prefix + given.id;
+      if (containers.has(id)) problems.add(`Two containers have the id "${id}". Give one another.`);
+      containers.set(
+        id,
+        stateSpecsOf(given, (fault) => problems.add(`Container "${id}": ${fault}`)),
+      );
+      this.#containers.set(given.id, id);
+    }
+  }
+
+  #addGrants(): void {
+    const { problems, nodes } = this.flat;
+    for (const [index, grant] of (this.graph.access_grants ?? []).entries()) {
+      if (!problems.read(GrantSchema, grant, `Grant ${index + 1}${within(this.prefix)}`)) continue;
+      const { node_id, container_id } = grant;
+      const member = this.members.get(node_id) ?? nodes.get(this.prefix + node_id);
+      const id = this.#containers.get(container_id);
+      if (!member) continue;
+      if (id)
+        for (const node of member instanceof Part ? member.all : [member])
+          node.containers.set(container_id, id);
+      else {
+        const hint = problems.suggest(container_id, this.#containers.keys());
+        const nodeId = this.prefix + node_id;
+        problems.add(`Node "${nodeId}" has a grant for the unknown container "${container_id}".${hint}`, {
+          nodeId,
+        });
+      }
+    }
+  }
+}
+
+function prefixOf(path: readonly Composite[]): string {
+  const innermost = path.at(-1);
+  return innermost ? `${innermost.id}__` : "";
+}
+
+const within = (prefix: string): string => prefix && ` of "${prefix.slice(0, -2)}"`;

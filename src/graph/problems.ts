@@ -1,0 +1,78 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { distance } from "fastest-levenshtein";
+import type { Failure } from "../run/errors";
+
+export interface Problem {
+  code: "GRAPH_INVALID" | "NODE_LOAD_FAILED";
+  message: string;
+  nodeId?: string;
+  edgeId?: string;
+}
+
+type Place = Pick<Problem, "nodeId" | "edgeId">;
+
+/** Looking for a near name takes a pass over all names, so only the first problems get one. */
+const MAX_SUGGESTIONS = 50;
+
+/** Collects all that is wrong with a graph. */
+export class Problems {
+  readonly list: Problem[] = [];
+
+  add(message: string, place: Place = {}, code: Problem["code"] = "GRAPH_INVALID"): void {
+    this.list.push({ code, message, ...place });
+  }
+
+  /** The value as the schema reads it, or nothing if it does not fit. */
+  read<Value>(
+    schema: StandardSchemaV1<unknown, Value>,
+    value: unknown,
+    what: string,
+    place?: Place,
+    code?: Problem["code"],
+  ): Value | undefined {
+    const result = schema["~standard"].validate(value) as StandardSchemaV1.Result<Value>;
+    if (result instanceof Promise)
+      this.add(`${what} has a schema that is async, and cannot be checked.`, place, code);
+    else if (!result.issues) return result.value;
+    for (const { path = [], message } of result.issues ?? []) {
+      const field = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".");
+      const fault = /^Invalid key: .* received undefined$/.test(message)
+        ? "is missing"
+        : `is wrong. ${message.slice(0, 200)}`;
+      this.add(`${what}${field && `: "${field}"`} ${fault}.`, place, code);
+    }
+    return undefined;
+  }
+
+  /** A sentence that offers the likeliest meaning of a name that is not known. */
+  suggest(name: string, known: Iterable<string>): string {
+    if (this.list.length >= MAX_SUGGESTIONS) return "";
+    const names = [...known];
+    const spelt = name.slice(0, 100).toLowerCase();
+    const scored = names.map((other) => ({
+      other,
+      score: distance(spelt, other.slice(0, 100).toLowerCase()),
+    }));
+    const [best] = scored
+      .filter(({ score }) => score <= Math.max(2, name.length / 3) && score < name.length)
+      .sort((a, b) => a.score - b.score);
+    if (best) return ` Did you mean "${best.other}"?`;
+    return names.length > 0 && names.length <= 8 ? ` Choose from ${quoted(names)}.` : "";
+  }
+}
+
+export function quoted(names: readonly string[], most = 12): string {
+  const list = names
+    .slice(0, most)
+    .map((name) => `"${name}"`)
+    .join(", ");
+  return names.length > most ? `${list} and ${names.length - most} more` : list;
+}
+
+export function failureOf(problems: readonly Problem[]): Failure | undefined {
+  const [first] = problems;
+  const lines = problems.slice(0, 10).map(({ message }) => message);
+  if (problems.length > lines.length)
+    lines.push(`There are ${problems.length - lines.length} more problems.`);
+  return first && { code: first.code, message: lines.join("\n") };
+}

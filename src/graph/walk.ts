@@ -1,0 +1,235 @@
+import type { NodeEffects } from "../run/graph-events";
+import type { Json, JsonObject } from "../run/json";
+import { Activation, type Standing } from "./activation";
+import { STEP_END } from "./containers";
+import { Firing, type Outlet } from "./firing";
+import { inputsOf, obstacleOf } from "./inputs";
+import { receiverOf, senderOf } from "./levels";
+import { Memory } from "./memory";
+import type { Level, Link, Loop, Plan, PlanNode } from "./plan";
+import { GRAPH_IN, ITER_IN, ITER_OUT } from "./structural";
+import { Turns } from "./turns";
+
+/** A loop from when it is entered until it ends. */
+interface LoopRun {
+  /** The loop's own firing, in the level around it. */
+  firing: Firing;
+  step: number;
+  /** What the `iterIn` gives in this iteration, by handle. */
+  slots: Map<string, Json>;
+}
+
+/** How a firing ended. */
+export interface Ending extends NodeEffects {
+  route?: string;
+}
+
+/** One execution of a graph. It is told how each firing ends, and says which may start. It does no work itself. */
+export class Walk {
+  readonly memory: Memory;
+  readonly #values = new Map<Link, Json>();
+  /** The latches that have taken a value since their loop was entered. */
+  readonly #latched = new Set<Link>();
+  readonly #activations = new Map<Level, Activation>();
+  readonly #loops = new Map<Loop, LoopRun>();
+  /** The levels in which a node has called for a stop. Nothing more starts there, or in a loop inside. */
+  readonly #stopped = new Set<Level>();
+  readonly #counts = new Map<PlanNode, number>();
+  readonly #turns = new Turns();
+
+  constructor(
+    readonly id: string,
+    readonly plan: Plan,
+    private readonly inputs: JsonObject,
+    private readonly outlet: Outlet,
+  ) {
+    this.memory = new Memory(plan);
+    this.#open(plan.root, 0);
+  }
+
+  /** The node's firing that may run now. */
+  firingOf(node: PlanNode): Firing | undefined {
+    return this.#turns.current(node.vertex);
+  }
+
+  end(firing: Firing, ending: Ending): void {
+    const { node, vertex } = firing;
+    this.memory.take(firing, ending);
+    if (ending.stop) this.#stopped.add(vertex.level);
+    if (node.type === ITER_OUT) this.#endIteration(firing, ending);
+    else this.#finish(firing, node, node.type === ITER_IN ? firing.inputs : ending.outputs, ending.route);
+  }
+
+  /** Sends what a vertex gave on its way, and starts what that lets start. */
+  #finish(firing: Firing, sender: PlanNode, outputs: JsonObject = {}, route?: string): void {
+    const { vertex } = firing;
+    const activation = this.#activation(vertex.level);
+    const clock = vertex.loop ? this.#activation(vertex.loop.level).clock : firing.clock;
+    const deliver = (link: Link): void => {
+      const isDirect = receiverOf(link.target) === link.to;
+      activation.deliver(link, clock, isDirect && (link.kind === "route" || !link.to.gated));
+    };
+    if (!this.#isStopped(vertex.level)) {
+      for (const link of sender.outgoing) {
+        const value = carriedBy(link, outputs, route);
+        if (value === undefined) continue;
+        this.#values.set(link, value);
+        if (link.from === senderOf(sender)) deliver(link);
+        else this.#latched.add(link);
+      }
+      for (const link of vertex.latches) if (this.#latched.delete(link)) deliver(link);
+    }
+    activation.release(vertex);
+    this.#leave(firing);
+    this.#settle(activation);
+  }
+
+  #open(level: Level, clock: number): void {
+    const activation = new Activation(level, clock);
+    this.#activations.set(level, activation);
+    for (const link of level.links) this.#values.delete(link);
+    for (const vertex of level.vertices) {
+      const isEntry = vertex.node.isEntry === true && receiverOf(vertex.node) === vertex;
+      if (vertex.starts || isEntry) activation.wake(vertex, isEntry);
+    }
+    for (const link of level.held) {
+      const receiver = receiverOf(link.target);
+      if (this.#values.has(link) && !receiver.gated) activation.wake(receiver, false);
+    }
+    this.#settle(activation);
+  }
+
+  #settle(activation: Activation): void {
+    const decided: Firing[] = [];
+    activation.settle((standing) => {
+      const firing = this.#decide(activation, standing);
+      return firing !== undefined && decided.push(firing) > 0;
+    });
+    for (const firing of decided) if (this.#turns.join(firing)) this.#start(firing);
+    if (decided.length === 0 && activation.busy === 0) this.#close(activation);
+  }
+
+  #decide(activation: Activation, standing: Standing): Firing | undefined {
+    const { vertex, arrived, token } = standing;
+    const { node, level } = vertex;
+    const run = level.loop && this.#loops.get(level.loop);
+    const isOpener = node === level.loop?.iterIn;
+    const inputs =
+      isOpener && run ? Object.fromEntries([...run.slots, ["step", run.step]]) : this.#inputsOf(node);
+    const obstacle = this.#isStopped(level)
+      ? "A node called for a stop."
+      : !isOpener && obstacleOf(node, inputs, { arrival: arrived, neededToken: token || !vertex.gated });
+    if (!obstacle) return this.#newFiring(standing, inputs, token ? activation.hops : 0);
+    // A note, or a node that only `go` can reach, was never due to fire.
+    if (node.incoming.length > 0 || [...(node.inputs?.values() ?? [])].some(({ required }) => required)) {
+      this.outlet.notice({
+        type: "node_skipped",
+        walk: this.id || undefined,
+        nodeId: node.id,
+        step: run?.step,
+        reason: obstacle,
+      });
+    }
+    return undefined;
+  }
+
+  #inputsOf(node: PlanNode): JsonObject {
+    if (node.type !== GRAPH_IN || node.path.length > 0) return inputsOf(node, this.#values);
+    const name = String(node.config.portName);
+    return Object.hasOwn(this.inputs, name) ? { value: this.inputs[name] as Json } : {};
+  }
+
+  #newFiring({ vertex, clock }: Standing, inputs: JsonObject, hop: number): Firing {
+    const count = this.#counts.get(vertex.node) ?? 0;
+    this.#counts.set(vertex.node, count + 1);
+    const step = vertex.level.loop && this.#loops.get(vertex.level.loop)?.step;
+    return new Firing(this, vertex, inputs, count, step, hop, clock);
+  }
+
+  #start(firing: Firing): void {
+    const { loop } = firing.vertex;
+    if (!loop) {
+      this.outlet.ready(firing);
+      return;
+    }
+    this.#loops.set(loop, { firing, step: 0, slots: new Map(Object.entries(firing.inputs)) });
+    this.#stopped.delete(loop.level);
+    this.#open(loop.level, firing.clock);
+  }
+
+  #leave(firing: Firing): void {
+    this.outlet.gone(firing);
+    for (const next of this.#turns.leave(firing)) this.#start(next);
+  }
+
+  /** All of a level has settled: that ends the walk, or lets the `iterOut` fire. */
+  #close(activation: Activation): void {
+    const { loop } = activation.level;
+    const run = loop && this.#loops.get(loop);
+    if (!loop || !run) {
+      this.outlet.notice({ type: "graph_ended", walk: this.id || undefined, result: this.memory.result });
+      return;
+    }
+    const { iterOut } = loop;
+    const standing = activation.of(iterOut.vertex);
+    const isStopped = this.#isStopped(loop.level);
+    const firing = this.#newFiring(standing, isStopped ? {} : inputsOf(iterOut, this.#values), 0);
+    const has = {
+      arrival: standing.arrived || iterOut.incoming.length === 0,
+      neededToken: standing.token || !iterOut.vertex.gated,
+    };
+    const saysStop = iterOut.incoming.some((link) => link.targetHandle === "stop" && this.#values.get(link));
+    if (isStopped) firing.endedBy = "node";
+    else if (saysStop) firing.endedBy = "stop";
+    else if (run.step + 1 >= loop.budget) firing.endedBy = "budget";
+    if (!isStopped) firing.stall = obstacleOf(iterOut, firing.inputs, has);
+    if (this.#turns.join(firing)) this.#start(firing);
+  }
+
+  #endIteration(firing: Firing, { route }: Ending): void {
+    const loop = firing.vertex.level.loop as Loop;
+    const run = this.#loops.get(loop) as LoopRun;
+    this.#leave(firing);
+    this.memory.containers.reset(STEP_END, loop.vertex.containers);
+    if (firing.endedBy !== "node") carry(loop, run.slots, firing.inputs);
+    if (firing.endedBy) this.#finish(run.firing, loop.iterOut, finalsOf(run.slots), route);
+    else {
+      run.step++;
+      this.#open(loop.level, this.#activation(loop.level).clock);
+    }
+  }
+
+  #isStopped(level: Level): boolean {
+    if (this.#stopped.size === 0) return false;
+    return this.#stopped.has(level) || (level.loop !== undefined && this.#isStopped(level.loop.vertex.level));
+  }
+
+  #activation(level: Level): Activation {
+    return this.#activations.get(level) as Activation;
+  }
+}
+
+/** What a link takes from its source's firing. For all but a wire, only that it takes something counts. */
+function carriedBy(
+  { kind, id, edge, sourceHandle }: Link,
+  outputs: JsonObject,
+  route?: string,
+): Json | undefined {
+  if (kind === "wire") return Object.hasOwn(outputs, sourceHandle) ? outputs[sourceHandle] : undefined;
+  return !edge || id === route ? true : undefined;
+}
+
+/** Empties the one-shot slots, and fills in what the `iterOut` collected. */
+function carry({ persistent }: Loop, slots: Map<string, Json>, collected: JsonObject): void {
+  for (const handle of slots.keys()) if (!persistent.has(handle)) slots.delete(handle);
+  for (const [name, value] of Object.entries(collected))
+    if (name !== "stop") slots.set(`iterout_${name}`, value);
+}
+
+function finalsOf(slots: ReadonlyMap<string, Json>): JsonObject {
+  const carried = [...slots].filter(([handle]) => handle.startsWith("iterout_"));
+  return {
+    ...Object.fromEntries(carried.map(([handle, value]) => [handle.replace("iterout_", "final_"), value])),
+    final_stop: true,
+  };
+}

@@ -1,0 +1,101 @@
+import * as v from "valibot";
+import { asText, isObject, type Json } from "../run/json";
+import type { NodeType } from "../run/node";
+import { defineNode, unoffered } from "./define";
+import { lookUpIn } from "./llm-call";
+import { fill } from "./template";
+
+export const constant: NodeType = {
+  type: "constant",
+  repeatable: true,
+  outputs: ["value"],
+  run: (_, { config }) => ({ value: config.value ?? null }),
+};
+
+export const nullSource: NodeType = { ...constant, type: "nullSource", run: () => ({ value: null }) };
+
+/** A viewer's outputs are what arrived, so the run's log has it to show. */
+export const VIEWERS = ["textViewer", "textScroll", "imageViewer", "actionLog", "metrics"].map(
+  (type): NodeType => ({ type, repeatable: true, outputs: [], run: (inputs) => inputs }),
+);
+
+export const code = defineNode({
+  type: "code",
+  repeatable: true,
+  configSchema: v.object({ code: v.string() }),
+  async run(inputs, context) {
+    const body = `const outputs = await (async () => {${context.config.code}\n})(); return { outputs, state }`;
+    const ran = await context.evaluate(body, { inputs, state: context.state });
+    if (!isObject(ran) || !isObject(ran.state))
+      throw new Error("Its code must return its outputs, and leave state an object.");
+    context.state = ran.state;
+    return ran.outputs;
+  },
+});
+
+export const toolCall = defineNode({
+  type: "toolCall",
+  repeatable: true,
+  outputs: ["result"],
+  configSchema: v.object({ tool: v.nullish(v.string()), args: v.nullish(v.record(v.string(), v.unknown())) }),
+  check: ({ tool }, offer) => unoffered("tools", tool, offer),
+  async run({ tool, args, ...named }, context) {
+    const name = tool ?? context.config.tool;
+    if (typeof name !== "string" || !name)
+      throw new Error("It needs a tool's name, in config.tool or on its tool input.");
+    const given = args == null || isObject(args) ? { ...context.config.args, ...named, ...args } : args;
+    return { result: (await context.tool(name, given)) ?? null };
+  },
+});
+
+export const agent = defineNode({
+  type: "agent",
+  repeatable: true,
+  outputs: ["result"],
+  configSchema: v.object({
+    query: v.pipe(v.string(), v.minLength(1)),
+    profile: v.nullish(v.string()),
+    output_schema: v.nullish(v.record(v.string(), v.unknown())),
+  }),
+  check: ({ profile }, offer) => unoffered("models", profile, offer),
+  async run(inputs, context) {
+    const { query, profile, output_schema } = context.config;
+    const options = { inputs, model: profile ?? undefined, outputSchema: output_schema ?? undefined };
+    return { result: await context.agent(fill(query, lookUpIn(inputs, context)), options) };
+  },
+});
+
+export const map = defineNode({
+  type: "map",
+  repeatable: true,
+  outputs: ["results"],
+  configSchema: v.object({
+    subgraph: v.custom<{ nodes: { type: string }[] }>(isObject, "A map needs a subgraph"),
+  }),
+  async run({ items, ...shared }, context) {
+    if (!Array.isArray(items)) throw new Error("It needs a list on its items input.");
+    const { subgraph } = context.config;
+    const hasOneOutput = subgraph.nodes.filter(({ type }) => type === "graphOut").length === 1;
+    const results = await Promise.all(
+      items.map((item, index) => context.graph(subgraph, { ...shared, input: item, item, index })),
+    );
+    return {
+      results: hasOneOutput ? results.map((result) => Object.values(result ?? {})[0] ?? null) : results,
+    };
+  },
+});
+
+export const askUser = defineNode({
+  type: "askUser",
+  repeatable: true,
+  outputs: ["answer"],
+  configSchema: v.object({ question: v.nullish(v.string()), choices: v.nullish(v.array(v.string())) }),
+  async run(inputs, context) {
+    const { question, choices } = context.config;
+    const asked: Json =
+      inputs.question ??
+      (question ? fill(question, lookUpIn(inputs, context)) : context.label || context.nodeId);
+    const offered = Array.isArray(inputs.choices) ? inputs.choices.map(asText) : (choices ?? undefined);
+    return { answer: await context.ask(asText(asked), offered) };
+  },
+});

@@ -1,0 +1,75 @@
+import { type Compiled, compile } from "../graph/compile";
+import type { Problem } from "../graph/problems";
+import { STRUCTURAL_TYPES } from "../graph/structural";
+import { invalid } from "../run/errors";
+import type { JsonObject } from "../run/json";
+import type { AnyNodeType, NodeType, Offer } from "../run/node";
+import { toJson } from "../sandbox/packing";
+import { agent, askUser, code, constant, map, nullSource, toolCall, VIEWERS } from "./basic";
+import { llmCall, vlmCall } from "./llm-call";
+import { historyLog, textParse } from "./text";
+
+const BUILT_IN = [
+  llmCall,
+  vlmCall,
+  agent,
+  code,
+  toolCall,
+  map,
+  askUser,
+  textParse,
+  historyLog,
+  constant,
+  nullSource,
+  ...VIEWERS,
+];
+
+export type NodeTypeSource = AnyNodeType | NodeType;
+
+/** A host's node types beside the built-in ones, and the plans of the graphs that use them. */
+export class NodeTypes {
+  readonly #types = new Map<string, NodeType>();
+  readonly #plans = new WeakMap<object, Compiled>();
+  readonly #copies = new WeakMap<object, JsonObject>();
+
+  constructor(
+    custom: readonly NodeTypeSource[] = [],
+    private readonly offer: Offer = {},
+  ) {
+    for (const type of [...STRUCTURAL_TYPES, ...BUILT_IN]) this.#types.set(type.type, type as NodeType);
+    const named = new Set(STRUCTURAL_TYPES.map(({ type }) => type));
+    for (const type of custom as NodeType[]) {
+      if (typeof type?.type !== "string" || typeof type.run !== "function")
+        throw invalid("A node type needs a type name and a run function.");
+      if (named.has(type.type)) throw invalid(`The node type "${type.type}" is defined already.`);
+      named.add(type.type);
+      this.#types.set(type.type, type);
+    }
+  }
+
+  /** The plan of a graph that will not change, as one in a journal does not. */
+  compile(graph: object): Compiled {
+    const compiled = this.#plans.get(graph) ?? compile(graph, this.#types, this.offer);
+    this.#plans.set(graph, compiled);
+    return compiled;
+  }
+
+  /** A copy of a graph for a journal. Each call with one object gives one copy, which is then compiled and stored once. */
+  copyOf(graph: object): JsonObject {
+    const copy = this.#copies.get(graph) ?? (toJson(graph) as JsonObject);
+    this.#copies.set(graph, copy);
+    return copy;
+  }
+
+  validate(graph: unknown): Problem[] {
+    return compile(graph, this.#types, this.offer).problems;
+  }
+}
+
+/** Every reason that a graph cannot run. With `models` or `tools`, the names that it uses are checked too. */
+export function validateGraph(
+  graph: unknown,
+  { nodeTypes, ...offer }: { nodeTypes?: readonly NodeTypeSource[] } & Offer = {},
+): Problem[] {
+  return new NodeTypes(nodeTypes, offer).validate(graph);
+}

@@ -1,0 +1,109 @@
+import type { Stamp } from "./agent-events";
+import type { Json, JsonObject } from "./json";
+import type { Message } from "./model";
+import type { Owner } from "./scope";
+import type { Settings } from "./settings";
+
+/** A walk is one execution of a graph: the run's own, or one that a node or a cell started. */
+export const ROOT_WALK = "";
+
+interface OfWalk extends Stamp {
+  /** Absent for the run's own graph. */
+  walk?: string;
+}
+
+interface OfNode extends OfWalk {
+  /** Inside a composite, the id has the composite's before it: `outer__inner`. */
+  nodeId: string;
+  /** The count of the innermost loop around the node, from 0. */
+  step?: number;
+}
+
+export interface GraphStarted extends OfWalk {
+  type: "graph_started";
+  graph: JsonObject;
+  inputs: JsonObject;
+  owner?: Owner;
+  // A run's first event also says what the run starts with.
+  settings?: Settings;
+  files?: Record<string, string>;
+}
+
+export interface GraphEnded extends OfWalk {
+  type: "graph_ended";
+  result?: Json;
+  error?: string;
+}
+
+/** Its `id` is the scope of the calls that this firing makes. */
+export interface NodeStarted extends OfNode {
+  type: "node_started";
+  /** The node is not repeatable, so this is its intent. */
+  sideEffect?: true;
+}
+
+/** The intent to run a node that is not repeatable once more, after a retry. */
+export interface NodeRestarted extends OfNode {
+  type: "node_restarted";
+  scope: string;
+}
+
+/** A write to a container's state, or a signal to all containers. */
+export type StateChange = { container: string; state: string; value: Json } | { signal: string };
+
+/** All that a firing changes. It lands at once, and only if the firing succeeds. */
+export interface NodeEffects {
+  outputs?: JsonObject;
+  /** The node's private state, where it has changed. */
+  state?: JsonObject;
+  writes?: StateChange[];
+  /** Messages to add to the transcript of this name. */
+  transcript?: { name: string; messages: Message[] };
+  logs?: string[];
+  /** The node called `context.stop()`. */
+  stop?: true;
+}
+
+export interface NodeEnded extends OfNode, NodeEffects {
+  type: "node_ended";
+  scope: string;
+  sideEffect?: true;
+  /** The routing edge that it took. */
+  route?: string;
+}
+
+export interface NodeFailed extends OfNode {
+  type: "node_failed";
+  scope: string;
+  error: string;
+}
+
+export interface NodeSkipped extends OfNode {
+  type: "node_skipped";
+  reason: string;
+}
+
+/** The firing of an `iterIn`. */
+export interface IterationStarted extends OfNode {
+  type: "iteration_started";
+  route?: string;
+}
+
+/** The firing of an `iterOut`. */
+export interface IterationEnded extends OfNode {
+  type: "iteration_ended";
+  /** Set on a loop's last iteration: by its `stop` input, its budget, or a node's `context.stop()`. */
+  endedBy?: "stop" | "budget" | "node";
+  route?: string;
+}
+
+export type GraphEvent =
+  | GraphStarted
+  | GraphEnded
+  | NodeStarted
+  | NodeRestarted
+  | NodeEnded
+  | NodeFailed
+  | NodeSkipped
+  | IterationStarted
+  | IterationEnded;

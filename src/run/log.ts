@@ -1,0 +1,57 @@
+import type { RunEvent } from "./events";
+import type { IterationEnded } from "./graph-events";
+import { isGraphEvent } from "./guards";
+import type { JsonObject } from "./json";
+import { totalTokens } from "./model";
+
+/** One firing of a node, or one that did not happen. */
+export interface LogLine {
+  nodeId: string;
+  /** Absent in the run's own graph. */
+  walk?: string;
+  /** The count of the innermost loop around the node. */
+  step?: number;
+  status: "running" | "fired" | "skipped" | "failed";
+  startedAt: number;
+  finishedAt?: number;
+  tokens: number;
+  outputs?: JsonObject;
+  logs?: string[];
+  /** The routing edge that it took. */
+  route?: string;
+  /** Why it was skipped or failed. */
+  reason?: string;
+  /** On an `iterOut`, what ended its loop. */
+  endedBy?: IterationEnded["endedBy"];
+}
+
+/** A line for each firing, in the order that they started. */
+export function logOf(events: readonly RunEvent[]): LogLine[] {
+  const lines = new Map<string, LogLine>();
+  for (const event of events) {
+    let line = "scope" in event ? lines.get(event.scope) : undefined;
+    if (line && event.type === "call_ended" && event.usage) line.tokens += totalTokens(event.usage);
+    if (!isGraphEvent(event) || !("nodeId" in event)) continue;
+    const { nodeId, walk, step, at } = event;
+    if (!line) {
+      line = { nodeId, walk, step, status: "running", startedAt: at, tokens: 0 };
+      lines.set(event.id, line);
+    }
+    if (event.type === "node_skipped") Object.assign(line, { status: "skipped", reason: event.reason });
+    else if (event.type === "node_failed")
+      Object.assign(line, { status: "failed", finishedAt: at, reason: event.error });
+    else if (event.type !== "node_started" && event.type !== "node_restarted") {
+      const { outputs, logs, route, endedBy }: Partial<LogLine> = event;
+      Object.assign(line, { status: "fired", finishedAt: at, outputs, logs, route, endedBy });
+    }
+  }
+  return [...lines.values()];
+}
+
+/** A run's execution log as JSON Lines. */
+export function exportLog({ log }: { log: readonly LogLine[] }): Blob {
+  return new Blob(
+    log.map((line) => `${JSON.stringify(line)}\n`),
+    { type: "application/jsonl" },
+  );
+}

@@ -1,0 +1,42 @@
+// QuickJS does not say when a rejection goes unhandled, so errors are followed from where async code throws
+// them to where any code catches them. The cell's rewrite reports both places.
+
+const loose = new Set<unknown>();
+
+export const rejections = {
+  thrown(error: unknown): unknown {
+    loose.add(error);
+    return error;
+  },
+  /** Without the error, as where a `catch` takes it apart, it is taken to be the latest. */
+  caught(...given: [error?: unknown]): void {
+    loose.delete(given.length > 0 ? given[0] : [...loose].at(-1));
+  },
+};
+
+/** The errors that nothing has caught since this was last asked. */
+export function takeUnhandled(): unknown[] {
+  const errors = [...loose];
+  loose.clear();
+  return errors;
+}
+
+export function followPromises(): void {
+  const { then } = Promise.prototype;
+  const follow = (handler: unknown, catches: boolean) => {
+    if (typeof handler !== "function") return undefined;
+    return (outcome: unknown): unknown => {
+      if (catches) rejections.caught(outcome);
+      try {
+        return handler(outcome);
+      } catch (error) {
+        throw rejections.thrown(error);
+      }
+    };
+  };
+  Object.defineProperty(Promise.prototype, "then", {
+    value(this: Promise<unknown>, onFulfilled: unknown, onRejected: unknown) {
+      return then.call(this, follow(onFulfilled, false), follow(onRejected, true));
+    },
+  });
+}
