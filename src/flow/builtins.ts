@@ -72,7 +72,7 @@ export async function planTool(
   };
 }
 
-function planQuery({ models }: Host, { id: agentId, origin }: Agent, { id, args }: Call): CallPlan {
+function planQuery({ models }: Host, { id: agentId, origin }: Agent, { args }: Call): CallPlan {
   const own = origin.model ?? DEFAULT_MODEL;
   const { prompt, system, model = own, temperature, max_tokens, ...unknown } = isObject(args) ? args : {};
   const [stray] = Object.keys(unknown);
@@ -89,7 +89,7 @@ function planQuery({ models }: Host, { id: agentId, origin }: Agent, { id, args 
   const number = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
   const question = {
     agentId,
-    call: id,
+    isQuery: true,
     messages,
     temperature: number(temperature),
     maxTokens: number(max_tokens),

@@ -97,12 +97,12 @@ export class Context implements NodeContext {
       messages: fresh,
       kept: messages.length - fresh.length || undefined,
     };
-    const { value, usage } = await this.#call("model", args, ({ id }) => ({
+    const { value, usage } = await this.#call("model", args, () => ({
       kind: "work",
       repeatable: true,
       perform: async (task) => {
         try {
-          const question = { ...options, messages: [...messages], agentId: this.nodeId, call: id };
+          const question = { ...options, messages: [...messages], agentId: this.nodeId };
           const { usage, ...reply } = await this.#host.models.ask(task, args.model, question);
           return { value: toJson(reply), usage };
         } catch (error) {

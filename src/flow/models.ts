@@ -9,7 +9,7 @@ import type { Updates } from "./updates";
 export const DEFAULT_MODEL = "default";
 
 export type Question = Omit<ModelRequest, "signal" | "onToken" | "tools"> &
-  Partial<Pick<ModelRequest, "tools">> & { call?: number };
+  Partial<Pick<ModelRequest, "tools">> & { isQuery?: boolean };
 
 /** A Flow's models by name. Every model call goes through `ask`, and so past the run's budget. */
 export class Models {
@@ -36,7 +36,7 @@ export class Models {
     );
   }
 
-  ask({ journal, signal }: Task, name: string, { call, ...question }: Question): Promise<ClientReply> {
+  ask({ journal, signal }: Task, name: string, { isQuery, ...question }: Question): Promise<ClientReply> {
     const { usage, settings } = journal.state;
     const budget = settings.limits.tokens ?? DEFAULT_LIMITS.tokens;
     if (totalTokens(usage) >= budget) {
@@ -45,7 +45,7 @@ export class Models {
         `The run has spent its budget of ${budget} tokens. Retry with a higher limit.`,
       );
     }
-    const from = { runId: journal.id, agentId: question.agentId, call };
+    const from = { runId: journal.id, agentId: question.agentId, isQuery };
     return this.client(name).ask({
       tools: [],
       ...question,

@@ -3,9 +3,10 @@ import type { Run } from "../run/run";
 
 interface FromModel {
   runId: string;
+  /** The agent or node that asks. */
   agentId: string;
-  /** Set for a call that code made, and absent for an agent's own turn. */
-  call?: number;
+  /** The call is a cell's one-shot query, not a turn of the agent's own. */
+  isQuery?: boolean;
 }
 
 export type Update =

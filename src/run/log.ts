@@ -6,6 +6,8 @@ import { totalTokens } from "./model";
 
 /** One firing of a node, or one that did not happen. */
 export interface LogLine {
+  /** That of its first event. The `scope` of its calls is the same. */
+  id: string;
   nodeId: string;
   /** Absent in the run's own graph. */
   walk?: string;
@@ -34,7 +36,7 @@ export function logOf(events: readonly RunEvent[]): LogLine[] {
     if (!isGraphEvent(event) || !("nodeId" in event)) continue;
     const { nodeId, walk, step, at } = event;
     if (!line) {
-      line = { nodeId, walk, step, status: "running", startedAt: at, tokens: 0 };
+      line = { id: event.id, nodeId, walk, step, status: "running", startedAt: at, tokens: 0 };
       lines.set(event.id, line);
     }
     if (event.type === "node_skipped") Object.assign(line, { status: "skipped", reason: event.reason });

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { selectedAgent } from "./agent-tree";
 import { Composer } from "./composer";
+import { Tabs } from "./controls";
 import { Files } from "./files";
 import type { Session } from "./session";
 import { Transcript } from "./transcript";
@@ -18,22 +19,12 @@ export function AgentPanel({ session }: { session: Session }): JSX.Element {
     <section class="panel" aria-label={agent.id}>
       <header>
         <h2>{agent.id}</h2>
-        {(isReadOnly ? [] : TABS).map((name) => (
-          <button
-            key={name}
-            type="button"
-            class="tab"
-            aria-pressed={name === tab}
-            onClick={() => setTab(name)}
-          >
-            {name}
-          </button>
-        ))}
+        {!isReadOnly && <Tabs names={TABS} current={tab} onPick={setTab} />}
       </header>
       {tab === "Transcript" && <Transcript key={agent.id} session={session} agent={agent} />}
       {tab === "Variables" && <Variables key={agent.id} session={session} agentId={agent.id} />}
       {tab === "Files" && <Files view={view} />}
-      {!isReadOnly && <Composer session={session} agent={agent} />}
+      {!isReadOnly && <Composer key={`${agent.id} composer`} session={session} agent={agent} />}
     </section>
   );
 }

@@ -23,7 +23,12 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
     const [first] = files;
     if (first?.name.endsWith(".zip") && files.length === 1)
       return void bench.attempt(() => bench.import(first));
+    const wasOnRun = bench.session.value !== undefined;
     bench.goHome();
+    if (wasOnRun)
+      bench.notice.value = {
+        text: "A run keeps the inputs that it began with, so the file went to a new task.",
+      };
     bench.draft.attach(files);
   }
 

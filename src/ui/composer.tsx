@@ -8,7 +8,7 @@ import type { Session } from "./session";
 export function Composer({ session, agent }: { session: Session; agent: AgentSummary }): JSX.Element | null {
   const [text, setText] = useState("");
   const isFinished = agent.phase === "done" || agent.phase === "failed";
-  if (session.driver.value === "elsewhere" || (isFinished && agent.parentId)) return null;
+  if (session.driver.value === "elsewhere" || (isFinished && agent.id !== "root")) return null;
 
   /** The text comes back if what was to be done with it fails. */
   const using = (action: () => Promise<void>) => (): Promise<void> =>
@@ -23,14 +23,23 @@ export function Composer({ session, agent }: { session: Session; agent: AgentSum
     session.steer((view) => view.inject({ target: agent.id, event }), next);
   const followUp = using(() => session.send(text));
   const addNote = using(() => inject({ type: "exec_output", content: text }, () => {}));
-  const force = using(() =>
-    inject({ type: "exec_action", code: `done(${JSON.stringify(jsonOrText(text))})` }),
+  const force = using(() => inject({ type: "done_output", result: jsonOrText(text) }, () => {}));
+  const question = session.view.value.questions.find(
+    ({ agentId, kind }) => agentId === agent.id && kind === "question",
   );
+  const answer = using(() => session.steer((view) => view.answer(question ?? "", text)));
+  const [label, submit] = isFinished
+    ? ["Send", followUp]
+    : question
+      ? ["Reply", answer]
+      : ["Add note", addNote];
 
   const where = session.cursor.value === undefined ? "" : ", in a new branch";
-  const placeholder = isFinished ? "Ask a follow-up" : `Steer ${agent.id}${where}`;
+  const placeholder = isFinished
+    ? "Ask a follow-up"
+    : `${question ? "Reply to" : "Steer"} ${agent.id}${where}`;
   return (
-    <form class="composer" onSubmit={submitting(isFinished ? followUp : addNote)}>
+    <form class="composer" onSubmit={submitting(submit)}>
       <textarea
         rows={1}
         aria-label={placeholder}
@@ -43,18 +52,14 @@ export function Composer({ session, agent }: { session: Session; agent: AgentSum
         <button
           type="button"
           disabled={!text.trim()}
-          title="End the agent with this as its answer"
+          title="End the agent with this as its answer: text, or JSON if its parent expects that"
           onClick={force}
         >
           Force answer
         </button>
       )}
-      <button
-        type="submit"
-        disabled={!text.trim()}
-        title={isFinished ? undefined : "The model reads it on its next turn"}
-      >
-        {isFinished ? "Send" : "Add note"}
+      <button type="submit" disabled={!text.trim()}>
+        {label}
       </button>
     </form>
   );

@@ -79,6 +79,28 @@ export function Dialog({ title, confirm, onConfirm, onClose, wide, children }: D
   );
 }
 
+export function Tabs<Name extends string>(props: {
+  names: readonly Name[];
+  current?: NoInfer<Name>;
+  onPick(name: NoInfer<Name>): void;
+}): JSX.Element {
+  return (
+    <>
+      {props.names.map((name) => (
+        <button
+          key={name}
+          type="button"
+          class="tab"
+          aria-pressed={name === props.current}
+          onClick={() => props.onPick(name)}
+        >
+          {name}
+        </button>
+      ))}
+    </>
+  );
+}
+
 export function submitting(action: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();

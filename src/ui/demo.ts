@@ -94,13 +94,17 @@ console.log(failures.length, "failures among", Object.keys(counts).length, "cust
 
 const OFF_SCRIPT = reply(
   "My script ends here.",
-  'done("The scripted model has no further replies. Choose a real model in the settings to ask your own questions.");',
+  'done("The scripted model has no further replies. To ask your own questions, choose a model in the settings and start a new task.");',
 );
 
-export async function scriptedModel({ agentId, messages, onToken, signal }: ModelRequest): Promise<string> {
-  const turn = messages.filter(({ role }) => role === "assistant").length;
-  const text = (agentId === "root" ? ROOT_REPLIES : CHILD_REPLIES)[turn] ?? OFF_SCRIPT;
-  // Paced like a quick model, so that there is something to watch. A hidden tab's timers would make it crawl.
+export function scriptedModel(request: ModelRequest): Promise<string> {
+  const turn = request.messages.filter(({ role }) => role === "assistant").length;
+  return stream((request.agentId === "root" ? ROOT_REPLIES : CHILD_REPLIES)[turn] ?? OFF_SCRIPT, request);
+}
+
+/** Paces a scripted reply like a quick model's, so that there is something to watch. */
+export async function stream(text: string, { onToken, signal }: ModelRequest): Promise<string> {
+  // A hidden tab's timers would make it crawl.
   for (let sent = 0; sent < text.length && !signal.aborted && !document.hidden; sent += 12) {
     onToken(text.slice(sent, sent + 12));
     await new Promise((resolve) => setTimeout(resolve, 10 + Math.random() * 20));

@@ -62,9 +62,10 @@ export class Draft {
 
 /** A file's text with plain line ends, read in pieces so that the page stays alive. */
 async function readText(file: File): Promise<string> {
-  const notText = new Error(
-    "is not UTF-8 text. Unpack or export it as plain text first, or save it again as UTF-8.",
-  );
+  const fix = file.name.endsWith(".tabloom.zip")
+    ? "To open a run, use Import."
+    : "Unpack or export it as plain text first, or save it again as UTF-8.";
+  const notText = new Error(`is not UTF-8 text. ${fix}`);
   const decoder = new TextDecoder("utf-8", { fatal: true });
   let text = "";
   let held = "";

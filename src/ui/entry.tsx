@@ -84,7 +84,8 @@ function Edit({
 function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
   const label = event.seq === 0 ? "Task" : "Follow-up";
   const sizeOf = (value: Json): string => {
-    if (typeof value === "string") return `${formatCount(value.length)} characters`;
+    if (typeof value === "string")
+      return value.length === 1 ? "1 character" : `${formatCount(value.length)} characters`;
     return Array.isArray(value) ? plural(value.length, "item") : typeof value;
   };
   return (
@@ -173,10 +174,7 @@ function Answer({ event, onEdit }: Props<DoneOutput>): JSX.Element {
       <Card
         kind="answer"
         label={event.injected ? "Edited answer" : "Answer"}
-        actions={
-          event.agentId !== "root" &&
-          event.ending && <Edit label="Edit answer" event={event} onEdit={onEdit} />
-        }
+        actions={event.agentId !== "root" && <Edit label="Edit answer" event={event} onEdit={onEdit} />}
       >
         {typeof result === "string" ? <Markdown text={result} /> : <Code text={asText(result)} />}
       </Card>

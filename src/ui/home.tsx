@@ -3,6 +3,7 @@ import { ArrowUp, Cpu, FileText, Paperclip, Play, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./controls";
 import { DEMO_QUESTION } from "./demo";
+import { EXAMPLES } from "./examples";
 import { formatBytes } from "./format";
 import { modelOf } from "./settings";
 import type { Workbench } from "./workbench";
@@ -79,6 +80,19 @@ export function Home({ bench }: { bench: Workbench }): JSX.Element {
           onClick={runDemo}
         />
       </section>
+      <h2 class="section">Example graphs, with scripted models</h2>
+      <div class="examples">
+        {EXAMPLES.map((example) => (
+          <button
+            type="button"
+            key={example.file}
+            onClick={() => bench.attempt(() => bench.runExample(example))}
+          >
+            <strong>{example.name}</strong>
+            <span class="hint">{example.about}</span>
+          </button>
+        ))}
+      </div>
     </div>
   );
 }

@@ -27,10 +27,15 @@ function Question({ session, question }: { session: Session; question: CallAsked
     <form class="callout banner" data-tone="asking" onSubmit={submitting(() => answer(isApproval || text))}>
       <div>
         <span class="meta">
-          {question.agentId} {isApproval ? `wants to call ${question.name} with` : "asks"}
+          {question.agentId ?? "The graph"} {isApproval ? `wants to call ${question.name} with` : "asks"}
         </span>
         <LongText text={asText(question.args)} />
       </div>
+      {question.choices?.slice(0, 12).map((choice) => (
+        <button type="button" key={choice} onClick={() => answer(choice)}>
+          {choice}
+        </button>
+      ))}
       {isApproval ? (
         <button type="button" onClick={() => answer(false)}>
           Decline
@@ -39,6 +44,7 @@ function Question({ session, question }: { session: Session; question: CallAsked
         <input
           required
           aria-label="Your answer"
+          placeholder="Your answer"
           value={text}
           onInput={({ currentTarget }) => setText(currentTarget.value)}
         />

@@ -2,11 +2,10 @@ import { Download, GitBranch, Pause, Play, RotateCw, Settings2, Square, StepForw
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { exportRun } from "../index";
-import { AgentPanel } from "./agent-panel";
-import { AgentTree } from "./agent-tree";
 import { Button, Dialog, Dot, describeStatus, IconButton } from "./controls";
 import { download } from "./download";
-import { formatCount, formatDuration, plural, preview } from "./format";
+import { formatCount, formatDuration, plural } from "./format";
+import { AgentsBody, GraphBody } from "./graph-body";
 import { Questions } from "./questions";
 import type { Session } from "./session";
 import { Timeline } from "./timeline";
@@ -14,6 +13,7 @@ import { isScripted } from "./workbench";
 
 export function RunView({ session }: { session: Session }): JSX.Element {
   const isDriving = session.bench.live.value.has(session.id);
+  const hasGraph = session.view.value.events.some(({ type }) => type === "graph_started");
   useEffect(() => (isDriving ? undefined : session.watch()), [isDriving]);
   return (
     <div class="run">
@@ -21,10 +21,7 @@ export function RunView({ session }: { session: Session }): JSX.Element {
       <Timeline session={session} />
       <Problem session={session} />
       <Questions session={session} />
-      <div class="run-body">
-        <AgentTree session={session} />
-        <AgentPanel session={session} />
-      </div>
+      {hasGraph ? <GraphBody session={session} /> : <AgentsBody session={session} />}
       <BranchWarning session={session} />
     </div>
   );
@@ -35,7 +32,7 @@ function Header({ session }: { session: Session }): JSX.Element {
   const [run, view] = [session.run.value, session.view.value];
   const [status, tone] = describeStatus(run.status, session.driver.value !== undefined);
   const { agents, usage, events, origin } = view;
-  const title = agents[0]?.query.slice(0, 300) ?? "";
+  const title = String(run.graph ? (run.graph.name ?? "Untitled graph") : agents[0]?.query).slice(0, 300);
   const save = async (): Promise<void> => download(await exportRun(run), `${title.slice(0, 40)}.tabloom.zip`);
   return (
     <header class="run-header">
@@ -46,7 +43,7 @@ function Header({ session }: { session: Session }): JSX.Element {
             <Dot tone={tone} />
             {session.driver.value === "elsewhere" ? "Running in another tab" : status}
           </span>
-          <span>{plural(agents.length, "agent")}</span>
+          {agents.length > 0 && <span>{plural(agents.length, "agent")}</span>}
           <span>{plural(events.length, "event")}</span>
           <span>{formatCount(usage.inputTokens + usage.outputTokens)} tokens</span>
           {!run.settings.recordedBy && <span>{formatDuration(events.at(-1)?.elapsed ?? 0)}</span>}
@@ -114,7 +111,9 @@ function Problem({ session: { view, bench } }: { session: Session }): JSX.Elemen
       <p>
         {hasNoModel
           ? "This run needs a model. Choose one in the settings, then retry."
-          : failure.message.split("\n", 1)[0]}
+          : view.value.graph
+            ? failure.message
+            : failure.message.split("\n", 1)[0]}
       </p>
       {isInSettings && (
         <Button
@@ -148,7 +147,7 @@ function BranchWarning({ session: { warning } }: { session: Session }): JSX.Elem
       <pre>
         {effects
           .slice(0, 50)
-          .map(({ name, args }) => `${name}(${preview(args, 80)})`)
+
           .join("\n")}
       </pre>
     </Dialog>

@@ -1,5 +1,6 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { CallStarted, Flow, Run, Update } from "../index";
+import type { Flow, Run, Update } from "../index";
+import { preview } from "./format";
 import type { Workbench } from "./workbench";
 
 /** What a model has sent of a reply that is not complete. */
@@ -23,7 +24,7 @@ export class Session {
   readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
   readonly streams = signal<ReadonlyMap<string, Stream>>(new Map());
   /** A branch that waits for a person to accept that these side effects may happen again. */
-  readonly warning = signal<{ effects: CallStarted[]; accept(): void } | undefined>(undefined);
+  readonly warning = signal<{ effects: string[]; accept(): void } | undefined>(undefined);
   readonly #streams = new Map<string, Stream>();
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   #frame?: number;
@@ -37,11 +38,13 @@ export class Session {
   }
 
   drive(): Promise<void> {
-    return this.#advance((flow, run, signal) => flow.retry(run, { signal }));
+    return this.#advance((flow, run, signal) =>
+      run.failure ? flow.retry(run, { signal }) : flow.drive(run, { signal }),
+    );
   }
 
   step(): Promise<void> {
-    return this.#advance((flow, run, signal) => flow.step(run, { signal }));
+    return this.#advance((flow, run, signal) => flow.step(run, { signal, eagerChildren: false }));
   }
 
   send(text: string): Promise<void> {
@@ -139,9 +142,11 @@ export class Session {
   #take(update: Update): void {
     if (update.type === "event") {
       if (update.run.id !== this.id) return;
-      if ("seq" in update.event) this.#streams.delete(update.event.agentId);
+      const { event } = update;
+      if ("seq" in event || "nodeId" in event)
+        this.#streams.delete("seq" in event ? event.agentId : event.nodeId);
     } else {
-      if (update.runId !== this.id || update.call !== undefined) return;
+      if (update.runId !== this.id || update.isQuery) return;
       const text = this.#streams.get(update.agentId)?.text ?? "";
       this.#streams.set(
         update.agentId,
@@ -161,10 +166,12 @@ export class Session {
   }
 }
 
-function sideEffectsLeftOut(original: Run, branch: Run): CallStarted[] {
+/** The calls and firings with side effects that a branch does not share with its original. */
+function sideEffectsLeftOut(original: Run, branch: Run): string[] {
   const kept = branch.events;
-  return original.events.filter(
-    (event, index): event is CallStarted =>
-      event.type === "call_started" && event.sideEffect === true && kept[index]?.type !== "call_started",
-  );
+  return original.events.flatMap((event, index) => {
+    if (!("sideEffect" in event) || kept[index]?.type === event.type) return [];
+    if (event.type === "call_started") return [`${event.name}(${preview(event.args, 80)})`];
+    return event.type === "node_started" ? [`the node ${event.nodeId}`] : [];
+  });
 }

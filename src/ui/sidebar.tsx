@@ -12,7 +12,7 @@ interface Props {
 }
 
 export function Sidebar({ bench, onNavigate }: Props): JSX.Element {
-  const runs = bench.runs.value.toSorted((a, b) => b.createdAt - a.createdAt);
+  const runs = bench.list.runs.value;
   return (
     <aside class="sidebar">
       <span class="brand">
@@ -35,9 +35,9 @@ export function Sidebar({ bench, onNavigate }: Props): JSX.Element {
       </Rows>
       <footer>
         <FileButton
-          label="Import a run"
+          label="Import"
           icon={Upload}
-          accept=".zip"
+          accept=".zip,.json"
           onFiles={([file]) => file && bench.attempt(() => bench.import(file))}
         />
         <Button
@@ -54,17 +54,16 @@ export function Sidebar({ bench, onNavigate }: Props): JSX.Element {
 }
 
 function RunRow({ bench, run, onNavigate }: Props & { run: RunSummary }): JSX.Element {
-  const shown = bench.session.value?.id === run.id ? bench.session.value : undefined;
   const [status, tone] = describeStatus(
     run.status,
-    bench.live.value.has(run.id) || shown?.driver.value === "elsewhere",
+    bench.live.value.has(run.id) || bench.list.elsewhere.value.has(run.id),
   );
   return (
     <div class="run-row">
       <button
         type="button"
         class="row"
-        aria-current={shown !== undefined}
+        aria-current={bench.session.value?.id === run.id}
         onClick={() => bench.attempt(() => bench.open(run.id)).then(onNavigate)}
       >
         <span class="title">{run.title}</span>
@@ -76,7 +75,7 @@ function RunRow({ bench, run, onNavigate }: Props & { run: RunSummary }): JSX.El
       <IconButton
         label="Delete this run"
         icon={Trash2}
-        onClick={() => bench.attempt(() => bench.delete(run.id))}
+        onClick={() => bench.attempt(() => bench.delete(run))}
       />
     </div>
   );

@@ -3,14 +3,19 @@ import {
   FILE_TOOLS,
   Flow,
   type FlowOptions,
+  importGraph,
   importRun,
+  type JsonObject,
   openStore,
   type Run,
   type RunSummary,
   type Store,
+  type TabloomError,
 } from "../index";
 import { DEMO_MODEL, DEMO_QUESTION, demoLog, scriptedModel } from "./demo";
 import { Draft } from "./draft";
+import { type Example, loadExample, scriptedModelOf } from "./examples";
+import { RunList } from "./run-list";
 import { Session } from "./session";
 import { loadSettings, modelOf, type Settings, saveSettings } from "./settings";
 
@@ -30,7 +35,7 @@ const RUN_ROUTE = /^#\/run\/(\w+)$/;
 export class Workbench {
   readonly settings;
   readonly draft = new Draft();
-  readonly runs = signal<RunSummary[]>([]);
+  readonly list = new RunList((id) => this.#noteDeletion(id));
   /** The runs that this tab is driving. */
   readonly live = signal<ReadonlyMap<string, Session>>(new Map());
   readonly session = signal<Session | undefined>(undefined);
@@ -41,7 +46,9 @@ export class Workbench {
   readonly #closed = new AbortController();
   readonly #flow = computed(() => this.#newFlow({ model: modelOf(this.settings.value) }));
   readonly #demoFlow = computed(() => this.#newFlow({ models: { [DEMO_MODEL]: scriptedModel } }));
-  #listing?: ReturnType<typeof setTimeout>;
+  readonly #exampleFlows = new WeakMap<object, Flow>();
+  /** What Undo brings back: all that was deleted while the notice was up. */
+  #deleted: Run[] = [];
 
   constructor(private readonly options: WorkbenchOptions) {
     this.settings = signal(loadSettings(options.storeName));
@@ -56,7 +63,13 @@ export class Workbench {
   }
 
   flowFor(run: Run): Flow {
-    return isScripted(run) ? this.#demoFlow.value : this.#flow.value;
+    const scripted = run.graph?.scripted;
+    if (!isScripted(run)) return this.#flow.value;
+    if (!scripted) return this.#demoFlow.value;
+    const flow =
+      this.#exampleFlows.get(scripted as object) ?? this.#newFlow({ model: scriptedModelOf(scripted) });
+    this.#exampleFlows.set(scripted as object, flow);
+    return flow;
   }
 
   /** Throws if the settings cannot work. */
@@ -89,27 +102,42 @@ export class Workbench {
     ).drive();
   }
 
+  async runExample(example: Example): Promise<void> {
+    const [graph] = await Promise.all([loadExample(example), this.#opened]);
+    await this.show(this.#flow.value.start(graph, { inputs: graph.example_inputs as JsonObject })).drive();
+  }
+
+  /** Opens a run's archive or a graph's file. Nothing runs until the person says so. */
   async import(file: File): Promise<void> {
-    const run = await importRun(file);
+    const isGraph = file.name.toLowerCase().endsWith(".json");
+    const run = isGraph
+      ? this.#flow.value.start(importGraph(await file.text()), { inputs: this.draft.inputs })
+      : await importRun(file);
     await this.store?.save(run);
     this.show(run);
   }
 
   async open(id: string): Promise<void> {
     await this.#opened;
-    const run = this.live.value.get(id)?.run.value ?? (await this.store?.load(id));
+    const gone = (error: TabloomError): never => {
+      throw error.code === "RUN_NOT_FOUND" ? new Error("That run has been deleted.") : error;
+    };
+    const run = this.live.value.get(id)?.run.value ?? (await this.store?.load(id).catch(gone));
     if (run) this.show(run);
   }
 
-  async delete(id: string): Promise<void> {
+  async delete({ id, title }: RunSummary): Promise<void> {
     const { store } = this;
     await this.live.value.get(id)?.stop();
     const run = await store?.load(id).catch(() => undefined);
-    if (this.session.value?.id === id) this.goHome();
     await store?.delete(id);
+    const deleted = [...(this.notice.value?.undo ? this.#deleted : []), ...(run ? [run] : [])];
+    if (this.session.value?.id === id) this.goHome();
+    this.#deleted = deleted;
     this.notice.value = {
-      text: "The run was deleted.",
-      undo: run && (() => this.attempt(() => store?.save(run))),
+      text:
+        deleted.length > 1 ? `${deleted.length} runs were deleted.` : `“${title.slice(0, 60)}” was deleted.`,
+      undo: () => this.attempt(() => Promise.all(deleted.map((one) => store?.save(one)))),
     };
   }
 
@@ -155,21 +183,18 @@ export class Workbench {
   async #openStore(): Promise<void> {
     try {
       const store = await openStore(this.options.storeName);
-      const list = (): Promise<void> =>
-        this.attempt(async () => {
-          this.#listing = undefined;
-          if (!this.#closed.signal.aborted) this.runs.value = await store.list();
-        });
-      store.subscribe(() => {
-        this.#listing ??= setTimeout(list, 150);
-      });
       this.#store.value = store;
-      await list();
+      await this.list.follow(store, this.#closed.signal);
     } catch (error) {
       this.notice.value = {
         text: `${(error as Error).message} Runs last only until this tab closes, unless you export them.`,
       };
     }
+  }
+
+  #noteDeletion(id: string): void {
+    if (this.session.value?.id === id)
+      this.notice.value ??= { text: "This run was deleted in another tab. Going on with it saves it again." };
   }
 
   #newFlow(models: FlowOptions): Flow {
@@ -188,5 +213,5 @@ export class Workbench {
 
 export function isScripted(run: Run): boolean {
   const [first] = run.events;
-  return first?.type === "user_query" && first.model === DEMO_MODEL;
+  return first?.type === "user_query" ? first.model === DEMO_MODEL : run.graph?.scripted instanceof Object;
 }

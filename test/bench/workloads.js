@@ -63,7 +63,97 @@ async function largeRun() {
   return { flow, run: await flow.drive(flow.start("q", { inputs: { log: await logOf(40) } })) };
 }
 
+const nodeTypes = [
+  { type: "inc", repeatable: true, run: ({ value = 0 }) => ({ value: value + 1 }) },
+  { type: "count", repeatable: true, run: (inputs) => ({ value: Object.keys(inputs).length }) },
+];
+const wire = (source, target, targetHandle = "value", sourceHandle = "value") => ({
+  source,
+  target,
+  sourceHandle,
+  targetHandle,
+});
+const node = (id, type = "inc", config = {}) => ({ id: String(id), type, config });
+const range = (length) => Array.from({ length }, (_, index) => String(index));
+
+const GRAPHS = {
+  chain: (n) => ({
+    nodes: [...range(n).map((id) => node(id)), node(n, "graphOut")],
+    edges: range(n).map((id) => wire(id, String(+id + 1))),
+  }),
+  loop: (n) => ({
+    step_budget: n,
+    nodes: [
+      node("seed", "constant", { value: 0 }),
+      node("in", "iterIn", { pairedWith: "out" }),
+      node("body"),
+      node("out", "iterOut", { pairedWith: "in", ports: [{ name: "x" }] }),
+      node("end", "graphOut"),
+    ],
+    edges: [
+      wire("seed", "in", "iterout_x"),
+      wire("in", "body", "value", "iterout_x"),
+      wire("body", "out", "x"),
+      wire("out", "end", "value", "final_x"),
+    ],
+  }),
+  fan: (n) => ({
+    nodes: [node("start"), ...range(n).map((id) => node(id)), node("join", "count"), node("end", "graphOut")],
+    edges: [...range(n).flatMap((id) => [wire("start", id), wire(id, "join", id)]), wire("join", "end")],
+  }),
+};
+
+/** Loading and checking the graph is timed too. */
+const graph =
+  (shape, size, stored = true) =>
+  async () => {
+    const [flow, given] = [
+      new Flow({ nodeTypes, store: stored ? await openStore() : undefined }),
+      GRAPHS[shape](size),
+    ];
+    return async () => check((await flow.run(given)).output, size);
+  };
+
 export const workloads = {
+  "Graph: a chain of 1,000 nodes": graph("chain", 1000),
+  "Graph: a chain of 10,000": graph("chain", 10_000),
+  "Graph: a fan-out and join of 1,000": graph("fan", 1000),
+  "Graph: a fan-out and join of 10,000": graph("fan", 10_000),
+  "Graph: a loop of 10,000 iterations": graph("loop", 10_000),
+  "Graph: a loop of 100,000": graph("loop", 100_000),
+  "Graph: a loop of 100,000, with no store": graph("loop", 100_000, false),
+  async "Graph: stop that loop after 200 ms"() {
+    const flow = new Flow({ nodeTypes, store: await openStore() });
+    return async () =>
+      check(
+        (await flow.drive(flow.start(GRAPHS.loop(100_000)), { signal: AbortSignal.timeout(200) })).status,
+        "CANCELLED",
+      );
+  },
+  async "Graph: a 300 ms node beside a chain of three 100 ms nodes"() {
+    const wait = {
+      type: "wait",
+      repeatable: true,
+      run: (_, { config }) => new Promise((resolve) => setTimeout(resolve, config.ms, { value: 1 })),
+    };
+    const flow = new Flow({ nodeTypes: [wait], store: await openStore() });
+    const nodes = [node("slow", "wait", { ms: 300 }), ...range(3).map((id) => node(id, "wait", { ms: 100 }))];
+    return async () =>
+      check((await flow.drive(flow.start({ nodes, edges: [wire("0", "1"), wire("1", "2")] }))).steps, 4);
+  },
+  async "Graph: map over 1,000 items"() {
+    const flow = new Flow({ nodeTypes, store: await openStore() });
+    const subgraph = {
+      nodes: [node("item", "graphIn"), node("inc"), node("end", "graphOut")],
+      edges: [wire("item", "inc"), wire("inc", "end")],
+    };
+    const given = {
+      nodes: [node("items", "graphIn"), { ...node("map", "map"), subgraph }, node("end", "graphOut")],
+      edges: [wire("items", "map", "items"), wire("map", "end", "value", "results")],
+    };
+    return async () =>
+      check((await flow.run(given, { inputs: { input: range(1000).map(Number) } })).output[999], 1000);
+  },
   "First answer, QuickJS not yet loaded": turns(2),
   "200 turns": turns(200),
   "2,000 turns": turns(2000),

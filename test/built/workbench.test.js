@@ -109,7 +109,7 @@ test("a note reaches the model, and an answer can be forced", async ({ built }) 
   await app.press("Continue");
   await app.status("Waiting for you");
   expect((await app.requests()).at(-1).body.messages.at(-1).content).toMatch(/Be brief\.$/);
-  await app.page.getByLabel("Steer root").fill("The red one");
+  await app.page.getByLabel("Reply to root").fill("The red one");
   await app.press("Force answer");
   expect(await app.answer()).toBe("The red one");
 });
@@ -158,9 +158,7 @@ test("Stop, export, delete and import; a spoilt archive changes nothing", async 
 
   const archive = Buffer.concat(await (await download.createReadStream()).toArray());
   const give = (buffer) =>
-    app.page
-      .getByLabel("Import a run")
-      .setInputFiles({ name: "run.zip", mimeType: "application/zip", buffer });
+    app.page.getByLabel("Import").setInputFiles({ name: "run.zip", mimeType: "application/zip", buffer });
   await give(archive.subarray(0, 200));
   await poll(app.alert).toContain("cut short");
   await give(archive);
@@ -207,9 +205,25 @@ test.skipIf(!outsideFiles("rlmflow-run"))(
       Object.fromEntries(outsideFiles("rlmflow-run").map(([path, text]) => [`run/${path}`, strToU8(text)])),
     );
     await app.page
-      .getByLabel("Import a run")
+      .getByLabel("Import")
       .setInputFiles({ name: "run.zip", mimeType: "application/zip", buffer: Buffer.from(zip) });
     await app.page.getByText("73 events").waitFor();
     expect(await app.agents.count()).toBe(7);
   },
 );
+
+test("two deletions in a row are undone together", async ({ built }) => {
+  const app = await withCells(built, ["done(1)"]);
+  for (const task of ["One.", "Two."]) {
+    await app.ask(task);
+    await app.answer();
+    await app.press("New task");
+  }
+  await poll(() => app.runs.count()).toBe(2);
+  for (const left of [1, 0]) {
+    await app.press("Delete this run");
+    await poll(() => app.runs.count()).toBe(left);
+  }
+  await app.press("Undo");
+  await poll(() => app.runs.count()).toBe(2);
+});

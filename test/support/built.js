@@ -8,7 +8,7 @@ import { launchOptions } from "./chromium.js";
 import { serve } from "./http.js";
 
 const CSP =
-  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; connect-src 'self' http://127.0.0.1:*";
+  "default-src 'self'; img-src 'self' data:; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; connect-src 'self' http://127.0.0.1:*";
 
 /** `/dist/site/` is the workbench, and `/` an empty page that can import `/dist/lib/tabloom.js`. */
 export async function openBuilt() {

@@ -34,6 +34,7 @@ export function followPromises(): void {
       }
     };
   };
+  // biome-ignore lint/suspicious/noThenProperty: this is the promise's own.
   Object.defineProperty(Promise.prototype, "then", {
     value(this: Promise<unknown>, onFulfilled: unknown, onRejected: unknown) {
       return then.call(this, follow(onFulfilled, false), follow(onRejected, true));

@@ -1,0 +1,39 @@
+import { type Graph, importGraph, type ModelFunction, type ModelReply } from "../index";
+import { stream } from "./demo";
+
+export interface Example {
+  file: string;
+  name: string;
+  about: string;
+}
+
+export const EXAMPLES: Example[] = [
+  { file: "caption", name: "Caption pipeline", about: "One model describes a picture, another sums it up." },
+  { file: "rollout", name: "Grid-world rollout", about: "A loop in which a model moves and a world steps." },
+  {
+    file: "reflect",
+    name: "Reflect and retry",
+    about: "A loop around that loop, which learns from a failed try.",
+  },
+  { file: "react", name: "ReAct", about: "A router sends each action down its tool's branch." },
+];
+
+/** A scripted reply, for a prompt whose last message has the text `when`. */
+type Rule = Partial<ModelReply> & { when?: string; reply?: string };
+
+export async function loadExample({ file }: Example): Promise<Graph> {
+  const response = await fetch(`examples/${file}.json`);
+  if (!response.ok) throw new Error(`The example could not be loaded (status ${response.status}).`);
+  return importGraph(await response.text());
+}
+
+/** The model that a graph's `scripted` field describes: for each node, the first of its rules that fits. */
+export function scriptedModelOf(scripted: unknown): ModelFunction {
+  const rulesOf = new Map(Object.entries(scripted as Record<string, Rule[]>));
+  return async (request) => {
+    const prompt = request.messages.at(-1)?.content.toLowerCase() ?? "";
+    const rule = rulesOf.get(request.agentId)?.find(({ when = "" }) => prompt.includes(when.toLowerCase()));
+    if (!rule) throw new Error("The scripted model has no reply to this.");
+    return { text: await stream(rule.reply ?? "", request), toolCalls: rule.toolCalls };
+  };
+}
