@@ -2,14 +2,40 @@ export type { CellReport } from "./agent/observation";
 export { DEFAULT_BUILDER } from "./agent/prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt-builder";
 export { Flow, RunError } from "./flow/flow";
-export type { DriveOptions, FlowOptions, Model, StartOptions } from "./flow/options";
+export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from "./flow/options";
+export type { Schedule } from "./flow/schedule";
 export type { Update } from "./flow/updates";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format";
 export { importGraph } from "./graph/import";
 export type { Problem } from "./graph/problems";
 export type { ModelConfig, Provider } from "./model/config";
 export { defineNode } from "./nodes/define";
+export {
+  type LlmConfig,
+  LlmNode,
+  type LlmNodeExitContext,
+  type LlmNodeExitOutcome,
+  type ResponseOutcome,
+} from "./nodes/llm-node";
+export {
+  direct,
+  directTo,
+  fanout,
+  finish,
+  go,
+  type Outcome,
+  retryWithModel,
+  stay,
+  taskResult,
+} from "./nodes/outcomes";
 export { validateGraph } from "./nodes/registry";
+export {
+  type LlmError,
+  type LlmLifecycle,
+  LlmRunner,
+  type LlmRunRequest,
+  type LlmRunResult,
+} from "./nodes/runner";
 export type { Phase } from "./run/agent";
 export type * from "./run/agent-events";
 export { type Failure, type FailureCode, TabloomError } from "./run/errors";
@@ -20,11 +46,14 @@ export type { Json, JsonObject } from "./run/json";
 export { exportLog, type LogLine } from "./run/log";
 export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
 export type { NodeContext, NodeType, Port } from "./run/node";
+export type { Access, RecordFields, StoredRecord } from "./run/records";
 export { type AgentSummary, Run } from "./run/run";
-export { DEFAULT_LIMITS, type Limits } from "./run/settings";
+export { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, HOP_LIMITS, type Limits } from "./run/settings";
 export type { Status } from "./run/state";
 export type { Injection } from "./run/steering";
 export type { GraphTool, Tool, ToolContext } from "./run/tool";
+export type { RunRecord, TrailHop } from "./run/trail";
+export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./run/turns";
 export { quickJs } from "./sandbox/quickjs";
 export {
   type Progress,
@@ -37,6 +66,7 @@ export {
 } from "./sandbox/runtime";
 export { exportRun, importRun } from "./store/archive";
 export type { RunSummary } from "./store/database";
+export type { Records } from "./store/records";
 export { openStore, Store } from "./store/store";
 export { FILE_TOOLS } from "./tools/files";
 export { connectMcp, type McpConnection, type McpServer } from "./tools/mcp";

@@ -1,8 +1,9 @@
 import { ROOT } from "../run/agent";
 import type { UserQuery } from "../run/agent-events";
-import { invalid, messageOf } from "../run/errors";
+import { invalid, messageOf, TabloomError } from "../run/errors";
 import type { Draft } from "../run/events";
 import { isObject, type JsonObject } from "../run/json";
+import { orphansOf } from "../run/orphans";
 import type { Settings } from "../run/settings";
 import type { State } from "../run/state";
 import { injections } from "../run/steering";
@@ -33,14 +34,24 @@ export function rootQuery(query: string, settings: Settings, given: Given): Draf
   };
 }
 
-/** What a user's next words mean: the answer to the one open question, or else a new query. */
-export function followUp(state: State, text: string): Draft[] {
-  const content = checkedText(text);
-  const { root } = state;
-  const resume: Draft[] = state.failure ? [{ type: "run_resumed" }] : [];
+/** What a user's next words mean: the answer to the one open question, or else a new query or turn. */
+export function followUp(state: State, text: string, attachments: string[] = []): Draft[] {
+  const { root, turn, failure } = state;
+  const content = attachments.length > 0 && text === "" ? text : checkedText(text);
+  if (turn === "awaited" || (turn && failure)) {
+    return [
+      ...orphansOf(state.walk()),
+      { type: "user_message", content, attachments: attachments[0] ? attachments : undefined },
+    ];
+  }
+  if (attachments.length > 0 && !turn)
+    throw invalid("Only a conversation takes attachments. Give an agent files as inputs.");
+  const resume: Draft[] = failure ? [{ type: "run_resumed" }] : [];
   if (root?.outcome) return [...resume, { type: "user_query", agentId: ROOT, content }];
   const [question, ...others] = state.questions;
   if (!question && root) return injections(state, [root], { type: "user_query", content });
+  if (!question && turn)
+    throw new TabloomError("SESSION_BUSY", "A turn is under way. Drive the run to its end first.");
   if (!question) throw invalid("This graph is not waiting for a message.");
   if (others.length > 0 || question.kind === "approval") {
     throw invalid("This run waits for an approval or for several answers. Give each with run.answer().");

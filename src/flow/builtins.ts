@@ -5,11 +5,12 @@ import { RunFailure } from "../run/errors";
 import type { Journal } from "../run/journal";
 import { isObject } from "../run/json";
 import type { Message } from "../run/model";
+import type { NodeContext } from "../run/node";
+import type { GraphTool, Tool } from "../run/tool";
 import { Workspace } from "../run/workspace";
 import { toJson } from "../sandbox/packing";
-import type { Call } from "../sandbox/runtime";
 import { check } from "../tools/schema";
-import type { CallPlan } from "./calls";
+import { type Call, type CallPlan, Refusal } from "./calls";
 import type { Host } from "./host";
 import { DEFAULT_MODEL } from "./models";
 import { planWalk } from "./nested";
@@ -38,6 +39,9 @@ export async function planCall(
 interface Caller {
   id: string;
   name: string;
+  /** From a node: its own tool, where it calls none of the Flow's, and its context inside the call. */
+  tool?: Tool<unknown> | GraphTool;
+  node?: NodeContext<unknown>;
 }
 
 export async function planTool(
@@ -46,12 +50,16 @@ export async function planTool(
   caller: Caller,
   { name, args }: Call,
 ): Promise<CallPlan> {
-  const tool = host.tools.get(name);
+  const tool = caller.tool ?? host.tools.get(name);
   if (!tool) throw new Error(`The tool ${name} is not available here.`);
   // The tool gets a copy of its own: the journal holds the arguments too.
   const copy = toJson(args, "apart");
   const checked = tool.parameters ? await check(tool.parameters, copy) : { value: copy };
-  if ("fault" in checked) throw new Error(`${name} takes one object that fits its schema:\n${checked.fault}`);
+  if ("fault" in checked)
+    throw new Refusal(
+      "INVALID_ARGUMENTS",
+      `${name} takes one object that fits its schema:\n${checked.fault}`,
+    );
   const { needsApproval } = tool;
   if ("graph" in tool)
     return {
@@ -64,7 +72,13 @@ export async function planTool(
     needsApproval,
     async perform({ signal }) {
       const files = new Workspace(journal.state.files);
-      const given = await tool.run(checked.value, { runId: journal.id, agentId: caller.id, signal, files });
+      const given = await tool.run(checked.value, {
+        runId: journal.id,
+        agentId: caller.id,
+        signal,
+        files,
+        node: caller.node,
+      });
       const value = given === undefined ? given : toJson(given);
       if (files.changes.length === 0) return { value };
       return { value, changes: [...files.changes], isStale: () => tool.repeatable === true && files.isStale };

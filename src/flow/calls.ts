@@ -1,10 +1,16 @@
 import { abortable } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
 import type { CallEnded, CallStarted, Draft } from "../run/events";
+import { newId } from "../run/journal";
 import { asText } from "../run/json";
 import type { Owner, Scope } from "../run/scope";
-import type { Call } from "../sandbox/runtime";
 import type { Task } from "./task";
+
+export interface Call extends Pick<CallStarted, "name" | "args" | "path" | "receipt"> {
+  id: number;
+  /** It is made from inside another call, whose slot it shares. */
+  isInner?: boolean;
+}
 
 export interface CallOutcome extends Pick<CallEnded, "value" | "error" | "usage" | "changes" | "reused"> {
   /** Whether what it was worked out from has changed since, so that it must be worked out again. */
@@ -15,7 +21,11 @@ export interface CallOutcome extends Pick<CallEnded, "value" | "error" | "usage"
 export type CallPlan = { needsApproval?: boolean } & (
   | { kind: "question"; choices?: string[] }
   | { kind: "nested"; start(owner: Owner): Draft[] }
-  | { kind: "work"; repeatable: boolean; perform(task: Task): Promise<CallOutcome> }
+  | {
+      kind: "work";
+      repeatable: boolean | "with receipt";
+      perform(task: Task, receipt?: string): Promise<CallOutcome>;
+    }
 );
 
 /** Intents that this page knows to have gone no further, because the run stopped while they were being written. */
@@ -84,10 +94,13 @@ export class Calls {
   }
 
   /** The intent of a call, unless the journal has it. */
-  started({ id, name, args }: Call, marks?: Pick<CallStarted, "sideEffect" | "nested">): Draft[] {
+  started(
+    { id, name, args, path }: Call,
+    marks?: Pick<CallStarted, "sideEffect" | "nested" | "receipt">,
+  ): Draft[] {
     return this.scope.calls.get(id)?.started
       ? []
-      : [{ type: "call_started", ...this.#place(id), name, args, ...marks }];
+      : [{ type: "call_started", ...this.#place(id), name, args, path, ...marks }];
   }
 
   ended(call: Call, { isStale: _, ...outcome }: CallOutcome): Draft[] {
@@ -102,7 +115,9 @@ export class Calls {
     const task = this.#task;
     const attempt = (): ReturnType<typeof work> =>
       work().catch((error) =>
-        error instanceof RunFailure ? Promise.reject(error) : { error: { message: messageOf(error) } },
+        error instanceof RunFailure
+          ? Promise.reject(error)
+          : { error: { message: messageOf(error), code: codeOf(error) } },
       );
     this.#working++;
     try {
@@ -118,6 +133,11 @@ export class Calls {
 
   /** Gives nothing while the call waits. */
   async #advance(call: Call, plan: CallPlan): Promise<CallOutcome | undefined> {
+    if (call.isInner && (plan.kind !== "work" || plan.needsApproval)) {
+      throw new Error(
+        "A tool or a recorded call cannot wait for a person, an agent or a graph. Do that outside it.",
+      );
+    }
     const { asked, answer, started, report } = this.scope.calls.get(call.id) ?? {};
     const wait = (drafts: Draft[]): undefined => {
       this.#waiting.set(call.id, [call, plan]);
@@ -129,7 +149,16 @@ export class Calls {
       return wait(
         asked
           ? []
-          : [{ type: "call_asked", ...this.#place(call.id), ...question, name: call.name, args: call.args }],
+          : [
+              {
+                type: "call_asked",
+                ...this.#place(call.id),
+                ...question,
+                name: call.name,
+                args: call.args,
+                path: call.path,
+              },
+            ],
       );
     }
     if (plan.kind === "question") return { value: answer };
@@ -147,16 +176,18 @@ export class Calls {
 
   #perform(call: Call, { repeatable, perform }: CallPlan & { kind: "work" }): Promise<CallOutcome> {
     const task = this.#task;
-    return task.slots.during(async () => {
-      task.append(this.started(call, repeatable ? {} : { sideEffect: true }));
+    const work = async (): Promise<CallOutcome> => {
+      const receipt = repeatable === "with receipt" ? (call.receipt ?? newId()) : undefined;
+      task.append(this.started(call, repeatable === true ? {} : { sideEffect: true, receipt }));
       const intent = this.scope.calls.get(call.id)?.started;
-      if (intent && !repeatable) {
+      if (intent && repeatable !== true) {
         notBegun.add(intent);
         await task.commit();
         notBegun.delete(intent);
       }
-      return abortable(perform(task), task.signal);
-    });
+      return abortable(perform(task, intent?.receipt), task.signal);
+    };
+    return call.isInner ? work() : task.slots.during(work);
   }
 
   #takeNews(): void {
@@ -173,4 +204,18 @@ export class Calls {
 export function unknownOutcome({ name }: Pick<Call, "name">): CallOutcome {
   const message = `The run stopped while ${name} was under way, so it may or may not have taken effect. It was not started again.`;
   return { error: { code: "OUTCOME_UNKNOWN", message } };
+}
+
+/** What a call is refused with before it starts. The code reaches the caller. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function codeOf(error: unknown): string | undefined {
+  return error instanceof Refusal ? error.code : undefined;
 }

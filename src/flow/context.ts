@@ -2,44 +2,53 @@ import { copyInputs } from "../agent/query";
 import type { Firing } from "../graph/firing";
 import { ModelError } from "../model/failure";
 import type { CallEnded } from "../run/events";
-import type { NodeEffects, StateChange } from "../run/graph-events";
 import type { Journal } from "../run/journal";
-import { isObject, type Json, type JsonObject, sameJson } from "../run/json";
-import type { Message, ModelReply, Usage } from "../run/model";
+import type { Json, JsonObject } from "../run/json";
+import type { ModelReply, ToolDescription, Usage } from "../run/model";
 import type { AgentCall, Container, ModelCall, NodeContext, RecordOptions } from "../run/node";
+import type { AnyTool, Tool } from "../run/tool";
 import { toJson } from "../sandbox/packing";
-import type { Call } from "../sandbox/runtime";
 import { jsonSchemaOf } from "../tools/schema";
 import { planTool } from "./builtins";
-import type { CallPlan } from "./calls";
+import type { Call, CallPlan } from "./calls";
 import { evaluate } from "./evaluate";
+import { HopScene } from "./hop";
 import type { Host } from "./host";
 import { DEFAULT_MODEL } from "./models";
 import { planAgent, planWalk } from "./nested";
-import type { NodeEnd } from "./node-run";
+import type { Staging } from "./staging";
 
-type MakeCall = (
-  name: string,
-  args: Json,
-  plan: (call: Call) => CallPlan | Promise<CallPlan>,
-) => Promise<CallEnded>;
+type Plan = (call: Call) => CallPlan | Promise<CallPlan>;
 
-const NO_STATE: JsonObject = {};
+/** What all the contexts of one firing share. */
+interface Shared {
+  host: Host;
+  journal: Journal;
+  staging: Staging;
+  call(made: Omit<Call, "id"> & { path: string }, plan: Plan): Promise<CallEnded>;
+}
 
-/** What one firing's code sees of its run. Its changes are staged here until it ends well. */
+/** What one firing's code sees of its run. Its methods are bound, so that a node may take them apart. */
 export class Context implements NodeContext {
-  isStopped = false;
+  readonly scene: Staging;
   readonly #host: Host;
   readonly #journal: Journal;
   readonly #firing: Firing;
-  readonly #makeCall: MakeCall;
-  readonly #staged: NodeEffects = {};
-  #state?: JsonObject;
-  #controller?: AbortController;
-  #isOver = false;
+  #hop?: HopScene;
+  #made = 0;
 
-  constructor(host: Host, journal: Journal, firing: Firing, makeCall: MakeCall) {
-    [this.#host, this.#journal, this.#firing, this.#makeCall] = [host, journal, firing, makeCall];
+  /** Its calls' paths begin with `prefix`. `isInner` means that it is used from inside a call. */
+  constructor(
+    private readonly shared: Shared,
+    private readonly prefix = "",
+    private readonly isInner = false,
+  ) {
+    [this.#host, this.#journal, this.scene, this.#firing] = [
+      shared.host,
+      shared.journal,
+      shared.staging,
+      shared.staging.firing,
+    ];
   }
 
   get runId(): string {
@@ -69,71 +78,92 @@ export class Context implements NodeContext {
   }
 
   get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
-    if (this.#isOver) this.#controller.abort();
-    return this.#controller.signal;
+    return this.scene.signal;
   }
 
   get state(): JsonObject {
-    this.#state ??= structuredClone(this.#savedState);
-    return this.#state;
+    return this.scene.own;
   }
 
   set state(state: JsonObject) {
-    this.#state = state;
+    this.scene.own = state;
+  }
+
+  get hop(): HopScene {
+    this.#hop ??= new HopScene(this.#host, this.#journal, this.scene, (...args) => this.#value(...args));
+    return this.#hop;
+  }
+
+  get tools(): readonly ToolDescription[] {
+    return this.#host.tools.descriptions;
   }
 
   model = async ({
-    model = DEFAULT_MODEL,
+    model,
     messages,
+    agentId = this.nodeId,
+    tokenCap,
+    timeoutMs,
     ...options
   }: ModelCall): Promise<ModelReply & { usage: Usage }> => {
     // What a transcript holds is in the journal already, so only the rest is recorded.
-    const { memory } = this.#firing.walk;
-    const fresh = messages.filter((message) => !memory.isKept(message));
+    const fresh = messages.filter((message) => !this.#firing.walk.memory.isKept(message));
+    const kept = messages.length - fresh.length || undefined;
     const args = {
-      model: model || DEFAULT_MODEL,
       ...options,
+      model: model || DEFAULT_MODEL,
+      tools: options.tools?.map(({ name }) => name),
       messages: fresh,
-      kept: messages.length - fresh.length || undefined,
+      kept,
     };
-    const { value, usage } = await this.#call("model", args, () => ({
+    const { value } = await this.#call("model", args, () => ({
       kind: "work",
       repeatable: true,
       perform: async (task) => {
         try {
-          const question = { ...options, messages: [...messages], agentId: this.nodeId };
-          const { usage, ...reply } = await this.#host.models.ask(task, args.model, question);
-          return { value: toJson(reply), usage };
+          const tools =
+            options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ??
+            [];
+          const question = {
+            ...options,
+            tools,
+            messages: [...messages],
+            agentId,
+            timeoutMs,
+            tokenCap: tokenCap?.(),
+          };
+          const reply = await this.#host.models.ask(task, args.model, question);
+          return { value: toJson(reply), usage: reply.usage };
         } catch (error) {
           if (!(error instanceof ModelError)) throw error;
           return { error: { code: "LLM_FAILED", message: error.message, fault: error.fault } };
         }
       },
     }));
-    return { ...(value as unknown as ModelReply), usage: usage ?? { inputTokens: 0, outputTokens: 0 } };
+    return value as unknown as ModelReply & { usage: Usage };
   };
 
-  tool = async (name: string, args: unknown = {}): Promise<Json | undefined> => {
-    const plan = (call: Call) =>
-      planTool(this.#host, this.#journal, { id: this.nodeId, name: this.#nameFor(call) }, call);
-    return (await this.#call(name, args, plan)).value;
+  tool = async (given: AnyTool | string, args: unknown = {}): Promise<Json | undefined> => {
+    const tool = typeof given === "string" ? undefined : (given as Tool<unknown>);
+    const plan = (call: Call): Promise<CallPlan> => {
+      const node = new Context(this.shared, `${pathOf(call)}.`, true);
+      return planTool(
+        this.#host,
+        this.#journal,
+        { id: this.nodeId, name: this.#nameFor(call), tool, node },
+        call,
+      );
+    };
+    return (await this.#call(tool?.name ?? String(given), args, plan)).value;
   };
 
-  record = async <Value>(
+  record = <Value>(
     name: string,
-    work: (signal: AbortSignal) => Value | Promise<Value>,
-    options: RecordOptions = {},
+    work: (inner: NodeContext) => Value | Promise<Value>,
+    { args = null, repeatable }: RecordOptions = {},
   ): Promise<Value> => {
-    const { value } = await this.#call(name, options.args, () => ({
-      kind: "work",
-      repeatable: options.repeatable === true,
-      async perform({ signal }) {
-        const result = await work(signal);
-        return { value: result === undefined ? undefined : toJson(result) };
-      },
-    }));
-    return value as Value;
+    const run: Tool["run"] = (_, { node }) => work(node as NodeContext);
+    return this.tool({ name, description: "", repeatable, run }, args) as Promise<Value>;
   };
 
   ask = (question: string, choices?: readonly string[]): Promise<Json> =>
@@ -174,81 +204,44 @@ export class Context implements NodeContext {
     return isDeclared ? (this.container(name).read(state) ?? null) : undefined;
   };
 
-  container = (name: string): Container => {
-    const { containers } = this.#firing.walk.memory;
-    const container = this.#firing.node.containers.get(name);
-    if (!container)
-      throw new Error(`It has no grant for the container "${name}". Add one to the graph's access_grants.`);
-    return {
-      read: (state) => containers.read(container, state, this.#staged.writes),
-      write: (state, given) => {
-        const value = toJson(given);
-        containers.check(container, state, value);
-        this.#stage({ container, state, value });
-      },
-    };
-  };
+  container = (name: string): Container => this.scene.container(name);
 
-  emit = (signal: string): void => this.#stage({ signal: String(signal) });
+  emit = (signal: string): void => this.scene.change({ signal: String(signal) });
 
-  transcript = (name: string): ReturnType<NodeContext["transcript"]> => ({
-    messages: [...(this.#firing.walk.memory.transcripts.get(name) ?? [])],
-    add: (...messages) => {
-      this.#staged.transcript ??= { name, messages: [] };
-      if (this.#staged.transcript.name !== name) throw new Error("A firing may add to only one transcript.");
-      this.#staged.transcript.messages.push(...(toJson(messages) as unknown as Message[]));
-    },
-  });
+  transcript = (name: string): ReturnType<NodeContext["transcript"]> => this.scene.transcript(name);
 
   log = (line: string): void => {
-    this.#staged.logs = [...(this.#staged.logs ?? []), String(line)];
+    this.scene.effects.logs = [...(this.scene.effects.logs ?? []), String(line)];
   };
 
   stop = (): never => {
-    this.isStopped = true;
+    this.scene.isStopped = true;
     throw new Error("The node called for a stop.");
   };
 
-  abort(): void {
-    this.#isOver = true;
-    this.#controller?.abort();
-  }
-
-  /** All that the firing changes, given what its code returned. */
-  endWith(returned: unknown): NodeEnd {
-    try {
-      const outputs = this.isStopped ? {} : toJson(returned ?? {});
-      if (!isObject(outputs)) throw new Error("It must return an object of its outputs by handle.");
-      const state = this.#state && (toJson(this.#state) as JsonObject);
-      const changed = state && !sameJson(state, this.#savedState) ? state : undefined;
-      return { effects: { ...this.#staged, outputs, state: changed, stop: this.isStopped || undefined } };
-    } catch (error) {
-      return { error };
-    }
-  }
-
-  get #savedState(): JsonObject {
-    return this.#firing.walk.memory.states.get(this.#firing.node) ?? NO_STATE;
-  }
-
-  #stage(change: StateChange): void {
-    this.#staged.writes ??= [];
-    this.#staged.writes.push(change);
+  fork(): Context {
+    return new Context(this.shared, `${this.prefix}${this.#made++}.`, this.isInner);
   }
 
   /** A name for what a call starts, which does not depend on timing. */
-  #nameFor({ id }: Call): string {
+  #nameFor(call: Call): string {
     const { walk, node, count } = this.#firing;
-    return [walk.id, node.id, (count > 0 || id > 0) && count + 1, id > 0 && id + 1].filter(Boolean).join("-");
+    const path = pathOf(call) === "0" ? "" : pathOf(call);
+    return [walk.id, node.id, (count > 0 || path) && count + 1, path].filter(Boolean).join("-");
   }
 
-  async #call(name: string, args: unknown, plan: Parameters<MakeCall>[2]): Promise<CallEnded> {
-    const result = await this.#makeCall(name, toJson(args), plan);
+  async #call(name: string, args: unknown, plan: Plan): Promise<CallEnded> {
+    const made = { name, args: toJson(args), path: `${this.prefix}${this.#made++}`, isInner: this.isInner };
+    const result = await this.shared.call(made, plan);
     if (result.error) throw Object.assign(new Error(), result.error);
     return result;
   }
 
-  async #value(name: string, args: unknown, plan: Parameters<MakeCall>[2]): Promise<Json> {
+  async #value(name: string, args: unknown, plan: Plan): Promise<Json> {
     return (await this.#call(name, args, plan)).value ?? null;
   }
+}
+
+function pathOf({ id, path }: Call): string {
+  return path ?? String(id);
 }

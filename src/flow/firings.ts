@@ -1,18 +1,26 @@
 import type { Firing } from "../graph/firing";
-import { routeOf } from "../graph/routing";
 import { ITER_IN, ITER_OUT } from "../graph/structural";
 import { Cell } from "../run/agent";
 import { type FailureCode, messageOf, RunFailure } from "../run/errors";
 import { failWalk, orphansOf } from "../run/orphans";
-import { DEFAULT_MAX_HOPS } from "../run/settings";
+import { HOP_LIMITS } from "../run/settings";
 import type { State } from "../run/state";
 import type { Attempt } from "../run/walks";
 import type { Host } from "./host";
 import { NodeRun } from "./node-run";
+import { route } from "./routes";
 import type { Task } from "./task";
 
 /** What a graph's own faults are. Under a cell they reject its call, where any other failure ends the run. */
-const GRAPH_FAULTS: readonly FailureCode[] = ["NODE_FAILED", "LOOP_STALLED", "MAX_HOPS_EXCEEDED"];
+const GRAPH_FAULTS: readonly FailureCode[] = [
+  "NODE_FAILED",
+  "LOOP_STALLED",
+  "MAX_HOPS_EXCEEDED",
+  "EDGE_CONDITION_ERROR",
+  "AUTHOR_FAIL",
+  "TOOL_FAILED",
+  "OUTPUT_WRITE_FAILED",
+];
 
 /** Carries out firings. A node's code stays alive here while it waits, from one task to the next. */
 export class Firings {
@@ -32,7 +40,7 @@ export class Firings {
   async perform(firing: Firing, task: Task): Promise<void> {
     try {
       const { type } = firing.node;
-      if (type === ITER_IN || type === ITER_OUT) this.#turnLoop(firing, task);
+      if (type === ITER_IN || type === ITER_OUT) await this.#turnLoop(firing, task);
       else await this.#fire(firing, task);
     } catch (error) {
       this.#drop(firing);
@@ -51,7 +59,7 @@ export class Firings {
     for (const firing of this.#live.keys()) this.#drop(firing);
   }
 
-  #turnLoop(firing: Firing, task: Task): void {
+  async #turnLoop(firing: Firing, task: Task): Promise<void> {
     const { node, place, stall, endedBy } = firing;
     this.#checkHops(firing);
     if (stall) {
@@ -60,8 +68,15 @@ export class Firings {
         `The iterOut "${node.id}" cannot end iteration ${firing.step}. ${stall}`,
       );
     }
-    if (node.type === ITER_IN) task.append([{ type: "iteration_started", ...place, route: routeOf(firing) }]);
-    else task.append([{ type: "iteration_ended", ...place, endedBy, route: endedBy && routeOf(firing) }]);
+    const isOpening = node.type === ITER_IN;
+    const routes = (isOpening || endedBy) && node.routes.length > 0;
+    const outputs = routes ? (isOpening ? firing.inputs : firing.walk.finalsOf(firing)) : undefined;
+    const routing = outputs && (await route(this.host, task.journal, firing, { outputs }));
+    task.append([
+      isOpening
+        ? { type: "iteration_started", ...place, ...routing }
+        : { type: "iteration_ended", ...place, endedBy, ...routing },
+    ]);
   }
 
   async #fire(firing: Firing, task: Task): Promise<void> {
@@ -85,32 +100,48 @@ export class Firings {
       this.#live.set(firing, run);
     }
 
-    const end = await run.advance(task);
+    const timer = node.type.isHop ? this.#limitTime(firing, task) : undefined;
+    const end = await run.advance(task).finally(() => clearTimeout(timer));
     if (!end) return;
-    const { attempt } = run;
-    const orphans = orphansOf(attempt);
+    const scope = run.attempt.id;
+    const orphans = orphansOf(run.attempt);
     this.#drop(firing);
-    if ("effects" in end) {
+    try {
+      if ("error" in end) throw end.error;
+      const { effects } = end;
+      const routes = node.routes.length > 0 && !effects.handover && !effects.stop;
+      const routing = routes && (end.routing ?? (await route(this.host, task.journal, firing, effects)));
       task.append([
         ...orphans,
         {
           type: "node_ended",
           ...place,
-          scope: attempt.id,
-          ...end.effects,
+          scope,
+          ...effects,
+          ...routing,
           sideEffect,
-          route: routeOf(firing),
+          byToken: firing.hop > 0 || undefined,
         },
       ]);
-      return;
+    } catch (error) {
+      const failure = failureOf(node.id, error);
+      task.append([...orphans, { type: "node_failed", ...place, scope, error: failure.message }]);
+      throw failure;
     }
-    const failure = failureOf(node.id, end.error);
-    task.append([...orphans, { type: "node_failed", ...place, scope: attempt.id, error: failure.message }]);
-    throw failure;
+  }
+
+  /** Where the run has no time limit of its own, the hops of one walk have. */
+  #limitTime({ purse }: Firing, task: Task): ReturnType<typeof setTimeout> | undefined {
+    if (this.state.settings.limits.timeoutMs !== undefined) return undefined;
+    const failure = new RunFailure(
+      "TIMEOUT",
+      `The flow's hops took over ${HOP_LIMITS.timeoutMs} ms. Retry, or set limits.timeoutMs.`,
+    );
+    return setTimeout(() => task.fail(failure), HOP_LIMITS.timeoutMs - purse.ms);
   }
 
   #checkHops({ hop, node }: Firing): void {
-    const limit = this.state.settings.limits.maxHops ?? DEFAULT_MAX_HOPS;
+    const limit = this.state.settings.limits.maxHops ?? HOP_LIMITS.maxHops;
     if (hop <= limit) return;
     const advice = "Give the cycle a way out, or raise limits.maxHops.";
     throw new RunFailure(

@@ -14,7 +14,9 @@ import type { Message, ModelFunction } from "../run/model";
 import { Run } from "../run/run";
 import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
+import { type Records, recordsInMemory } from "../store/records";
 import { Toolbox } from "../tools/toolbox";
+import { toDataUrl } from "./attachments";
 import type { Host, Prompts } from "./host";
 import { DEFAULT_MODEL, Models } from "./models";
 import {
@@ -25,12 +27,21 @@ import {
   type DriveOptions,
   type FlowOptions,
   type Model,
+  type SendOptions,
   type StartOptions,
 } from "./options";
 import { Repl } from "./repl";
+import { type Schedule, schedule } from "./schedule";
 import { busy, type Request, Sessions } from "./sessions";
 import { begin } from "./start";
 import { type Update, Updates } from "./updates";
+
+export interface GraphMemory {
+  nodes: Record<string, JsonObject>;
+  context: JsonObject;
+  containers: Record<string, JsonObject>;
+  transcripts: Record<string, Message[]>;
+}
 
 type Prelude = Pick<Request, "opening" | "raised">;
 
@@ -40,6 +51,8 @@ const SHARED_RUNTIME = quickJs();
 /** Starts runs and drives them, with one set of models, tools and limits. */
 export class Flow implements Prompts {
   promptBuilder: PromptBuilder;
+  /** The store's records, or without a store, some that last as long as the Flow. */
+  readonly records: Records;
   readonly #host: Host;
   readonly #bounds: Bounds;
   readonly #eagerChildren: boolean;
@@ -63,9 +76,10 @@ export class Flow implements Prompts {
       if (problem) throw invalid(`The graph of the tool "${tool.name}" cannot run. ${problem.message}`);
     }
     this.promptBuilder = options.promptBuilder ?? DEFAULT_BUILDER;
+    this.records = store?.records ?? recordsInMemory();
     this.#eagerChildren = options.eagerChildren ?? false;
     this.#bounds = boundsOf(options);
-    this.#host = { models, tools, nodeTypes, runtime, prompts: this, askUser };
+    this.#host = { models, tools, nodeTypes, runtime, records: this.records, prompts: this, askUser };
     this.#sessions = new Sessions(this.#host, this.#updates, { store, bounds: this.#bounds, maxConcurrency });
   }
 
@@ -85,10 +99,12 @@ export class Flow implements Prompts {
     return this.#drive(run, options);
   }
 
-  /** Gives a finished agent a follow-up, a waiting one its answer, or any other a message, and drives on. */
-  async send(run: Run, text: string, options: DriveOptions = {}): Promise<Run> {
-    if (run.journal.drivenFrom === run.length) throw busy();
-    return this.#drive(run, options, { opening: followUp(run.state, text) });
+  /** A user's turn: for a conversation, an open question, or an agent at work or finished. Drives on from there. */
+  async send(run: Run, text: string, { attachments, ...options }: SendOptions = {}): Promise<Run> {
+    const urls = attachments?.length ? await Promise.all(attachments.map(toDataUrl)) : [];
+    const { drivenFrom } = run.journal;
+    if (drivenFrom === run.length || (drivenFrom && run.isNewest)) throw busy();
+    return this.#drive(run, options, { opening: followUp(run.state, text, urls) });
   }
 
   /** Drives a failed, cancelled or timed-out run on, with a fresh clock. Nothing that had finished is done again. */
@@ -113,17 +129,29 @@ export class Flow implements Prompts {
     return resultOf(await this.#chat(messages, options));
   }
 
+  /** Starts and drives a run at each tick of a cron schedule, while the page is open. Gives the way to stop. */
+  schedule(task: string | Graph, options: Schedule): Promise<() => void> {
+    return schedule(this, this.records, task, options);
+  }
+
   /** An agent's variables in this view. They are rebuilt by replay, with no model or tool called. */
   async variables(run: Run, agentId = "root", { signal }: DriveOptions = {}): Promise<Variable[]> {
     const repl = new Repl(run.agent(agentId), this.#host.runtime);
     return repl.variables(run.settings, signal ?? new AbortController().signal).finally(() => repl.close());
   }
 
-  /** The states of a graph run's containers in this view, by id and name. */
-  containers(run: Run): Record<string, JsonObject> {
+  /** What a graph's nodes have left behind in this view: their states, the context, containers and transcripts. */
+  inspect(run: Run): GraphMemory {
     const planner = new Planner((graph) => this.#host.nodeTypes.compile(graph));
     planner.follow(run.events);
-    return planner.walks.get(ROOT_WALK)?.memory.containers.snapshot() ?? {};
+    const memory = planner.walks.get(ROOT_WALK)?.memory;
+    if (!memory) throw invalid("This run is not about a graph.");
+    return {
+      nodes: memory.channels(),
+      context: memory.context.at(),
+      containers: memory.containers.snapshot(),
+      transcripts: memory.transcripts,
+    };
   }
 
   /** Tells of the events and streamed tokens of every run that this Flow drives. Gives the way to stop. */

@@ -3,6 +3,7 @@ import type { AgentInfo } from "../agent/prompt-builder";
 import type { NodeTypes } from "../nodes/registry";
 import type { Message } from "../run/model";
 import type { Runtime } from "../sandbox/runtime";
+import type { Records } from "../store/records";
 import type { Toolbox } from "../tools/toolbox";
 import type { Models } from "./models";
 
@@ -20,6 +21,7 @@ export interface Host {
   tools: Toolbox;
   nodeTypes: NodeTypes;
   runtime: Runtime;
+  records: Records;
   prompts: Prompts;
   askUser: boolean;
 }

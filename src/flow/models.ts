@@ -9,7 +9,7 @@ import type { Updates } from "./updates";
 export const DEFAULT_MODEL = "default";
 
 export type Question = Omit<ModelRequest, "signal" | "onToken" | "tools"> &
-  Partial<Pick<ModelRequest, "tools">> & { isQuery?: boolean };
+  Partial<Pick<ModelRequest, "tools">> & { isQuery?: boolean; timeoutMs?: number; tokenCap?: number };
 
 /** A Flow's models by name. Every model call goes through `ask`, and so past the run's budget. */
 export class Models {

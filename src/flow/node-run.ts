@@ -2,23 +2,24 @@ import type { Firing } from "../graph/firing";
 import { nextTask } from "../run/async";
 import { RunFailure } from "../run/errors";
 import type { CallEnded } from "../run/events";
-import type { NodeEffects } from "../run/graph-events";
-import { type Json, sameJson } from "../run/json";
+import type { NodeEffects, Routing } from "../run/graph-events";
+import { sameJson } from "../run/json";
 import type { CallRecord } from "../run/scope";
 import type { Attempt } from "../run/walks";
-import type { Call } from "../sandbox/runtime";
-import { type CallOutcome, type CallPlan, Calls, unknownOutcome } from "./calls";
+import { type Call, type CallPlan, Calls, unknownOutcome } from "./calls";
 import { Context } from "./context";
 import type { Host } from "./host";
+import { Staging } from "./staging";
 import type { Task } from "./task";
 
 interface OpenCall {
   call: Call;
   plan(): CallPlan | Promise<CallPlan>;
   settle(result: CallEnded): void;
+  reject(reason: Error): void;
 }
 
-export type NodeEnd = { effects: NodeEffects } | { error: unknown };
+export type NodeEnd = { effects: NodeEffects; routing?: Routing } | { error: unknown };
 
 /**
  * A node's code, running against its attempt's record. It is handed one result at a time, each after it has
@@ -28,13 +29,17 @@ export class NodeRun {
   readonly #open = new Map<number, OpenCall>();
   readonly #unbegun: OpenCall[] = [];
   readonly #calls: Calls;
-  readonly #context: Context;
+  readonly #staging: Staging;
+  /** The ids of the recorded calls that the code has not made again yet, by path. */
+  readonly #recorded = new Map<string, number>();
   /** Results in the journal that the code has not been handed. */
   readonly #due = new Set<CallEnded>();
   /** The calls of this firing's failed tries that need not, or must not, be made again. */
   readonly #earlier: Set<CallRecord>;
+  #unstarted?: Context;
   #seen = 0;
-  #made = 0;
+  #nextId = 0;
+  #hasInnerCalls = false;
   #end?: NodeEnd;
 
   constructor(
@@ -50,50 +55,74 @@ export class NodeRun {
       records.filter(({ started, ended }) => (ended ? !ended.error && !ended.reused : started?.sideEffect)),
     );
     this.#calls = new Calls(attempt);
-    this.#context = new Context(host, journal, firing, (name, args, plan) => this.#call(name, args, plan));
-    const finish = (end: NodeEnd): void => {
-      this.#end ??= end;
-      this.#calls.wake();
-    };
-    const succeed = (outputs: unknown): void => finish(this.#context.endWith(outputs));
-    const fail = (error: unknown): void =>
-      finish(this.#context.isStopped ? this.#context.endWith({}) : { error });
-    try {
-      const outputs = firing.node.type.run(firing.inputs, this.#context);
-      if (typeof (outputs as Promise<unknown> | undefined)?.then === "function")
-        (outputs as Promise<unknown>).then(succeed, fail);
-      else succeed(outputs);
-    } catch (error) {
-      fail(error);
+    for (const [id, { asked, started }] of attempt.calls) {
+      this.#recorded.set((asked ?? started)?.path ?? String(id), id);
+      this.#nextId = Math.max(this.#nextId, id + 1);
     }
+    this.#staging = new Staging(firing);
+    this.#unstarted = new Context({
+      host,
+      journal,
+      staging: this.#staging,
+      call: (...args) => this.#call(...args),
+    });
   }
 
   /** Runs the code to its end, or gives nothing once it can only wait for people or nested work. */
   async advance(task: Task): Promise<NodeEnd | undefined> {
     const calls = this.#calls;
     calls.attach(task);
+    if (this.#unstarted) this.#start(this.#unstarted);
     while (!this.#end) {
       if (this.#unbegun.length > 0) await this.#beginCalls(task);
       else if (this.#nextResult()) {
         await nextTask();
         if (this.#unbegun.length === 0) this.#handOver();
-      } else if (calls.working) await task.slots.without(calls.changed());
+      } else if (calls.working) await task.slots.without(calls.changed(), () => this.#hasInnerCalls);
       else if (!calls.waiting) await calls.changed();
       else if (await this.#isAtRest()) return void calls.park();
     }
-    const isShort = "effects" in this.#end && this.#made < this.attempt.calls.size;
+    const isShort = "effects" in this.#end && this.#recorded.keys().some((path) => !path.includes("."));
     return isShort ? { error: diverged("it made fewer calls") } : this.#end;
   }
 
+  /** Code that has not ended gets a rejection from each of its calls, so that it can clean up. */
   close(): void {
-    this.#context.abort();
+    this.#staging.abort();
+    if (!this.#end) for (const { reject } of this.#open.values()) reject(this.#staging.signal.reason);
   }
 
-  #call(name: string, args: Json, plan: (call: Call) => CallPlan | Promise<CallPlan>): Promise<CallEnded> {
-    const call = { id: this.#made++, name, args };
-    return new Promise((settle) => {
-      const open = { call, plan: () => plan(call), settle };
-      this.#open.set(call.id, open);
+  #start(context: Context): void {
+    const staging = this.#staging;
+    const { node, inputs } = staging.firing;
+    const finish = (end: NodeEnd): void => {
+      this.#end ??= end;
+      this.#calls.wake();
+    };
+    const succeed = (outputs: unknown): void => finish(staging.endWith(outputs));
+    const fail = (error: unknown): void => finish(staging.isStopped ? staging.endWith({}) : { error });
+    this.#unstarted = undefined;
+    try {
+      const outputs = node.type.run(inputs, context) as Promise<unknown> | undefined;
+      if (typeof outputs?.then === "function") outputs.then(succeed, fail);
+      else succeed(outputs);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  #call(
+    made: Omit<Call, "id"> & { path: string },
+    plan: (call: Call) => CallPlan | Promise<CallPlan>,
+  ): Promise<CallEnded> {
+    const id = this.#recorded.get(made.path) ?? this.#nextId++;
+    const call = { ...made, id, path: made.path === String(id) ? undefined : made.path };
+    this.#recorded.delete(made.path);
+    this.#hasInnerCalls ||= made.isInner === true;
+    return new Promise((settle, reject) => {
+      if (this.#staging.isOver && !this.#end) throw this.#staging.signal.reason;
+      const open = { call, plan: () => plan(call), settle, reject };
+      this.#open.set(id, open);
       this.#unbegun.push(open);
       this.#calls.wake();
     });
@@ -105,21 +134,28 @@ export class NodeRun {
       if (departure) this.#end ??= { error: diverged(departure) };
       if (this.#end) return;
       const record = this.attempt.calls.get(call.id);
-      const known = (!record || record.ended?.reused) && this.#takeEarlier(call);
+      const { started, ended } = ((!record || record.ended?.reused) && this.#takeEarlier(call)) || {};
       if (record?.ended) continue;
-      if (known) task.append(this.#calls.ended(call, known));
-      else this.#calls.begin(call, plan);
+      // A write with a receipt is safe to make again under the same one.
+      if (!started || (!ended && started.receipt))
+        this.#calls.begin({ ...call, receipt: started?.receipt }, plan);
+      else
+        task.append(
+          this.#calls.ended(call, {
+            ...(ended ? { value: ended.value } : unknownOutcome(call)),
+            reused: true,
+          }),
+        );
       await task.slots.pacer.breathe();
     }
   }
 
-  #takeEarlier(call: Call): CallOutcome | undefined {
+  #takeEarlier(call: Call): CallRecord | undefined {
     const record = this.#earlier
       .values()
       .find(({ started }) => started?.name === call.name && sameJson(started.args, call.args));
-    if (!record) return undefined;
-    this.#earlier.delete(record);
-    return { ...(record.ended ? { value: record.ended.value } : unknownOutcome(call)), reused: true };
+    if (record) this.#earlier.delete(record);
+    return record;
   }
 
   #nextResult(): CallEnded | undefined {

@@ -40,6 +40,8 @@ export interface StartOptions {
   outputSchema?: Schema;
   /** A name in `models`. */
   model?: string;
+  /** The run acts for the user, and so reaches private memories. */
+  asSelf?: boolean;
 }
 
 export interface DriveOptions {
@@ -47,6 +49,11 @@ export interface DriveOptions {
   signal?: AbortSignal;
   /** Takes the place of the Flow's own setting. */
   eagerChildren?: boolean;
+}
+
+export interface SendOptions extends DriveOptions {
+  /** Images and files, for a conversation. */
+  attachments?: readonly (Blob | string)[];
 }
 
 /** Some of a run's limits, as a host gives them. */
@@ -64,6 +71,8 @@ const RANGES: Record<keyof AgentLimits | keyof Limits | "maxConcurrency", [min: 
   agents: [1],
   timeoutMs: [0],
   maxHops: [1],
+  actions: [1],
+  toolStepsPerHop: [1],
 };
 
 /** A number in its range, as JSON can hold it. */
@@ -80,13 +89,15 @@ export function checkedNumber(name: keyof typeof RANGES, value: number): number 
 export function boundsOf({ limits = {}, ...options }: Bounds): Required<Pick<Bounds, "limits">> & Bounds {
   const unknown = Object.keys(limits).find((name) => !(name in RANGES));
   if (unknown) throw invalid(`There is no limit named "${unknown}".`);
+  // A limit of zero or less is one that is not set.
+  const set = Object.fromEntries(Object.entries(limits).filter(([, value]) => !(value <= 0)));
   const numbersIn = (given: object): object =>
     Object.fromEntries(
       Object.entries(given)
         .filter(([name, value]) => name in RANGES && name !== "maxConcurrency" && value !== undefined)
         .map(([name, value]) => [name, checkedNumber(name as keyof typeof RANGES, value)]),
     );
-  return { ...numbersIn(options), limits: numbersIn(limits) };
+  return { ...numbersIn(options), limits: numbersIn(set) };
 }
 
 export function overlay<Base extends Bounds>(base: Base, bounds: Bounds): Base {
@@ -109,7 +120,7 @@ const OPTIONS = {
       " ",
     ),
   ],
-  start: ["inputs", "files", "outputSchema", "model", "signal", "eagerChildren"],
+  start: ["inputs", "files", "outputSchema", "model", "asSelf", "signal", "eagerChildren"],
 };
 
 /** A misspelt option would otherwise do nothing, in silence. */

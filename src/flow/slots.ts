@@ -20,13 +20,13 @@ export class Slots {
     }
   }
 
-  /** Lends out the caller's slot while it only waits. An `urgent` caller goes on without queueing for it. */
-  async without<T>(wait: Promise<T>, urgent = false): Promise<T> {
+  /** Lends out the caller's slot while it only waits. An urgent caller goes on without queueing for it. */
+  async without<T>(wait: Promise<T>, isUrgent: () => boolean): Promise<T> {
     this.#give();
     try {
       return await wait;
     } finally {
-      await this.#take(urgent);
+      await this.#take(isUrgent());
       await this.pacer.breathe();
     }
   }

@@ -4,7 +4,7 @@ import { failureOf } from "../graph/problems";
 import { type Failure, invalid, messageOf } from "../run/errors";
 import { Journal, newId } from "../run/journal";
 import { isObject, type JsonObject } from "../run/json";
-import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits, type Settings } from "../run/settings";
+import { DEFAULT_AGENT_LIMITS, type Limits, type Settings } from "../run/settings";
 import { toJson } from "../sandbox/packing";
 import { jsonSchemaOf } from "../tools/schema";
 import type { Host } from "./host";
@@ -14,7 +14,8 @@ import { type Bounds, capped, overlay, type StartOptions } from "./options";
 export function begin(host: Host, bounds: Bounds, task: string | Graph, options: StartOptions): Journal {
   const defaults = {
     ...DEFAULT_AGENT_LIMITS,
-    limits: DEFAULT_LIMITS,
+    limits: {},
+    ...(options.asSelf && { asSelf: true as const }),
     tools: host.tools.names,
     seed: newId(),
   };
@@ -52,7 +53,7 @@ function load({ nodeTypes }: Host, given: object): { graph: JsonObject; failure?
 
 /** The limits that a graph sets. One of zero or less is not set. */
 function limitsOf({ limits }: Graph): Limits {
-  const names: (keyof Limits)[] = ["tokens", "agents", "timeoutMs", "maxHops"];
+  const names: (keyof Limits)[] = ["tokens", "agents", "timeoutMs", "maxHops", "actions", "toolStepsPerHop"];
   return Object.fromEntries(
     names.flatMap((name) => (Number(limits?.[name]) > 0 ? [[name, limits?.[name]]] : [])),
   );

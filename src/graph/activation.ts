@@ -1,5 +1,13 @@
 import type { Cycle, Level, Link, Vertex } from "./plan";
 
+/** What the `prompt` hops of one activation have spent. */
+export interface Purse {
+  hops: number;
+  actions: number;
+  tokens: number;
+  ms: number;
+}
+
 /** A vertex's part in one activation. */
 export interface Standing {
   readonly vertex: Vertex;
@@ -30,6 +38,7 @@ export class Activation {
   readonly standings: Standing[];
   /** The tokens that have been passed. */
   hops = 0;
+  readonly purse: Purse = { hops: 0, actions: 0, tokens: 0, ms: 0 };
   /** The number of its vertices' firings that have not ended. */
   busy = 0;
   clock: number;
@@ -39,9 +48,11 @@ export class Activation {
   /** The standings to look at again, in order. */
   #dirty: Standing[];
 
+  /** In a `quiet` one, a vertex that nothing reaches is not called skipped: its turn may be yet to come. */
   constructor(
     readonly level: Level,
     clock: number,
+    { quiet = false } = {},
   ) {
     this.clock = clock;
     this.standings = level.vertices.map((vertex) => {
@@ -50,7 +61,7 @@ export class Activation {
         arrived: false,
         token: false,
         busy: 0,
-        touched: false,
+        touched: quiet,
         clock,
         live: false,
         liveLinks: 0,
@@ -78,8 +89,9 @@ export class Activation {
     else this.#dirty.push(standing);
   }
 
-  wake(vertex: Vertex, withToken: boolean): void {
+  wake(vertex: Vertex, withToken: boolean, clock = 0): void {
     const standing = this.of(vertex);
+    standing.clock = Math.max(standing.clock, clock);
     standing.arrived = true;
     standing.token ||= withToken;
     if (withToken) this.hops++;

@@ -1,7 +1,8 @@
 import { messageOf } from "../run/errors";
 import type { NodeType, Offer } from "../run/node";
 import { byPrecedence } from "./edges";
-import { type Flat, MAX_NESTING, Part } from "./flatten";
+import { type Flat, Part } from "./flatten";
+import { MAX_NESTING } from "./format";
 import { readHead } from "./import";
 import { buildLevels } from "./levels";
 import { nestLoops, pairPivots } from "./loops";

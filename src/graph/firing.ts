@@ -1,6 +1,8 @@
 import type { Draft } from "../run/events";
 import type { IterationEnded } from "../run/graph-events";
 import type { JsonObject } from "../run/json";
+import type { Message } from "../run/model";
+import type { Purse } from "./activation";
 import type { PlanNode, Vertex } from "./plan";
 import type { Walk } from "./walk";
 
@@ -11,6 +13,14 @@ export class Firing {
   /** For an `iterOut`: why it cannot fire, and what ends its loop. */
   stall?: string;
   endedBy?: IterationEnded["endedBy"];
+
+  /** The versions of its walk's memory when it was decided on, and when it first started. */
+  readonly decidedAt: number;
+  startedAt?: number;
+  /** The run's clock when it last started. */
+  since = 0;
+  /** The user's message, or a forwarded one, that was there for it. */
+  readonly message?: Message;
 
   constructor(
     readonly walk: Walk,
@@ -24,7 +34,11 @@ export class Firing {
     readonly hop: number,
     /** Orders firings by what led to them, whatever their timing. */
     readonly clock: number,
-  ) {}
+    readonly purse: Purse,
+  ) {
+    this.decidedAt = walk.memory.version;
+    this.message = walk.conversation.messageFor(vertex.node);
+  }
 
   get node(): PlanNode {
     return this.vertex.node;
@@ -44,4 +58,11 @@ export interface Outlet {
   gone(firing: Firing): void;
   /** Something has followed with no work done, and belongs in the journal. */
   notice(draft: Draft): void;
+}
+
+/** By what led to them and then by their place in the graph, so that timing has no say. */
+export function later<Item extends { firing: Firing }>(old: Item | undefined, next: Item): Item {
+  const order =
+    old && (old.firing.clock - next.firing.clock || old.firing.node.index - next.firing.node.index);
+  return old && order && order > 0 ? old : next;
 }

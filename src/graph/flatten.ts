@@ -2,14 +2,14 @@ import * as v from "valibot";
 import type { JsonObject } from "../run/json";
 import type { NodeType, Offer } from "../run/node";
 import { stateSpecsOf } from "./containers";
-import { ContainerSchema, GrantSchema, type Graph, type GraphNode, nodeSchema } from "./format";
+import { ContainerSchema, GrantSchema, type Graph, type GraphNode, MAX_NESTING, nodeSchema } from "./format";
 import { readHead } from "./import";
 import { joinEdges } from "./join";
 import type { Composite, Plan, PlanNode, Vertex } from "./plan";
 import type { Problems } from "./problems";
+import { roleOf } from "./roles";
 import { UNKNOWN } from "./structural";
 
-export const MAX_NESTING = 32;
 const MAX_NODES = 100_000;
 
 const NodeSchema = nodeSchema(v.unknown());
@@ -52,6 +52,7 @@ export class Part {
     this.#addMembers();
     joinEdges(this);
     this.#addGrants();
+    this.#checkNames();
   }
 
   /** Its own `graphIn` or `graphOut` nodes. */
@@ -131,8 +132,35 @@ export class Part {
     const config = type && this.#configOf(nodeId, type, given);
     const node = this.addNode(nodeId, type && config ? type : UNKNOWN, config, given.label ?? "");
     node.loc = given.loc ?? given.id;
+    if (type?.isModel) node.role = roleOf(given.id, this.#graphs, this.#isWorker(given.id));
     node.awaitsToken = Boolean(type?.isModel && this.graph.entry);
     return node;
+  }
+
+  /** Its own graph, and those around it. */
+  get #graphs(): Graph[] {
+    return [this.graph, ...(this.outer ? this.outer.#graphs : [])];
+  }
+
+  /** All that is inside a composite among the workers is a worker. */
+  #isWorker(id: string): boolean {
+    if (this.graph.workers?.includes(id)) return true;
+    return this.outer ? this.outer.#isWorker(this.prefix.slice(this.outer.prefix.length, -2)) : false;
+  }
+
+  #checkNames(): void {
+    const { problems } = this.flat;
+    const { workers, historySpaces } = this.graph;
+    for (const [field, names] of Object.entries({
+      workers: workers ?? [],
+      historySpaces: Object.keys(historySpaces ?? {}),
+    })) {
+      for (const name of names.filter((id) => !this.members.has(id))) {
+        problems.add(
+          `"${field}"${within(this.prefix)} names the unknown node "${name}".${problems.suggest(name, this.members.keys())}`,
+        );
+      }
+    }
   }
 
   #configOf(nodeId: string, type: NodeType, { config, subgraph }: GraphNode): JsonObject | undefined {

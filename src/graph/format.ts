@@ -1,6 +1,8 @@
 import * as v from "valibot";
 
 export const FORMAT_VERSION = 1;
+/** Of composites, and of loops. */
+export const MAX_NESTING = 32;
 
 /** Editors write null for what is not set. */
 const maybe = v.nullish;
@@ -59,7 +61,26 @@ export const HeadSchema = v.looseObject({
   access_grants: maybe(v.array(v.unknown())),
   step_budget: maybe(positive),
   entry: maybe(id),
-  limits: maybe(v.looseObject({ tokens: limit, agents: limit, timeoutMs: limit, maxHops: limit })),
+  memory: maybe(id),
+  requiresUserMessage: maybe(v.boolean()),
+  workers: maybe(v.array(id)),
+  historySpaces: maybe(v.record(v.string(), v.string())),
+  responseMode: maybe(v.picklist(["chat", "json"])),
+  outputSchema: maybe(object),
+  maxAgentRounds: maybe(positive),
+  llmTimeoutMs: maybe(positive),
+  emptyHistorySeed: maybe(v.string()),
+  emptyResponseRecovery: maybe(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(10))),
+  limits: maybe(
+    v.looseObject({
+      tokens: limit,
+      agents: limit,
+      timeoutMs: limit,
+      maxHops: limit,
+      actions: limit,
+      toolStepsPerHop: limit,
+    }),
+  ),
 });
 
 export type GraphHead = v.InferOutput<typeof HeadSchema>;

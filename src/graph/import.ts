@@ -1,6 +1,8 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { TabloomError } from "../run/errors";
+import type { Json } from "../run/json";
 import { FORMAT_VERSION, type Graph, HeadSchema } from "./format";
+import { adoptHadronNames } from "./hadron";
 import { failureOf, Problems } from "./problems";
 
 const MAX_LENGTH = 64 * 2 ** 20;
@@ -14,6 +16,7 @@ export function importGraph(text: string): Graph {
   readHead(value, "The graph", problems);
   const failure = failureOf(problems.list);
   if (failure) throw refusal(failure.message);
+  adoptHadronNames(value as Json);
   return value as Graph;
 }
 

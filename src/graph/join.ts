@@ -3,6 +3,7 @@ import { connect, isRouting, routingName } from "./edges";
 import type { Member, Part } from "./flatten";
 import { EdgeSchema, type GraphEdge } from "./format";
 import type { PlanNode } from "./plan";
+import { conditionFault } from "./routing";
 import { GATE, GRAPH_IN, GRAPH_OUT, NOTE } from "./structural";
 
 const isPart = (member: Member): member is Part => "members" in member;
@@ -36,13 +37,37 @@ export function joinEdges(part: Part): void {
     if (edge.sourceHandle || edge.targetHandle) wires.push([edgeId, edge, source, target]);
     else if (isRouting(name))
       connect("route", exitOf(source), entranceOf(target), { id: edgeId, edge, name });
-    else if (!name) {
+    else if (name) addReference(source, target);
+    else {
       const fix = 'Give it a sourceHandle and a targetHandle, or the name "next".';
       problems.add(`Edge "${edgeId}" is neither a wire nor a route. ${fix}`, { edgeId });
     }
+    const fault = edge.condition == null ? undefined : faultOfCondition(edge, name);
+    if (fault)
+      problems.add(
+        `The condition of edge "${edgeId}" cannot work. ${fault}`,
+        { edgeId },
+        "EDGE_CONDITION_ERROR",
+      );
   }
   // Wires come last: those into a composite that takes tokens must go through its gate.
   for (const wire of wires) addWire(part, ...wire);
+}
+
+function faultOfCondition({ condition, sourceHandle }: GraphEdge, name: string): string | undefined {
+  if (sourceHandle) return "A wire takes no condition. Add a routing edge for it.";
+  return isRouting(name) ? conditionFault(condition) : undefined;
+}
+
+/** A node that is referred to lends its content. As a model node it then runs only if a token reaches it. */
+function addReference(source: Member, target: Member): void {
+  if (isPart(source) || isPart(target)) return;
+  const content = [target.config.content, target.config.markdown, target.config.text].find(
+    (text) => typeof text === "string",
+  );
+  if (content)
+    source.references = [...(source.references ?? []), { name: target.label || target.id, content }];
+  target.awaitsToken ||= target.type.isModel;
 }
 
 function addWire(

@@ -1,4 +1,4 @@
-import { MAX_NESTING } from "./flatten";
+import { MAX_NESTING } from "./format";
 import type { Level, Loop, PlanNode, Vertex } from "./plan";
 import { declareSlots } from "./ports";
 import type { Problems } from "./problems";

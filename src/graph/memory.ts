@@ -2,11 +2,28 @@ import type { NodeEffects } from "../run/graph-events";
 import type { Json, JsonObject } from "../run/json";
 import type { Message } from "../run/model";
 import { Containers } from "./containers";
-import type { Firing } from "./firing";
+import { type Firing, later } from "./firing";
 import type { Plan, PlanNode } from "./plan";
 import { GRAPH_OUT } from "./structural";
 
-interface Latest {
+/** A value with its past, so that a firing sees in a replay what it saw live, whatever has landed since. */
+class Versioned<Value> {
+  readonly #entries: [version: number, value: Value][];
+
+  constructor(initial: Value) {
+    this.#entries = [[0, initial]];
+  }
+
+  at(version = Infinity): Value {
+    return (this.#entries.findLast(([since]) => since <= version) as [number, Value])[1];
+  }
+
+  set(version: number, value: Value): void {
+    this.#entries.push([version, value]);
+  }
+}
+
+interface Given {
   firing: Firing;
   value: Json;
 }
@@ -14,11 +31,16 @@ interface Latest {
 /** What a walk's firings leave behind, apart from the values on its wires. */
 export class Memory {
   readonly containers: Containers;
-  readonly states = new Map<PlanNode, JsonObject>();
-  readonly transcripts = new Map<string, Message[]>();
-  readonly #results = new Map<string, Latest>();
+  /** Counts the firings that have landed. */
+  version = 0;
+  readonly context = new Versioned<JsonObject>({});
+  /** What `prompt` nodes have extracted. */
+  readonly data = new Versioned<JsonObject>({});
+  readonly #channels = new Map<string, Versioned<JsonObject>>();
+  readonly #transcripts = new Map<string, { messages: Message[]; length: Versioned<number> }>();
   readonly #kept = new Set<Message>();
-  #modelText?: Latest;
+  readonly #results = new Map<string, Given>();
+  #modelText?: Given;
 
   constructor(private readonly plan: Plan) {
     this.containers = new Containers(plan.containers);
@@ -26,9 +48,28 @@ export class Memory {
 
   /** The `graphOut` values by name, or without any such node, the last model node's text. */
   get result(): Json {
-    if (![...this.plan.nodes.values()].some(isResult)) return this.#modelText?.value ?? null;
+    if (!this.plan.nodes.values().some(isResult)) return this.#modelText?.value ?? null;
     const ports = [...this.#results].sort(([, a], [, b]) => a.firing.node.index - b.firing.node.index);
     return Object.fromEntries(ports.map(([name, { value }]) => [name, value]));
+  }
+
+  /** A node's state. */
+  channel(id: string, version?: number): JsonObject | undefined {
+    return this.#channels.get(id)?.at(version);
+  }
+
+  channels(version?: number): Record<string, JsonObject> {
+    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(version)] as const);
+    return Object.fromEntries(all.filter(([, state]) => state !== EMPTY));
+  }
+
+  transcript(name: string, version?: number): Message[] {
+    const { messages = [], length } = this.#transcripts.get(name) ?? {};
+    return messages.slice(0, length?.at(version));
+  }
+
+  get transcripts(): Record<string, Message[]> {
+    return Object.fromEntries(Array.from(this.#transcripts.keys(), (name) => [name, this.transcript(name)]));
   }
 
   /** Whether a transcript holds this very message. */
@@ -36,18 +77,15 @@ export class Memory {
     return this.#kept.has(message);
   }
 
-  take(firing: Firing, { outputs, state, writes, transcript }: NodeEffects): void {
+  take(firing: Firing, { outputs, state, patches, data, writes, transcript }: NodeEffects): void {
     const { node } = firing;
-    if (state) this.states.set(node, state);
+    const version = ++this.version;
+    if (state) this.#versionedChannel(node.id).set(version, state);
+    for (const { channel, patch } of patches ?? [])
+      merge(channel === undefined ? this.context : this.#versionedChannel(channel), version, patch);
+    if (data) merge(this.data, version, data);
     for (const change of writes ?? []) this.containers.apply(change);
-    if (transcript) {
-      const messages = this.transcripts.get(transcript.name) ?? [];
-      for (const message of transcript.messages) {
-        messages.push(message);
-        this.#kept.add(message);
-      }
-      this.transcripts.set(transcript.name, messages);
-    }
+    if (transcript) this.#extend(transcript.name, transcript.messages);
     if (node.type.isModel && outputs?.text !== undefined)
       this.#modelText = later(this.#modelText, { firing, value: outputs.text });
     if (isResult(node) && outputs?.value !== undefined) {
@@ -55,15 +93,30 @@ export class Memory {
       this.#results.set(name, later(this.#results.get(name), { firing, value: outputs.value }));
     }
   }
+
+  #versionedChannel(id: string): Versioned<JsonObject> {
+    const channel = this.#channels.get(id) ?? new Versioned(EMPTY);
+    this.#channels.set(id, channel);
+    return channel;
+  }
+
+  #extend(name: string, added: readonly Message[]): void {
+    const transcript = this.#transcripts.get(name) ?? { messages: [], length: new Versioned(0) };
+    this.#transcripts.set(name, transcript);
+    for (const message of added) {
+      transcript.messages.push(message);
+      this.#kept.add(message);
+    }
+    transcript.length.set(this.version, transcript.messages.length);
+  }
+}
+
+const EMPTY: JsonObject = Object.freeze({});
+
+function merge(target: Versioned<JsonObject>, version: number, patch: JsonObject): void {
+  target.set(version, Object.freeze({ ...target.at(), ...patch }));
 }
 
 function isResult({ type, path }: PlanNode): boolean {
   return type === GRAPH_OUT && path.length === 0;
-}
-
-/** By what led to them and then by their place in the graph, so that timing has no say. */
-function later(old: Latest | undefined, next: Latest): Latest {
-  const order =
-    old && (old.firing.clock - next.firing.clock || old.firing.node.index - next.firing.node.index);
-  return old && order && order > 0 ? old : next;
 }

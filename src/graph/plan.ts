@@ -1,6 +1,7 @@
 // A graph as the planner needs it: flat, checked, and sorted into levels. Nothing here changes during a run.
 import type { Json, JsonObject } from "../run/json";
 import type { NodeType, Port } from "../run/node";
+import type { Role } from "../run/turns";
 import type { Graph, GraphEdge } from "./format";
 
 export interface Plan {
@@ -30,6 +31,10 @@ export interface PlanNode {
   routes: Link[];
   /** The containers that it has grants for: their ids by the names that it knows them by. */
   containers: Map<string, string>;
+  /** The content of the nodes that its reference edges lead to. */
+  references?: { name: string; content: string }[];
+  /** For a model node. */
+  role?: Role;
   /** It gets a token when its level opens. */
   isEntry?: boolean;
   /** Its graph names an entry, so as a model node it does not start by itself. */

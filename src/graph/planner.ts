@@ -1,7 +1,8 @@
 import { RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
-import { type GraphEvent, type GraphStarted, ROOT_WALK } from "../run/graph-events";
+import { type GraphEvent, type GraphStarted, ROOT_WALK, type UserMessage } from "../run/graph-events";
 import { isGraphEvent } from "../run/guards";
+import type { Budgets } from "../run/hop";
 import type { Compiled } from "./compile";
 import type { Firing, Outlet } from "./firing";
 import { failureOf } from "./problems";
@@ -47,6 +48,7 @@ export class Planner {
     for (const end = Math.min(events.length, this.#read + most); this.#read < end; this.#read++) {
       const event = events[this.#read] as RunEvent;
       if (isGraphEvent(event)) this.#apply(event);
+      else if (event.type === "run_resumed") this.#restartClocks(event.elapsed);
     }
     return this.#read < events.length;
   }
@@ -55,6 +57,8 @@ export class Planner {
     const id = event.walk ?? ROOT_WALK;
     if (event.type === "graph_started") this.#begin(id, event);
     else if (event.type === "graph_ended") this.#end(id);
+    else if (event.type === "user_message") this.#beginTurn(event);
+    else if (event.type === "turn_ended") this.#recorded(({ type }) => type === event.type);
     else if (event.type === "node_skipped")
       this.#recorded(
         (notice) =>
@@ -70,9 +74,13 @@ export class Planner {
       }
       if (event.type === "node_started") {
         firing.attempts.push(event.id);
+        firing.since = event.elapsed;
+        firing.startedAt ??= firing.walk.memory.version;
         this.#byScope.set(event.id, firing);
-      } else if (event.type !== "node_failed" && event.type !== "node_restarted")
+      } else if (event.type !== "node_failed" && event.type !== "node_restarted") {
+        if (event.type === "node_ended" && event.hop) pay(firing, event.hop, event.elapsed);
         firing.walk.end(firing, event);
+      }
     }
   }
 
@@ -81,6 +89,18 @@ export class Planner {
     const failure = failureOf(problems);
     if (!plan) throw new RunFailure(failure?.code ?? "GRAPH_INVALID", failure?.message ?? "");
     this.walks.set(id, new Walk(id, plan, inputs, this.#outlet));
+  }
+
+  /** A retry has a fresh clock. */
+  #restartClocks(now: number): void {
+    for (const firing of this.firings) [firing.since, firing.purse.ms] = [now, 0];
+  }
+
+  #beginTurn({ content, attachments }: UserMessage): void {
+    for (const firing of this.firings) this.#outlet.gone(firing);
+    this.walks
+      .get(ROOT_WALK)
+      ?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));
   }
 
   #end(id: string): void {
@@ -96,4 +116,11 @@ export class Planner {
     for (const notice of this.#notices) if (matches(notice)) return this.#notices.delete(notice);
     return false;
   }
+}
+
+function pay({ purse, since }: Firing, { actions, tokens }: Budgets, now: number): void {
+  purse.hops++;
+  purse.actions += actions;
+  purse.tokens += tokens;
+  purse.ms += now - since;
 }

@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import type { Failure } from "../run/errors";
 
 export interface Problem {
-  code: "GRAPH_INVALID" | "NODE_LOAD_FAILED";
+  code: "GRAPH_INVALID" | "NODE_LOAD_FAILED" | "EDGE_CONDITION_ERROR";
   message: string;
   nodeId?: string;
   edgeId?: string;

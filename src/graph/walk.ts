@@ -1,14 +1,16 @@
 import type { NodeEffects } from "../run/graph-events";
 import type { Json, JsonObject } from "../run/json";
+import type { Message } from "../run/model";
 import { Activation, type Standing } from "./activation";
 import { STEP_END } from "./containers";
+import { Conversation } from "./conversation";
 import { Firing, type Outlet } from "./firing";
 import { inputsOf, obstacleOf } from "./inputs";
 import { receiverOf, senderOf } from "./levels";
 import { Memory } from "./memory";
 import type { Level, Link, Loop, Plan, PlanNode } from "./plan";
+import { Queues } from "./queues";
 import { GRAPH_IN, ITER_IN, ITER_OUT } from "./structural";
-import { Turns } from "./turns";
 
 /** A loop from when it is entered until it ends. */
 interface LoopRun {
@@ -27,6 +29,7 @@ export interface Ending extends NodeEffects {
 /** One execution of a graph. It is told how each firing ends, and says which may start. It does no work itself. */
 export class Walk {
   readonly memory: Memory;
+  readonly conversation: Conversation;
   readonly #values = new Map<Link, Json>();
   /** The latches that have taken a value since their loop was entered. */
   readonly #latched = new Set<Link>();
@@ -35,29 +38,71 @@ export class Walk {
   /** The levels in which a node has called for a stop. Nothing more starts there, or in a loop inside. */
   readonly #stopped = new Set<Level>();
   readonly #counts = new Map<PlanNode, number>();
-  readonly #turns = new Turns();
+  #queues = new Queues();
 
   constructor(
     readonly id: string,
     readonly plan: Plan,
-    private readonly inputs: JsonObject,
+    readonly inputs: JsonObject,
     private readonly outlet: Outlet,
   ) {
     this.memory = new Memory(plan);
-    this.#open(plan.root, 0);
+    this.conversation = new Conversation(plan);
+    if (id || !plan.graph.requiresUserMessage) this.#open(plan.root, 0);
+  }
+
+  /** Begins a turn. Wires keep their values from earlier turns, and only the node whose turn it is gets a token. */
+  beginTurn(message: Message): void {
+    const { root } = this.plan;
+    const { cursor } = this.conversation;
+    const clock = (this.#activations.get(root)?.clock ?? 0) + 1;
+    this.#queues = new Queues();
+    this.#stopped.clear();
+    this.#latched.clear();
+    this.conversation.begin(message);
+    if (!cursor) {
+      this.#open(root, clock);
+      return;
+    }
+    const activation = new Activation(root, clock, { quiet: true });
+    this.#activations.set(root, activation);
+    activation.wake(receiverOf(cursor), true);
+    this.#settle(activation);
   }
 
   /** The node's firing that may run now. */
   firingOf(node: PlanNode): Firing | undefined {
-    return this.#turns.current(node.vertex);
+    return this.#queues.current(node.vertex);
   }
 
   end(firing: Firing, ending: Ending): void {
     const { node, vertex } = firing;
     this.memory.take(firing, ending);
     if (ending.stop) this.#stopped.add(vertex.level);
+    for (const target of ending.handover ? this.conversation.take(firing, ending.handover) : []) {
+      this.#activation(vertex.level).wake(receiverOf(target), true, firing.clock);
+    }
     if (node.type === ITER_OUT) this.#endIteration(firing, ending);
     else this.#finish(firing, node, node.type === ITER_IN ? firing.inputs : ending.outputs, ending.route);
+  }
+
+  /** What an `iterOut` gives, if this firing of it ends its loop. */
+  finalsOf(firing: Firing): JsonObject {
+    const carried = [...this.#slotsAfter(firing)].filter(([handle]) => handle.startsWith("iterout_"));
+    const finals = carried.map(([handle, value]) => [handle.replace("iterout_", "final_"), value]);
+    return { ...Object.fromEntries(finals), final_stop: true };
+  }
+
+  /** The one-shot slots are emptied, and what the `iterOut` collected is filled in. A node's stop carries nothing. */
+  #slotsAfter({ node, inputs, endedBy }: Firing): Map<string, Json> {
+    const loop = node.loop as Loop;
+    const { slots } = this.#loops.get(loop) as LoopRun;
+    if (endedBy === "node") return slots;
+    const next = new Map<string, Json>();
+    for (const [handle, value] of slots) if (loop.persistent.has(handle)) next.set(handle, value);
+    for (const [name, value] of Object.entries(inputs))
+      if (name !== "stop") next.set(`iterout_${name}`, value);
+    return next;
   }
 
   /** Sends what a vertex gave on its way, and starts what that lets start. */
@@ -85,7 +130,9 @@ export class Walk {
   }
 
   #open(level: Level, clock: number): void {
-    const activation = new Activation(level, clock);
+    const activation = new Activation(level, clock, {
+      quiet: !level.loop && level.vertices.some(({ node }) => node.type.converses),
+    });
     this.#activations.set(level, activation);
     for (const link of level.links) this.#values.delete(link);
     for (const vertex of level.vertices) {
@@ -105,7 +152,7 @@ export class Walk {
       const firing = this.#decide(activation, standing);
       return firing !== undefined && decided.push(firing) > 0;
     });
-    for (const firing of decided) if (this.#turns.join(firing)) this.#start(firing);
+    for (const firing of decided) if (this.#queues.join(firing)) this.#start(firing);
     if (decided.length === 0 && activation.busy === 0) this.#close(activation);
   }
 
@@ -143,7 +190,7 @@ export class Walk {
     const count = this.#counts.get(vertex.node) ?? 0;
     this.#counts.set(vertex.node, count + 1);
     const step = vertex.level.loop && this.#loops.get(vertex.level.loop)?.step;
-    return new Firing(this, vertex, inputs, count, step, hop, clock);
+    return new Firing(this, vertex, inputs, count, step, hop, clock, this.#activation(vertex.level).purse);
   }
 
   #start(firing: Firing): void {
@@ -159,7 +206,7 @@ export class Walk {
 
   #leave(firing: Firing): void {
     this.outlet.gone(firing);
-    for (const next of this.#turns.leave(firing)) this.#start(next);
+    for (const next of this.#queues.leave(firing)) this.#start(next);
   }
 
   /** All of a level has settled: that ends the walk, or lets the `iterOut` fire. */
@@ -167,7 +214,15 @@ export class Walk {
     const { loop } = activation.level;
     const run = loop && this.#loops.get(loop);
     if (!loop || !run) {
-      this.outlet.notice({ type: "graph_ended", walk: this.id || undefined, result: this.memory.result });
+      const { reply, waits } = this.conversation.end;
+      if (waits && !this.#isStopped(activation.level)) this.outlet.notice({ type: "turn_ended", reply });
+      else
+        this.outlet.notice({
+          type: "graph_ended",
+          walk: this.id || undefined,
+          result: this.memory.result,
+          reply,
+        });
       return;
     }
     const { iterOut } = loop;
@@ -183,7 +238,7 @@ export class Walk {
     else if (saysStop) firing.endedBy = "stop";
     else if (run.step + 1 >= loop.budget) firing.endedBy = "budget";
     if (!isStopped) firing.stall = obstacleOf(iterOut, firing.inputs, has);
-    if (this.#turns.join(firing)) this.#start(firing);
+    if (this.#queues.join(firing)) this.#start(firing);
   }
 
   #endIteration(firing: Firing, { route }: Ending): void {
@@ -191,9 +246,9 @@ export class Walk {
     const run = this.#loops.get(loop) as LoopRun;
     this.#leave(firing);
     this.memory.containers.reset(STEP_END, loop.vertex.containers);
-    if (firing.endedBy !== "node") carry(loop, run.slots, firing.inputs);
-    if (firing.endedBy) this.#finish(run.firing, loop.iterOut, finalsOf(run.slots), route);
+    if (firing.endedBy) this.#finish(run.firing, loop.iterOut, this.finalsOf(firing), route);
     else {
+      run.slots = this.#slotsAfter(firing);
       run.step++;
       this.#open(loop.level, this.#activation(loop.level).clock);
     }
@@ -217,19 +272,4 @@ function carriedBy(
 ): Json | undefined {
   if (kind === "wire") return Object.hasOwn(outputs, sourceHandle) ? outputs[sourceHandle] : undefined;
   return !edge || id === route ? true : undefined;
-}
-
-/** Empties the one-shot slots, and fills in what the `iterOut` collected. */
-function carry({ persistent }: Loop, slots: Map<string, Json>, collected: JsonObject): void {
-  for (const handle of slots.keys()) if (!persistent.has(handle)) slots.delete(handle);
-  for (const [name, value] of Object.entries(collected))
-    if (name !== "stop") slots.set(`iterout_${name}`, value);
-}
-
-function finalsOf(slots: ReadonlyMap<string, Json>): JsonObject {
-  const carried = [...slots].filter(([handle]) => handle.startsWith("iterout_"));
-  return {
-    ...Object.fromEntries(carried.map(([handle, value]) => [handle.replace("iterout_", "final_"), value])),
-    final_stop: true,
-  };
 }

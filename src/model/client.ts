@@ -17,6 +17,10 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_WAIT_MS = 60_000;
 
 export interface ClientRequest extends ModelRequest {
+  /** For the whole call, its retries included. */
+  timeoutMs?: number;
+  /** A ceiling on the reply's tokens, to be left out for a model that allows no reply so long. */
+  tokenCap?: number;
   /** The call failed and will be made again, so the text streamed so far is void. */
   onRetry(reason: string, waitMs: number): void;
 }
@@ -30,6 +34,8 @@ export class ModelClient {
   readonly #call: ModelFunction;
   readonly #config?: ModelConfig;
   readonly #secrets: Secrets;
+  #refusedCap = Infinity;
+  #refusesSchemas = false;
 
   constructor(name: string, source: ModelSource) {
     if (typeof source === "function") {
@@ -54,20 +60,50 @@ export class ModelClient {
   }
 
   /** Rejects with a `ModelError`, or with the signal's reason. */
-  async ask({ onRetry, ...request }: ClientRequest): Promise<ClientReply> {
+  async ask({ timeoutMs, ...request }: ClientRequest): Promise<ClientReply> {
+    if (request.tools.length > 0 && this.#config?.tools === false) {
+      throw new ModelError(
+        "no_tools",
+        this.#explain(new ModelError("no_tools", "It is configured without tools.")),
+      );
+    }
+    if (timeoutMs === undefined) return this.#askPatiently(request);
+    const timeout = AbortSignal.timeout(timeoutMs);
+    try {
+      return await this.#askPatiently({ ...request, signal: AbortSignal.any([request.signal, timeout]) });
+    } catch (error) {
+      if (request.signal.aborted || !timeout.aborted) throw error;
+      throw new ModelError("timeout", this.#explain(new ModelError("timeout", `${timeoutMs} ms`)));
+    }
+  }
+
+  async #askPatiently({ onRetry, tokenCap = Infinity, ...request }: ClientRequest): Promise<ClientReply> {
     const { signal } = request;
-    for (let retries = 0; ; retries++) {
+    for (let retries = 0; ; ) {
+      const cap = tokenCap < this.#refusedCap ? tokenCap : undefined;
+      const responseSchema = this.#refusesSchemas ? undefined : request.responseSchema;
       try {
-        return await this.#attempt(request);
+        return await this.#attempt({
+          ...request,
+          maxTokens: cap === undefined ? request.maxTokens : Math.min(cap, request.maxTokens ?? cap),
+          responseSchema,
+        });
       } catch (thrown) {
         signal.throwIfAborted();
         const error = ModelError.from(thrown);
-        if (!error.transient || retries >= (this.#config?.maxRetries ?? 4))
-          throw await this.#final(error, signal);
-        const backoff = FIRST_BACKOFF_MS * 2 ** retries * (0.75 + Math.random() / 2);
-        const waitMs = Math.round(Math.min(error.retryAfterMs ?? backoff, MAX_WAIT_MS));
-        onRetry(this.#explain(error), waitMs);
-        await sleep(waitMs, signal);
+        // Only the provider knows what a model allows, so what was merely hoped for is dropped once it says no.
+        if (cap !== undefined && error.isAbout(/max_?(completion_|output_?)?tokens|maximum tokens/i))
+          this.#refusedCap = cap;
+        else if (responseSchema && error.isAbout(/response_?format|schema|structured|output_config/i))
+          this.#refusesSchemas = true;
+        else {
+          if (!error.transient || retries >= (this.#config?.maxRetries ?? 4))
+            throw await this.#final(error, signal);
+          const backoff = FIRST_BACKOFF_MS * 2 ** retries++ * (0.75 + Math.random() / 2);
+          const waitMs = Math.round(Math.min(error.retryAfterMs ?? backoff, MAX_WAIT_MS));
+          onRetry(this.#explain(error), waitMs);
+          await sleep(waitMs, signal);
+        }
       }
     }
   }
@@ -76,6 +112,7 @@ export class ModelClient {
     const stream = this.#secrets.filter(request.onToken);
     const given = await abortable(this.#call({ ...request, onToken: stream.write }), request.signal);
     stream.end();
+    if (typeof given === "object" && given?.blocked) throw new ModelError("blocked", "The model said so.");
     const reply = typeof given === "string" ? { text: given } : given;
     const { text = reply?.toolCalls && "", toolCalls, usage } = reply ?? {};
     if (typeof text !== "string")

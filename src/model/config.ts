@@ -15,6 +15,8 @@ export interface ModelConfig {
   /** The size of the model's context. Give it for a server that drops what does not fit without saying so. */
   contextTokens?: number;
   maxOutputTokens?: number;
+  /** Set it to false for a model that cannot call tools. */
+  tools?: boolean;
   /** How often a transient failure is tried again. By default 4. */
   maxRetries?: number;
 }

@@ -6,6 +6,8 @@ export type ModelFault =
   | "context"
   | "quota"
   | "blocked"
+  | "no_tools"
+  | "timeout"
   | "refused"
   | "rate_limit"
   | "server"
@@ -18,6 +20,8 @@ const TRANSIENT: readonly ModelFault[] = ["rate_limit", "server", "cut", "unreac
 const CONTEXT_FULL =
   /context[_ ](length|window|size)|maximum context|(prompt|input) is too long|input token count|too many (input )?tokens/i;
 const BAD_KEY = /api[_ ]key.{0,20}(not valid|invalid|missing|expired)/i;
+const NO_TOOLS =
+  /(not|n't|no endpoints found that) support (tool|function)|tools? (use |calling |choice )?(is|are) not (supported|enabled)|tool.{0,20} requires --/i;
 const NO_CREDIT = /insufficient_quota|credit balance/i;
 const FETCH_FAILED = /failed to fetch|fetch failed|load failed|network ?error|cannot connect/i;
 
@@ -46,6 +50,11 @@ export class ModelError extends Error {
     return TRANSIENT.includes(this.fault);
   }
 
+  /** Whether the provider refused the request over this. */
+  isAbout(topic: RegExp): boolean {
+    return (this.fault === "refused" || this.fault === "context") && topic.test(this.message);
+  }
+
   static from(error: unknown, when?: "in mid-stream"): ModelError {
     if (error instanceof ModelError) return error;
     const {
@@ -65,6 +74,7 @@ export class ModelError extends Error {
       );
     if (status === 401 || status === 403 || BAD_KEY.test(said)) return fail("key");
     if (status === 402 || NO_CREDIT.test(said)) return fail("quota");
+    if (NO_TOOLS.test(said)) return fail("no_tools");
     if (status === 429) return fail("rate_limit");
     if (status === 413 || CONTEXT_FULL.test(said)) return fail("context");
     if (status === 404) return fail("not_found");
@@ -91,6 +101,8 @@ export function explain({ fault, message }: ModelError, where: string): string {
     context: `The prompt is too long for the model at ${where}. Shorten it, or use a model with a larger context.`,
     quota: `The account at ${where} is out of credit. Add some, then retry.`,
     blocked: `${where} blocked the reply with its content filter. Reword the task.`,
+    no_tools: `The model at ${where} cannot call tools. Use one that can.`,
+    timeout: `${where} did not answer in the time allowed.`,
     refused: `The call to ${where} failed.`,
     rate_limit: `${where} is limiting the rate of requests. Wait a while, then retry.`,
     server: `${where} has a fault on its side. Retry later.`,

@@ -16,7 +16,12 @@ interface ProviderEntry {
 
 async function compatible(connection: Connection, { provider, model }: ModelConfig): Promise<SdkModel> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  return createOpenAICompatible({ ...connection, name: provider, includeUsage: true })(model);
+  return createOpenAICompatible({
+    ...connection,
+    name: provider,
+    includeUsage: true,
+    supportsStructuredOutputs: true,
+  })(model);
 }
 
 const regionOf = ({ region }: ModelConfig): string => region ?? "us-east-1";

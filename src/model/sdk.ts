@@ -96,6 +96,7 @@ function callOptions(model: SdkModel, request: ModelRequest): LanguageModelV4Cal
     temperature: request.temperature,
     maxOutputTokens: request.maxTokens,
     stopSequences: request.stop,
+    responseFormat: request.responseSchema && { type: "json", schema: request.responseSchema },
     abortSignal: request.signal,
     providerOptions: {
       openai: { store: false },

@@ -53,17 +53,18 @@ export const llmCall = defineNode({
     const request = {
       prompt: asText(inputs.system_prompt ?? config.system_prompt ?? ""),
       history: [...(transcript?.messages ?? []), question],
+      policy: context.scene.role.policy,
       model: config.profile || undefined,
       temperature: config.temperature ?? undefined,
       maxTokens: config.max_tokens ?? undefined,
       stop: config.stop?.length ? [config.stop].flat() : undefined,
     };
     const results = await Promise.all(
-      Array.from({ length: config.n }, () => new LlmRunner(context).run(request)),
+      Array.from({ length: config.n }, () => LlmRunner.run(context, request)),
     );
     const responses = results.map(({ response }) => response);
     const [response] = responses;
-    transcript?.add(question, ...(results[0]?.messages ?? []));
+    transcript?.add(question, { role: "assistant", content: response ?? "" });
     state?.write(config.write_to_state ?? "", response);
     return { response, text: response, responses };
   },

@@ -6,12 +6,18 @@ import type { JsonObject } from "../run/json";
 import type { AnyNodeType, NodeType, Offer } from "../run/node";
 import { toJson } from "../sandbox/packing";
 import { agent, askUser, code, constant, map, nullSource, toolCall, VIEWERS } from "./basic";
+import { chat } from "./chat";
+import { Invocation } from "./invocation";
 import { llmCall, vlmCall } from "./llm-call";
+import type { LlmNodeClass } from "./llm-node";
+import { prompt } from "./prompt";
 import { historyLog, textParse } from "./text";
 
 const BUILT_IN = [
   llmCall,
   vlmCall,
+  chat,
+  prompt,
   agent,
   code,
   toolCall,
@@ -24,7 +30,7 @@ const BUILT_IN = [
   ...VIEWERS,
 ];
 
-export type NodeTypeSource = AnyNodeType | NodeType;
+export type NodeTypeSource = AnyNodeType | NodeType | LlmNodeClass;
 
 /** A host's node types beside the built-in ones, and the plans of the graphs that use them. */
 export class NodeTypes {
@@ -38,9 +44,12 @@ export class NodeTypes {
   ) {
     for (const type of [...STRUCTURAL_TYPES, ...BUILT_IN]) this.#types.set(type.type, type as NodeType);
     const named = new Set(STRUCTURAL_TYPES.map(({ type }) => type));
-    for (const type of custom as NodeType[]) {
+    for (const given of custom) {
+      const type = (typeof given === "function" ? Invocation.typeOf(given) : given) as NodeType;
       if (typeof type?.type !== "string" || typeof type.run !== "function")
-        throw invalid("A node type needs a type name and a run function.");
+        throw invalid(
+          "A node type needs a type name and a run function, or must be an LlmNode with a static type.",
+        );
       if (named.has(type.type)) throw invalid(`The node type "${type.type}" is defined already.`);
       named.add(type.type);
       this.#types.set(type.type, type);

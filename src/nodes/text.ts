@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { positive } from "../graph/format";
-import { asText, type Json } from "../run/json";
+import { asText, type Json, lookUp } from "../run/json";
 import { withPatterns } from "../sandbox/patterns";
 import { defineNode } from "./define";
 import { jsonIn } from "./json-reply";
@@ -72,9 +72,7 @@ function findChoice(text: string, choices: string[]): Found | undefined {
 
 function findField(text: string, key: string): Found | undefined {
   const found = jsonIn(text);
-  const field = (value: Json | undefined, name: string) =>
-    value && typeof value === "object" ? own(value as never, name) : undefined;
-  const value = key ? (field(found?.value, key) ?? key.split(".").reduce(field, found?.value)) : found?.value;
+  const value = key ? lookUp(found?.value, key) : found?.value;
   return found && value !== undefined ? { ...found, value } : undefined;
 }
 

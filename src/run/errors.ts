@@ -1,7 +1,12 @@
 /** Why a run failed. */
 export type FailureCode =
   | "ACTIVATION_DENIED"
+  | "AUTHOR_FAIL"
   | "CANCELLED"
+  | "EDGE_CONDITION_ERROR"
+  | "NO_TOOL_SUPPORT"
+  | "OUTPUT_WRITE_FAILED"
+  | "TOOL_FAILED"
   | "GRAPH_INVALID"
   | "LLM_FAILED"
   | "LOOP_STALLED"

@@ -16,14 +16,19 @@ interface OfCall extends Scoped {
   call: number;
 }
 
+interface Made extends OfCall {
+  name: string;
+  args: Json;
+  /** Where a node's code made it, if that is not simply `call`: "2.0" is the first call inside its third. */
+  path?: string;
+}
+
 /** A call waits for a person: for an answer, or for approval. */
-export interface CallAsked extends OfCall {
+export interface CallAsked extends Made {
   type: "call_asked";
   kind: "question" | "approval";
   /** The answers to pick from. */
   choices?: string[];
-  name: string;
-  args: Json;
 }
 
 export interface CallAnswered extends OfCall {
@@ -32,10 +37,10 @@ export interface CallAnswered extends OfCall {
 }
 
 /** The intent to make a call. For a side effect, it is on disk before the call starts. */
-export interface CallStarted extends OfCall {
+export interface CallStarted extends Made {
   type: "call_started";
-  name: string;
-  args: Json;
+  /** The call's effect is stored under this, so that making it again changes nothing. */
+  receipt?: string;
   /** The call starts agents or a graph, whose own events follow. */
   nested?: true;
   /** The call is not repeatable. */

@@ -1,8 +1,10 @@
 import type { Stamp } from "./agent-events";
+import type { HopReport } from "./hop";
 import type { Json, JsonObject } from "./json";
 import type { Message } from "./model";
 import type { Owner } from "./scope";
 import type { Settings } from "./settings";
+import type { Handover, Patch } from "./turns";
 
 /** A walk is one execution of a graph: the run's own, or one that a node or a cell started. */
 export const ROOT_WALK = "";
@@ -32,7 +34,23 @@ export interface GraphStarted extends OfWalk {
 export interface GraphEnded extends OfWalk {
   type: "graph_ended";
   result?: Json;
+  /** The last words of a conversation. */
+  reply?: string;
   error?: string;
+}
+
+/** Begins a turn of the run's conversation. Whatever a failed turn left unfinished is dropped. */
+export interface UserMessage extends OfWalk {
+  type: "user_message";
+  content: string;
+  /** Images and files, as data URLs. */
+  attachments?: string[];
+}
+
+/** All has settled, and the conversation waits for the user. */
+export interface TurnEnded extends OfWalk {
+  type: "turn_ended";
+  reply?: string;
 }
 
 /** Its `id` is the scope of the calls that this firing makes. */
@@ -51,11 +69,32 @@ export interface NodeRestarted extends OfNode {
 /** A write to a container's state, or a signal to all containers. */
 export type StateChange = { container: string; state: string; value: Json } | { signal: string };
 
+/** A routing edge that was tried. */
+export interface Tried {
+  edge: string;
+  name: string;
+  target: string;
+  /** What its condition read, by path. Absent if it has none. */
+  saw?: JsonObject;
+}
+
+/** Where a firing's token went, and why. */
+export interface Routing {
+  /** The edge that it took, which is the last one tried. */
+  route?: string;
+  tried?: Tried[];
+}
+
 /** All that a firing changes. It lands at once, and only if the firing succeeds. */
 export interface NodeEffects {
   outputs?: JsonObject;
   /** The node's private state, where it has changed. */
   state?: JsonObject;
+  patches?: Patch[];
+  /** Fields that it extracted, for `message.data`. */
+  data?: JsonObject;
+  handover?: Handover;
+  hop?: HopReport;
   writes?: StateChange[];
   /** Messages to add to the transcript of this name. */
   transcript?: { name: string; messages: Message[] };
@@ -64,12 +103,12 @@ export interface NodeEffects {
   stop?: true;
 }
 
-export interface NodeEnded extends OfNode, NodeEffects {
+export interface NodeEnded extends OfNode, NodeEffects, Routing {
   type: "node_ended";
   scope: string;
   sideEffect?: true;
-  /** The routing edge that it took. */
-  route?: string;
+  /** A token fired it. */
+  byToken?: true;
 }
 
 export interface NodeFailed extends OfNode {
@@ -84,22 +123,22 @@ export interface NodeSkipped extends OfNode {
 }
 
 /** The firing of an `iterIn`. */
-export interface IterationStarted extends OfNode {
+export interface IterationStarted extends OfNode, Routing {
   type: "iteration_started";
-  route?: string;
 }
 
 /** The firing of an `iterOut`. */
-export interface IterationEnded extends OfNode {
+export interface IterationEnded extends OfNode, Routing {
   type: "iteration_ended";
   /** Set on a loop's last iteration: by its `stop` input, its budget, or a node's `context.stop()`. */
   endedBy?: "stop" | "budget" | "node";
-  route?: string;
 }
 
 export type GraphEvent =
   | GraphStarted
   | GraphEnded
+  | UserMessage
+  | TurnEnded
   | NodeStarted
   | NodeRestarted
   | NodeEnded

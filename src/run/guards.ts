@@ -22,6 +22,8 @@ export const isGraphEvent = guard(
   "node_failed",
   "graph_started",
   "graph_ended",
+  "user_message",
+  "turn_ended",
 );
 export const isAction = guard(...ACTIONS);
 export const isObservation = guard(...OBSERVATIONS);

@@ -20,3 +20,13 @@ export function sameJson(a: unknown, b: unknown): boolean {
     Object.hasOwn(b, key) && sameJson(Reflect.get(a, key), Reflect.get(b, key));
   return keys.length === Object.keys(b).length && keys.every(same);
 }
+
+/** The value at a dotted path, through own properties alone. A key with dots in it is found too. */
+export function lookUp(root: unknown, path: string): Json | undefined {
+  const field = (value: unknown, key: string): Json | undefined =>
+    typeof value === "object" && value !== null && Object.hasOwn(value, key)
+      ? Reflect.get(value, key)
+      : undefined;
+  const whole = field(root, path);
+  return whole === undefined ? path.split(".").reduce(field, root as Json | undefined) : whole;
+}

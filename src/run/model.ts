@@ -30,6 +30,8 @@ export interface ToolDescription {
   description: string;
   /** A JSON Schema. */
   parameters?: JsonObject;
+  /** It is not repeatable. */
+  hasEffects?: boolean;
 }
 
 export interface ModelRequest {
@@ -40,6 +42,8 @@ export interface ModelRequest {
   temperature?: number;
   maxTokens?: number;
   stop?: string[];
+  /** A JSON Schema that the reply should fit. */
+  responseSchema?: JsonObject;
   signal: AbortSignal;
   /** Takes the reply's text as it arrives. */
   onToken(text: string): void;
@@ -54,6 +58,8 @@ export interface ModelReply {
   cachedTokens?: number;
   /** The reply stopped at the model's output limit. */
   truncated?: boolean;
+  /** A content filter withheld the reply. */
+  blocked?: boolean;
 }
 
 export type ModelFunction = (request: ModelRequest) => string | ModelReply | Promise<string | ModelReply>;

@@ -1,7 +1,9 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Hop } from "./hop";
 import type { Json, JsonObject } from "./json";
-import type { Message, ModelReply, ModelRequest, Usage } from "./model";
-import type { Schema } from "./tool";
+import type { Message, ModelReply, ModelRequest, ToolDescription, Usage } from "./model";
+import type { AnyTool, Schema } from "./tool";
+import type { Scene } from "./turns";
 
 export interface Port {
   name: string;
@@ -32,24 +34,33 @@ export interface NodeType<Config = JsonObject> {
   check?(config: Config, offer: Offer): string | undefined;
   /** Its `text` output is a model's, and it waits for a token where the graph names an `entry`. */
   isModel?: boolean;
+  /** @internal It can own a conversation. */
+  converses?: boolean;
+  /** @internal It is held to the budgets of hops. */
+  isHop?: boolean;
   /** Gives the outputs by handle. One that is left out does not travel. The inputs are frozen. */
   run(inputs: JsonObject, context: NodeContext<Config>): unknown;
 }
 
 /** A node type whatever its config and inputs, as lists of them hold it. */
 export interface AnyNodeType extends Pick<NodeType, "type" | "repeatable" | "isModel"> {
-  inputs?: PortList | ((config: never) => PortList | undefined);
-  outputs?: PortList | ((config: never) => PortList | undefined);
+  inputs?: PortList | CallableFunction;
+  outputs?: PortList | CallableFunction;
   configSchema?: StandardSchemaV1;
-  check?(config: never, offer: Offer): string | undefined;
-  run(inputs: never, context: never): unknown;
+  check?: CallableFunction;
+  run: CallableFunction;
 }
 
 export interface ModelCall
-  extends Partial<Pick<ModelRequest, "tools" | "temperature" | "maxTokens" | "stop">> {
+  extends Partial<
+    Pick<ModelRequest, "tools" | "temperature" | "maxTokens" | "stop" | "responseSchema" | "agentId">
+  > {
   messages: readonly Message[];
   /** A name in the Flow's `models`. */
   model?: string;
+  timeoutMs?: number;
+  /** A ceiling on the reply's tokens that comes from a budget. It is not recorded, so it may differ in a replay. */
+  tokenCap?(): number;
 }
 
 export interface AgentCall {
@@ -80,12 +91,17 @@ export interface NodeContext<Config = JsonObject> {
   state: JsonObject;
 
   model(call: ModelCall): Promise<ModelReply & { usage: Usage }>;
-  /** Calls one of the Flow's tools. */
-  tool(name: string, args?: unknown): Promise<Json | undefined>;
-  /** Any other work whose result must not be lost. Unless it is `repeatable`, it starts at most once. */
+  /** The Flow's tools. */
+  readonly tools: readonly ToolDescription[];
+  /** Calls a tool, or the Flow's of this name. */
+  tool(tool: AnyTool | string, args?: unknown): Promise<Json | undefined>;
+  /**
+   * Any other work whose result must not be lost. Unless it is `repeatable`, it starts at most once.
+   * Recorded calls inside it go through `inner`.
+   */
   record<Value>(
     name: string,
-    work: (signal: AbortSignal) => Value | Promise<Value>,
+    work: (inner: NodeContext<Config>) => Value | Promise<Value>,
     options?: RecordOptions,
   ): Promise<Value>;
   /** Waits for a person's answer. */
@@ -108,6 +124,13 @@ export interface NodeContext<Config = JsonObject> {
   log(line: string): void;
   /** Ends the node, and with it the loop around it, or the graph if there is none. */
   stop(): never;
+
+  /** @internal A context whose calls are numbered by themselves, so that their order among others does not matter. */
+  fork(): NodeContext<Config>;
+  /** @internal */
+  readonly scene: Scene;
+  /** @internal */
+  readonly hop: Hop;
 }
 
 export interface RecordOptions {

@@ -9,6 +9,7 @@ import type { Usage } from "./model";
 import type { Settings } from "./settings";
 import type { State, Status, Summary } from "./state";
 import { branch, type Injection, injections, replaced } from "./steering";
+import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./trail";
 
 export interface AgentSummary {
   id: string;
@@ -58,7 +59,7 @@ export class Run {
   /** What the run last said to its user, as text. */
   get reply(): string | undefined {
     const result = this.result();
-    return result === undefined ? undefined : asText(result);
+    return this.#summary.reply ?? (result === undefined ? undefined : asText(result));
   }
 
   get events(): readonly RunEvent[] {
@@ -88,6 +89,21 @@ export class Run {
   /** A line for each firing of a node, and for each node that was skipped, with the reason. */
   get log(): LogLine[] {
     return logOf(this.events);
+  }
+
+  /** The trail of firings along routing edges, with the edge that each took. */
+  get hops(): TrailHop[] {
+    return hopsOf(this.events);
+  }
+
+  /** What `prompt` nodes have extracted. */
+  get data(): JsonObject {
+    return dataOf(this.events);
+  }
+
+  /** The trail and the data, with the checkpoint and what is left of the budgets. */
+  get record(): RunRecord {
+    return recordOf(this.events, this.state);
   }
 
   /** The questions and approvals that wait for a person. */

@@ -8,6 +8,10 @@ export interface Limits {
   timeoutMs?: number;
   /** Tokens passed along routing edges in one walk of a graph, or one iteration of a loop. */
   maxHops?: number;
+  /** Hops after the first, record writes, and tool calls with side effects, by `prompt` nodes. */
+  actions?: number;
+  /** Rounds of tool calls in one `prompt` hop. */
+  toolStepsPerHop?: number;
 }
 
 /** Bounds on each agent. */
@@ -30,6 +34,8 @@ export interface Settings extends AgentLimits {
   /** The names of the tools on offer. */
   tools: string[];
   seed: string;
+  /** The run acts for the user, and so reaches private memories. */
+  asSelf?: true;
   /** Set on a run that another system recorded. It can be read and rewound, but not continued. */
   recordedBy?: string;
 }
@@ -45,4 +51,12 @@ export const DEFAULT_AGENT_LIMITS: Readonly<AgentLimits> = Object.freeze({
   maxOutputLength: 4000,
 });
 
-export const DEFAULT_MAX_HOPS = 50;
+/** Where a limit is not set, these bound the hops of one walk, afresh in each iteration and each turn. */
+export const HOP_LIMITS = Object.freeze({
+  tokens: 100_000,
+  actions: 50,
+  timeoutMs: 120_000,
+  maxHops: 50,
+  toolStepsPerHop: 8,
+  tokensPerCall: 32_000,
+});

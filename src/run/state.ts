@@ -21,6 +21,7 @@ export interface Summary {
   usage: Usage;
   failure?: Failure;
   result?: Json;
+  reply?: string;
 }
 
 /** What follows from a journal's events. Each event is applied once, in constant time. */
@@ -40,10 +41,15 @@ export class State {
   root?: Agent;
   settings!: Settings;
   usage: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
+  /** The actions that `prompt` hops have spent. */
+  actions = 0;
   length = 0;
   elapsed = 0;
   /** The value of `elapsed` when the run's time limit last began afresh. */
   clockStart = 0;
+  /** For a conversation: whether its next turn is the user's, or a turn is under way. */
+  turn?: "awaited" | "running";
+  #reply?: string;
   #halt?: Failure;
   #graphEnd?: GraphEnded;
   #openWalks = 0;
@@ -58,8 +64,11 @@ export class State {
 
   get status(): Status {
     const code = this.failure?.code;
-    if (code) return code === "TIMEOUT" ? "TIMED_OUT" : code === "CANCELLED" ? code : "FAILED";
+    if (code === "TIMEOUT" || code === "CANCELLED") return code === "TIMEOUT" ? "TIMED_OUT" : code;
+    // A failed turn does not end its conversation.
+    if (code) return this.turn === "running" && code !== "STORAGE_FAILED" ? "WAITING" : "FAILED";
     if (this.root?.outcome || this.#graphEnd) return "COMPLETED";
+    if (this.turn === "awaited") return "WAITING";
     // Whether a graph can move takes its node types to tell, so the driver records when none can.
     return this.movable.size > 0 || (this.#openWalks > 0 && !this.#idle) ? "RUNNING" : "WAITING";
   }
@@ -68,7 +77,7 @@ export class State {
     const { length, usage, status, failure } = this;
     const end = status === "COMPLETED" ? (this.root?.outcome ?? this.#graphEnd) : undefined;
     const result = end && "result" in end ? end.result : undefined;
-    return { length, steps: this.steps.length - 1, status, usage, failure, result };
+    return { length, steps: this.steps.length - 1, status, usage, failure, result, reply: this.#reply };
   }
 
   get questions(): CallAsked[] {
@@ -132,6 +141,19 @@ export class State {
         this.#endWalk(event);
         this.#extendStep();
         break;
+      case "user_message":
+        for (const attempt of this.walk().attempts) attempt.close();
+        [this.turn, this.#reply, this.#halt, this.clockStart] = [
+          "running",
+          undefined,
+          undefined,
+          this.elapsed,
+        ];
+        break;
+      case "turn_ended":
+        [this.turn, this.#reply] = ["awaited", event.reply];
+        this.#extendStep();
+        break;
       case "node_started": {
         const attempt = new Attempt(event, this.walk(event.walk));
         attempt.walk.attempts.add(attempt);
@@ -147,6 +169,7 @@ export class State {
       case "node_ended":
         this.#attempt(event.scope).close();
         this.scopes.delete(event.scope);
+        this.actions += event.hop?.actions ?? 0;
         this.#completeStep();
         break;
       case "node_skipped":
@@ -163,6 +186,7 @@ export class State {
     this.walks.set(walk.id, walk);
     owner?.nested.push(walk);
     this.#openWalks++;
+    if (!owner && event.graph.requiresUserMessage === true) this.turn = "awaited";
   }
 
   #endWalk(event: GraphEnded): void {
@@ -171,7 +195,7 @@ export class State {
     walk.ended = true;
     this.#openWalks--;
     for (const attempt of walk.attempts) attempt.close();
-    if (!owner) this.#graphEnd = event;
+    if (!owner) [this.#graphEnd, this.#reply, this.turn] = [event, event.reply, undefined];
     else
       this.#report(
         owner,

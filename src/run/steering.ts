@@ -13,6 +13,7 @@ import { Attempt } from "./walks";
 
 /** An event from outside. The journal fills in the rest. */
 export type Injection =
+  | { type: "user_message"; content: string }
   | { type: "user_query"; content: string }
   | { type: "llm_output"; reply: string }
   | { type: "exec_action"; code: string }
@@ -80,6 +81,9 @@ export function replaced(journal: Journal, length: number, id: string, injection
   const events = journal.events.slice(0, length);
   const index = events.findIndex((event) => event.id === id);
   const old = events[index];
+  if (old?.type === "user_message" && injection.type === old.type) {
+    return branch(journal, index, [{ ...old, content: String(injection.content), injected: true }]);
+  }
   if (!old || !isAgentEvent(old)) throw invalid(`No agent of this run has an event "${id}".`);
   const draft = toDraft(old.agentId, injection);
   const agent = journal.state.agent(old.agentId);

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { JsonObject } from "./json";
+import type { NodeContext } from "./node";
 import type { Workspace } from "./workspace";
 
 /** A JSON Schema, or a Standard Schema (Zod, ArkType, …) that can give one. */
@@ -24,8 +25,7 @@ export interface GraphTool extends Pick<Tool, "name" | "description" | "paramete
 }
 
 /** A tool whatever its arguments, as lists of tools hold them. */
-export type AnyTool =
-  Tool | GraphTool | (Omit<Tool<unknown>, "run"> & { run(args: never, context: ToolContext): unknown });
+export type AnyTool = Tool | GraphTool | (Omit<Tool<unknown>, "run"> & { run: CallableFunction });
 
 export interface ToolContext {
   runId: string;
@@ -35,4 +35,6 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The run's files. Changes land together with the tool's result, and not at all if it throws. */
   files: Workspace;
+  /** Where a node calls the tool: the node's context, for recorded calls from inside this one. */
+  node?: NodeContext<unknown>;
 }

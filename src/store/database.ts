@@ -2,10 +2,12 @@ import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from "
 import { messageOf, RunFailure, TabloomError } from "../run/errors";
 import type { Origin } from "../run/journal";
 import type { Usage } from "../run/model";
+import type { Desk, Tables } from "../run/records";
 import type { Status } from "../run/state";
 import type { Line } from "../sandbox/lines";
 
 const DATABASE_VERSION = 1;
+const DESK_TABLES = ["records", "memories", "receipts"] as const;
 
 export interface RunSummary {
   id: string;
@@ -42,6 +44,9 @@ export interface Page {
 interface Schema extends DBSchema {
   runs: { key: string; value: RunRow; indexes: { segments: string } };
   pages: { key: [string, number]; value: Page };
+  records: { key: string; value: Tables["records"] };
+  memories: { key: string; value: Tables["memories"] };
+  receipts: { key: string; value: Tables["receipts"] };
 }
 
 export type Database = IDBPDatabase<Schema>;
@@ -54,6 +59,7 @@ export async function openDatabase(name: string): Promise<Database> {
         multiEntry: true,
       });
       db.createObjectStore("pages", { keyPath: ["segment", "start"] });
+      for (const table of DESK_TABLES) db.createObjectStore(table);
     },
     // A newer version wants the database. This page stops writing, and says so when it next tries.
     blocking: () => database.close(),
@@ -62,16 +68,47 @@ export async function openDatabase(name: string): Promise<Database> {
 }
 
 /** All of `work` is on disk when this resolves, or else none of it. */
-export async function write<T>(
-  database: Database,
-  work: (tx: Transaction<"readwrite">) => Promise<T>,
-): Promise<T> {
+export function write<T>(database: Database, work: (tx: Transaction<"readwrite">) => Promise<T>): Promise<T> {
   const tx = database.transaction(["runs", "pages"], "readwrite", { durability: "strict" });
-  const abort = (error: unknown): never => {
+  return allOrNothing(tx, work(tx));
+}
+
+/** Likewise, for the records. */
+export async function atDesk<T>(database: Database, work: (desk: Desk) => Promise<T>): Promise<T> {
+  const tx = database.transaction(DESK_TABLES, "readwrite", { durability: "strict" });
+  const desk: Desk = {
+    get: (table, key) => tx.objectStore(table).get(key as never) as never,
+    async list(table) {
+      const [keys, values] = await Promise.all([
+        tx.objectStore(table).getAllKeys(),
+        tx.objectStore(table).getAll(),
+      ]);
+      return keys.map((key, index) => [key, values[index]]) as never;
+    },
+    async put(table, key, value) {
+      await (value === undefined
+        ? tx.objectStore(table).delete(key as never)
+        : tx.objectStore(table).put(value as never, key as never));
+    },
+  };
+  return allOrNothing(tx, work(desk));
+}
+
+async function allOrNothing<T>(
+  tx: Pick<Transaction<"readwrite">, "abort" | "error" | "done">,
+  work: Promise<T>,
+): Promise<T> {
+  // The work's own error is the one to tell, not the abort that follows from it.
+  const done = tx.done.then(
+    () => undefined,
+    (error: unknown) => ({ error }),
+  );
+  const result = await work.catch((error) => {
     if (!tx.error) tx.abort();
     throw tx.error ?? error;
-  };
-  const [result] = await Promise.all([work(tx).catch(abort), tx.done]);
+  });
+  const failed = await done;
+  if (failed) throw failed.error;
   return result;
 }
 

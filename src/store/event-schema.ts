@@ -39,7 +39,10 @@ const walk = v.optional(text);
 const ofNode = { walk, nodeId: text, step: v.optional(count) };
 const owner = v.optional(v.object(ofCall));
 const start = { owner, settings: v.optional(settings), files: v.optional(v.record(text, text)) };
-const route = v.optional(text);
+const tried = v.object({ edge: text, name: text, target: text, saw: v.optional(object) });
+const routing = { route: v.optional(text), tried: v.optional(v.array(tried)) };
+const budgets = { tokens: v.number(), actions: v.number() };
+const toolCalls = v.optional(v.array(v.object({ name: text, ok: v.boolean(), ms: count })));
 const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
 
 const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
@@ -87,13 +90,16 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
   scope_parked: { scope: text },
   graph_started: { walk, graph: object, inputs: object, ...start },
-  graph_ended: { walk, error: v.optional(text) },
+  graph_ended: { walk, reply: v.optional(text), error: v.optional(text) },
+  user_message: { content: text, attachments: v.optional(names) },
+  turn_ended: { reply: v.optional(text) },
   node_started: ofNode,
   node_restarted: { ...ofNode, scope: text },
   node_ended: {
     ...ofNode,
     scope: text,
-    route,
+    ...routing,
+    hop: v.optional(v.object({ ...budgets, left: v.object(budgets), toolCalls, wrote: v.optional(text) })),
     outputs: v.optional(object),
     state: v.optional(object),
     writes: v.optional(
@@ -101,11 +107,21 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     ),
     transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
     logs: v.optional(names),
+    patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
+    data: v.optional(object),
+    handover: v.optional(
+      v.object({
+        reply: v.optional(text),
+        next: v.optional(text),
+        go: v.optional(names),
+        message: v.optional(message),
+      }),
+    ),
   },
   node_failed: { ...ofNode, scope: text, error: text },
   node_skipped: { ...ofNode, reason: text },
-  iteration_started: { ...ofNode, route },
-  iteration_ended: { ...ofNode, route, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },
+  iteration_started: { ...ofNode, ...routing },
+  iteration_ended: { ...ofNode, ...routing, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },
   run_waiting: {},
   run_configured: { settings },
   run_halted: { failure: v.object({ code: text, message: text }) },
@@ -145,5 +161,7 @@ export function checkEvents(events: unknown[]): RunEvent[] {
   }
   const [first] = events as RunEvent[];
   if (!first || !("settings" in first)) throw new Error("It does not begin with the start of a run.");
+  // Whoever started the run in another store has no say over the private memories of this one.
+  for (const event of events as RunEvent[]) if ("settings" in event) delete event.settings?.asSelf;
   return events as RunEvent[];
 }

@@ -1,10 +1,11 @@
 import { RunFailure, TabloomError } from "../run/errors";
 import { Journal } from "../run/journal";
 import { Run } from "../run/run";
-import { type Database, openDatabase, type RunSummary, storageFailure, write } from "./database";
+import { atDesk, type Database, openDatabase, type RunSummary, storageFailure, write } from "./database";
 import { Ledger, type Shelf } from "./ledger";
 import { RunLocks } from "./locks";
 import { trimSegment } from "./pages";
+import { Records } from "./records";
 
 /** Opens the IndexedDB database of this name, creating it if need be. */
 export async function openStore(name = "tabloom"): Promise<Store> {
@@ -18,6 +19,7 @@ export async function openStore(name = "tabloom"): Promise<Store> {
 }
 
 export class Store {
+  readonly records: Records;
   readonly #shelf: Shelf;
   readonly #channel: BroadcastChannel;
   readonly #listeners = new Set<(id: string) => void>();
@@ -25,6 +27,7 @@ export class Store {
 
   /** @internal */
   constructor(database: Database) {
+    this.records = new Records(database.name, (work) => atDesk(database, work));
     this.#channel = new BroadcastChannel(`tabloom:${database.name}`);
     this.#channel.onmessage = ({ data }) => this.#notify(data);
     this.#shelf = {

@@ -30,10 +30,11 @@ export class Toolbox {
   readonly descriptions: ToolDescription[] = [];
   readonly #tools = new Map<string, Tool<unknown> | GraphTool>();
 
-  constructor(tools: readonly AnyTool[] = []) {
+  /** Tools that no cell calls may have any name that fits `pattern`. */
+  constructor(tools: readonly AnyTool[] = [], pattern?: RegExp) {
     for (const tool of tools as (Tool<unknown> | GraphTool)[]) {
       const { name, description, parameters } = tool;
-      if (typeof name !== "string" || !isToolName(name)) {
+      if (typeof name !== "string" || !(pattern?.test(name) ?? isToolName(name))) {
         throw invalid(`"${name}" cannot name a tool. Use letters, digits and _, and no builtin's name.`);
       }
       if (this.#tools.has(name)) throw invalid(`Two tools are named "${name}".`);
@@ -44,6 +45,7 @@ export class Toolbox {
         name,
         description,
         parameters: parameters ? jsonSchemaOf(parameters, `"${name}"`) : inputsOf(tool),
+        hasEffects: !("graph" in tool || tool.repeatable),
       });
     }
   }

@@ -3,6 +3,7 @@ import { Menu, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { IconButton } from "./controls";
 import { Home } from "./home";
+import { RecordsView } from "./records-view";
 import { RunView } from "./run-view";
 import { SettingsDialog } from "./settings-dialog";
 import { Sidebar } from "./sidebar";
@@ -46,7 +47,15 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
         />
         <span class="brand">Tabloom</span>
       </div>
-      <main>{session ? <RunView key={session.id} session={session} /> : <Home bench={bench} />}</main>
+      <main>
+        {session ? (
+          <RunView key={session.id} session={session} />
+        ) : bench.recordsOpen.value ? (
+          <RecordsView bench={bench} />
+        ) : (
+          <Home bench={bench} />
+        )}
+      </main>
       <Toast bench={bench} />
       {bench.settingsOpen.value && <SettingsDialog bench={bench} />}
     </div>

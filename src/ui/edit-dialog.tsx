@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { DoneOutput, ExecAction, Injection, Json, LlmOutput, UserQuery } from "../index";
+import type { DoneOutput, ExecAction, Injection, Json, LlmOutput, UserMessage, UserQuery } from "../index";
 import { Dialog } from "./controls";
 import { asText } from "./format";
 import type { Session } from "./session";
 
-export type Editable = UserQuery | LlmOutput | ExecAction | DoneOutput;
+export type Editable = UserMessage | UserQuery | LlmOutput | ExecAction | DoneOutput;
 
 interface Edit {
   noun: string;
@@ -17,6 +17,8 @@ function editOf(event: Editable): Edit {
   switch (event.type) {
     case "user_query":
       return { noun: "task", text: event.content, toEvent: (content) => ({ type: event.type, content }) };
+    case "user_message":
+      return { noun: "message", text: event.content, toEvent: (content) => ({ type: event.type, content }) };
     case "llm_output":
       return { noun: "reply", text: event.reply, toEvent: (reply) => ({ type: event.type, reply }) };
     case "exec_action":

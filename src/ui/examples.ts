@@ -16,6 +16,11 @@ export const EXAMPLES: Example[] = [
     about: "A loop around that loop, which learns from a failed try.",
   },
   { file: "react", name: "ReAct", about: "A router sends each action down its tool's branch." },
+  { file: "quote", name: "Insurance quote", about: "A conversation in three stages, with tools and state." },
+  { file: "invoice", name: "Invoice extraction", about: "One request, and JSON that is held to a schema." },
+  { file: "workers", name: "Parallel workers", about: "Two argue side by side, and a third joins them." },
+  { file: "triage", name: "Support triage", about: "Conditions route a ticket, or let it fall through." },
+  { file: "review", name: "Draft and review", about: "A cycle that goes round until it is approved." },
 ];
 
 /** A scripted reply, for a prompt whose last message has the text `when`. */

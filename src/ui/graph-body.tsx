@@ -1,19 +1,32 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
+import type { GraphNode } from "../index";
 import { AgentPanel } from "./agent-panel";
 import { AgentTree } from "./agent-tree";
+import { Chat } from "./chat";
+import { Code } from "./code";
 import { Tabs } from "./controls";
 import { Files } from "./files";
 import { Firings } from "./firings";
+import { asText } from "./format";
 import type { Session } from "./session";
+import { Trail } from "./trail";
 
 /** The ways to look at a run that has a graph in it. Those with nothing to show are left out. */
 export function GraphBody({ session }: { session: Session }): JSX.Element {
   const view = session.view.value;
   const hasAgents = view.agentIds.length > 0;
+  const types = new Set(
+    (Array.isArray(view.graph?.nodes) ? view.graph.nodes : []).map(
+      (node) => (node as GraphNode | null)?.type,
+    ),
+  );
   const offered = {
     Agents: hasAgents && !view.graph,
+    Chat: view.graph?.requiresUserMessage === true || view.events.some(({ type }) => type === "turn_ended"),
+    Trail: types.has("prompt"),
     Nodes: true,
+    State: view.graph !== undefined && (types.has("chat") || Array.isArray(view.graph.containers)),
     "Its agents": hasAgents && view.graph,
     Files: view.graph && view.files.size > 0,
   };
@@ -27,6 +40,9 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
           <Tabs names={names} current={tab} onPick={setPicked} />
         </div>
       )}
+      {tab === "Chat" && <Chat session={session} />}
+      {tab === "Trail" && <Trail session={session} />}
+      {tab === "State" && <State session={session} />}
       {tab === "Nodes" && <Firings session={session} />}
       {tab?.match(/agents/i) && <AgentsBody session={session} />}
       {tab === "Files" && <Files view={view} />}
@@ -39,6 +55,24 @@ export function AgentsBody({ session }: { session: Session }): JSX.Element {
     <div class="run-body">
       <AgentTree session={session} />
       <AgentPanel session={session} />
+    </div>
+  );
+}
+
+function State({ session: { bench, view } }: { session: Session }): JSX.Element {
+  const text = useMemo(() => {
+    try {
+      const { transcripts: _, ...state } = bench.flowFor(view.value).inspect(view.value);
+      return asText(state);
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }, [view.value]);
+  return (
+    <div class="scroll">
+      <div class="transcript">
+        <Code text={text} />
+      </div>
     </div>
   );
 }

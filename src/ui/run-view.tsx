@@ -22,7 +22,7 @@ export function RunView({ session }: { session: Session }): JSX.Element {
       <Problem session={session} />
       <Questions session={session} />
       {hasGraph ? <GraphBody session={session} /> : <AgentsBody session={session} />}
-      <BranchWarning session={session} />
+      <Warning session={session} />
     </div>
   );
 }
@@ -128,27 +128,36 @@ function Problem({ session: { view, bench } }: { session: Session }): JSX.Elemen
   );
 }
 
-function BranchWarning({ session: { warning } }: { session: Session }): JSX.Element | null {
+const WARNINGS = {
+  effects: {
+    title: "These may happen again",
+    text: "The original run had these side effects after this point. Rewinding does not undo them, and the branch may repeat them.",
+    confirm: "Branch anyway",
+  },
+  limits: {
+    title: "This run asks for higher limits",
+    text: "It may take more time and tokens than a run of your own.",
+    confirm: "Allow and run",
+  },
+};
+
+function Warning({ session: { warning } }: { session: Session }): JSX.Element | null {
   if (!warning.value) return null;
-  const { effects, accept } = warning.value;
+  const { about, items, accept } = warning.value;
+  const { text, ...wording } = WARNINGS[about];
   return (
     <Dialog
-      title="These may happen again"
-      confirm="Branch anyway"
+      {...wording}
       onConfirm={accept}
       onClose={() => {
         warning.value = undefined;
       }}
     >
-      <p>
-        The original run made {plural(effects.length, "call")} with side effects after this point. Rewinding
-        does not undo them, and the branch may repeat them.
-      </p>
+      <p>{text}</p>
       <pre>
-        {effects
-          .slice(0, 50)
-
-          .join("\n")}
+        {[...items.slice(0, 50), ...(items.length > 50 ? [`… and ${items.length - 50} more`] : [])].join(
+          "\n",
+        )}
       </pre>
     </Dialog>
   );

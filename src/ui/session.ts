@@ -1,6 +1,6 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { Flow, Run, Update } from "../index";
-import { preview } from "./format";
+import type { Flow, Limits, Run, Update } from "../index";
+import { raisedLimits, sideEffectsLeftOut } from "./warnings";
 import type { Workbench } from "./workbench";
 
 /** What a model has sent of a reply that is not complete. */
@@ -23,11 +23,14 @@ export class Session {
   readonly agentId = signal("root");
   readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
   readonly streams = signal<ReadonlyMap<string, Stream>>(new Map());
-  /** A branch that waits for a person to accept that these side effects may happen again. */
-  readonly warning = signal<{ effects: string[]; accept(): void } | undefined>(undefined);
+  /** What a person must accept first: side effects that a branch may repeat, or limits above the defaults. */
+  readonly warning = signal<{ about: "effects" | "limits"; items: string[]; accept(): void } | undefined>(
+    undefined,
+  );
   readonly #streams = new Map<string, Stream>();
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   #frame?: number;
+  #hasConsent = false;
 
   constructor(
     readonly bench: Workbench,
@@ -39,7 +42,7 @@ export class Session {
 
   drive(): Promise<void> {
     return this.#advance((flow, run, signal) =>
-      run.failure ? flow.retry(run, { signal }) : flow.drive(run, { signal }),
+      run.failure ? flow.retry(run, { signal, limits: this.#raisedFor(run) }) : flow.drive(run, { signal }),
     );
   }
 
@@ -47,8 +50,8 @@ export class Session {
     return this.#advance((flow, run, signal) => flow.step(run, { signal, eagerChildren: false }));
   }
 
-  send(text: string): Promise<void> {
-    return this.#advance((flow, run, signal) => flow.send(run, text, { signal }));
+  send(text: string, files: File[] = []): Promise<void> {
+    return this.#advance((flow, run, signal) => flow.send(run, text, { signal, attachments: files }));
   }
 
   pause(): void {
@@ -80,7 +83,7 @@ export class Session {
     };
     const effects = changed.id === this.id ? [] : sideEffectsLeftOut(newest, changed);
     if (effects.length === 0) return accept();
-    this.warning.value = { effects, accept: () => this.bench.attempt(accept) };
+    this.warning.value = { about: "effects", items: effects, accept: () => this.bench.attempt(accept) };
   }
 
   /** Follows what other tabs do to the run, until the function that it gives is called. */
@@ -117,6 +120,15 @@ export class Session {
         (session) => session.#advance(go),
       );
     if (this.#driving) return;
+    const raised = this.#hasConsent ? [] : raisedLimits(this.run.value, this.bench.settings.value.tokens);
+    if (raised.length > 0) {
+      const accept = (): Promise<void> => {
+        [this.#hasConsent, this.warning.value] = [true, undefined];
+        return this.bench.attempt(() => this.#advance(go));
+      };
+      this.warning.value = { about: "limits", items: raised, accept };
+      return;
+    }
     const flow = this.bench.flowFor(this.run.value);
     const stop = new AbortController();
     const unsubscribe = flow.subscribe((update) => this.#take(update));
@@ -137,6 +149,11 @@ export class Session {
         this.bench.setLive(this, false);
       });
     }
+  }
+
+  /** A run that has spent its budget goes on under the one in the settings. */
+  #raisedFor({ failure }: Run): Limits {
+    return failure?.code === "ACTIVATION_DENIED" ? { tokens: this.bench.settings.value.tokens } : {};
   }
 
   #take(update: Update): void {
@@ -164,14 +181,4 @@ export class Session {
       this.streams.value = new Map(this.#streams);
     });
   }
-}
-
-/** The calls and firings with side effects that a branch does not share with its original. */
-function sideEffectsLeftOut(original: Run, branch: Run): string[] {
-  const kept = branch.events;
-  return original.events.flatMap((event, index) => {
-    if (!("sideEffect" in event) || kept[index]?.type === event.type) return [];
-    if (event.type === "call_started") return [`${event.name}(${preview(event.args, 80)})`];
-    return event.type === "node_started" ? [`the node ${event.nodeId}`] : [];
-  });
 }

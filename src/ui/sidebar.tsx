@@ -1,4 +1,4 @@
-import { GitBranch, Plus, Settings2, Trash2, Upload } from "lucide-preact";
+import { GitBranch, Library, Plus, Settings2, Trash2, Upload } from "lucide-preact";
 import type { JSX } from "preact";
 import type { RunSummary } from "../index";
 import { Button, Dot, describeStatus, FileButton, IconButton } from "./controls";
@@ -34,6 +34,15 @@ export function Sidebar({ bench, onNavigate }: Props): JSX.Element {
         {(run) => <RunRow bench={bench} run={run} onNavigate={onNavigate} />}
       </Rows>
       <footer>
+        <Button
+          kind="quiet"
+          label="Records"
+          icon={Library}
+          onClick={() => {
+            bench.showRecords();
+            onNavigate();
+          }}
+        />
         <FileButton
           label="Import"
           icon={Upload}

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent, AgentSummary } from "../index";
 import { CallList } from "./call-list";
 import { type Editable, EditDialog } from "./edit-dialog";
 import { Entry } from "./entry";
+import { useFollowing } from "./following";
 import { plural } from "./format";
 import { Markdown } from "./markdown";
 import type { Session } from "./session";
@@ -80,29 +81,4 @@ function Activity({ session, agent }: Props): JSX.Element | null {
       </p>
     );
   return text ? <Markdown text={text} /> : <p class="activity">Thinking…</p>;
-}
-
-/** Keeps a growing list at its end for as long as the reader leaves it there. */
-function useFollowing() {
-  const scroller = useRef<HTMLDivElement>(null);
-  const content = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
-  const lastTop = useRef(0);
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => {
-      if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-    });
-    for (const element of [content.current, scroller.current]) if (element) observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-  function onScroll({
-    currentTarget: { scrollHeight, scrollTop, clientHeight },
-  }: {
-    currentTarget: HTMLElement;
-  }): void {
-    if (scrollHeight - scrollTop - clientHeight < 8) following.current = true;
-    else if (scrollTop < lastTop.current) following.current = false;
-    lastTop.current = scrollTop;
-  }
-  return { scroller, content, following, onScroll };
 }

@@ -1,5 +1,6 @@
 import { batch, computed, signal } from "@preact/signals";
 import {
+  DEFAULT_LIMITS,
   FILE_TOOLS,
   Flow,
   type FlowOptions,
@@ -7,6 +8,7 @@ import {
   importRun,
   type JsonObject,
   openStore,
+  type Records,
   type Run,
   type RunSummary,
   type Store,
@@ -29,6 +31,7 @@ export interface Notice {
   undo?(): void;
 }
 
+const RECORDS_ROUTE = "#/records";
 const RUN_ROUTE = /^#\/run\/(\w+)$/;
 
 /** The application's state: the stored runs, the one on screen, and the settings. */
@@ -40,6 +43,7 @@ export class Workbench {
   readonly live = signal<ReadonlyMap<string, Session>>(new Map());
   readonly session = signal<Session | undefined>(undefined);
   readonly notice = signal<Notice | undefined>(undefined);
+  readonly recordsOpen = signal(false);
   readonly settingsOpen = signal(false);
   readonly #store = signal<Store | undefined>(undefined);
   readonly #opened: Promise<void>;
@@ -60,6 +64,10 @@ export class Workbench {
 
   get store(): Store | undefined {
     return this.#store.value;
+  }
+
+  get records(): Records {
+    return this.#flow.value.records;
   }
 
   flowFor(run: Run): Flow {
@@ -153,6 +161,10 @@ export class Workbench {
     this.#go(undefined, "#/");
   }
 
+  showRecords(): void {
+    this.#go(undefined, RECORDS_ROUTE);
+  }
+
   setLive(session: Session, isLive: boolean): void {
     const live = new Map(this.live.value);
     if (isLive) live.set(session.id, session);
@@ -169,6 +181,7 @@ export class Workbench {
   #go(session: Session | undefined, hash: string): void {
     batch(() => {
       this.session.value = session;
+      this.recordsOpen.value = hash === RECORDS_ROUTE;
       this.notice.value = undefined;
     });
     if (this.options.ownsUrl && (location.hash || "#/") !== hash) history.pushState(null, "", hash);
@@ -177,7 +190,7 @@ export class Workbench {
   #followUrl(): void {
     const id = RUN_ROUTE.exec(location.hash)?.[1];
     if (id) this.attempt(() => this.open(id));
-    else this.session.value = undefined;
+    else [this.session.value, this.recordsOpen.value] = [undefined, location.hash === RECORDS_ROUTE];
   }
 
   async #openStore(): Promise<void> {
@@ -198,7 +211,9 @@ export class Workbench {
   }
 
   #newFlow(models: FlowOptions): Flow {
-    const limits = { tokens: this.settings.value.tokens };
+    // Left unset, the default also keeps routed flows to their own, smaller budget.
+    const { tokens } = this.settings.value;
+    const limits = tokens === DEFAULT_LIMITS.tokens ? {} : { tokens };
     return new Flow({
       ...models,
       store: this.store,

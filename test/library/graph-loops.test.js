@@ -239,7 +239,7 @@ describe("containers", () => {
       { types: { writes } },
     );
     expect(valuesOf(run, "w")).toEqual([1, 2, 3, 4]);
-    expect(flow.containers(run).m).toEqual({
+    expect(flow.inspect(run).containers.m).toEqual({
       last: 4,
       list: [2, 3, 4],
       total: 110,
@@ -247,7 +247,7 @@ describe("containers", () => {
       perEpisode: 7,
       custom: 4,
     });
-    expect(flow.containers(run.at(4)).m).toMatchObject({ list: ["start", 1], perStep: 1 });
+    expect(flow.inspect(run.at(4)).containers.m).toMatchObject({ list: ["start", 1], perStep: 1 });
   });
 
   test("are used by one node at a time, in topological order and then by place", async () => {
@@ -271,7 +271,7 @@ describe("containers", () => {
     const { run, flow } = await walk(graph(nodes, "c > late; late > a; c > b; b > d", more), {
       types: { appends },
     });
-    expect(flow.containers(run).m.order).toBe("abd");
+    expect(flow.inspect(run).containers.m.order).toBe("abd");
   });
 
   test("take no write from a node that fails", async () => {
@@ -283,7 +283,7 @@ describe("containers", () => {
       }),
       { types: { half } },
     );
-    expect([run.failure.message, flow.containers(run).m]).toEqual([
+    expect([run.failure.message, flow.inspect(run).containers.m]).toEqual([
       expect.stringContaining('no state "typo"'),
       { n: 0 },
     ]);

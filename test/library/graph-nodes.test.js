@@ -98,14 +98,14 @@ describe("llmCall", () => {
       ),
       { model },
     );
-    expect(flow.containers(run).graph_state.said).toEqual(["q0", "q0+q0+q1"]);
+    expect(flow.inspect(run).containers.graph_state.said).toEqual(["q0", "q0+q0+q1"]);
   });
 
   test("fails the run with LLM_FAILED, and is held to the token budget", async () => {
     expect((await fire("llmCall", {}, { model: () => Promise.reject(new Error("no")) })).code).toBe(
       "LLM_FAILED",
     );
-    const model = () => ({ text: "", usage: { inputTokens: 6, outputTokens: 4 } });
+    const model = () => ({ text: "ok", usage: { inputTokens: 6, outputTokens: 4 } });
     const { run, flow } = await walk(repeated("llmCall", "go", 5, { limits: { tokens: 1e9 } }), {
       model,
       limits: { tokens: 25 },

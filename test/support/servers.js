@@ -22,6 +22,11 @@ async function mcpServer() {
 export default async function setup(project) {
   const aimock = new LLMock({ port: 0, host: "127.0.0.1" });
   aimock.onMessage("six times seven", { content: "Let me work it out.\n```js\ndone(6 * 7)\n```" });
+  aimock.addFixture({
+    match: { predicate: ({ messages }) => messages.at(-1).role === "tool" },
+    response: { content: "It is logged." },
+  });
+  aimock.onMessage("Use the log tool", { toolCalls: [{ name: "log", arguments: '{"message":"noted"}' }] });
   const [strict, mcp] = await Promise.all([strictServer(), mcpServer(), aimock.start()]);
   project.provide("urls", {
     aimock: aimock.url,
@@ -31,5 +36,7 @@ export default async function setup(project) {
   });
   project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
   project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
+  const cases = outsideFiles("jsonlogic")?.find(([name]) => name === "tests.json");
+  project.provide("jsonLogicCases", cases && JSON.parse(cases[1]));
   return () => Promise.all([aimock.stop(), strict.close(), mcp.close()]);
 }

@@ -11,6 +11,13 @@ const ALLOWED_HEADERS = [
   "anthropic-dangerous-direct-browser-access",
 ];
 
+const REFUSALS = {
+  "too-long": "This model's maximum context length is 10 tokens.",
+  "cap-too-high": "max_tokens is too large: this model supports at most 4096 completion tokens.",
+  "no-schemas": "response_format of type json_schema is not supported with this model.",
+  "no-tools": "The model does not support tools.",
+};
+
 /**
  * A stand-in for a model server that is as strict about CORS as a real one. Its replies are scripted.
  *
@@ -51,7 +58,7 @@ export function strictServer(reply = () => "```js\ndone(6 * 7)\n```") {
     };
     if (step === "401") return refuse(401, `Incorrect key: ${key} ${request.headers["x-gateway-token"]}`);
     if (step === "429") return refuse(429, "Slow down.", { "retry-after": "0.05" });
-    if (step === "too-long") return refuse(400, "This model's maximum context length is 10 tokens.");
+    if (step in REFUSALS) return refuse(400, REFUSALS[step]);
     if (step === "redirect") return response.writeHead(307, { location: `/${name}-moved/ok/` }).end();
     if (/^\d+$/.test(step)) return refuse(Number(step), "No.");
 

@@ -2,7 +2,7 @@ import type { Firing } from "./firing";
 import type { Vertex } from "./plan";
 
 /** Lets firings start in the order they were decided on, one at a time for each vertex and each container. */
-export class Turns {
+export class Queues {
   readonly #queues = new Map<Vertex | string, Firing[]>();
 
   /** The firing of this vertex that may run now. */

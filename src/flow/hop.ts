@@ -1,0 +1,125 @@
+import type { Firing } from "../graph/firing";
+import { messageData } from "../graph/routing";
+import { RunFailure } from "../run/errors";
+import type { Routing } from "../run/graph-events";
+import type { Budgets, Hop } from "../run/hop";
+import type { Journal } from "../run/journal";
+import type { Json, JsonObject } from "../run/json";
+import { totalTokens } from "../run/model";
+import { Denied, type RecordFields, type StoredRecord } from "../run/records";
+import { HOP_LIMITS } from "../run/settings";
+import { toJson } from "../sandbox/packing";
+import { type CallPlan, Refusal } from "./calls";
+import type { Host } from "./host";
+import { route, visitorOf } from "./routes";
+import type { Staging } from "./staging";
+
+type MakeCall = (name: string, args: unknown, plan: () => CallPlan) => Promise<Json>;
+
+/** A `prompt` node's firing, with the budgets of its walk, its route, and the records. */
+export class HopScene implements Hop {
+  readonly #firing: Firing;
+  readonly #spent = { actions: 0, tokens: 0 };
+
+  constructor(
+    private readonly host: Host,
+    private readonly journal: Journal,
+    private readonly staging: Staging,
+    private readonly call: MakeCall,
+  ) {
+    this.#firing = staging.firing;
+  }
+
+  get data(): JsonObject {
+    return messageData(this.#firing);
+  }
+
+  get references(): { name: string; content: string }[] {
+    return this.#firing.node.references ?? [];
+  }
+
+  get isFirst(): boolean {
+    return this.#firing.purse.hops === 0;
+  }
+
+  get toolSteps(): number {
+    return this.journal.state.settings.limits.toolStepsPerHop ?? HOP_LIMITS.toolStepsPerHop;
+  }
+
+  /** A limit that is set bounds the whole run. One that is not bounds the hops of this walk, iteration or turn. */
+  get left(): Budgets {
+    const { settings, usage, actions: actionsOfRun } = this.journal.state;
+    const { tokens, actions } = settings.limits;
+    const { purse } = this.#firing;
+    return {
+      tokens:
+        tokens === undefined
+          ? HOP_LIMITS.tokens - purse.tokens - this.#spent.tokens
+          : tokens - totalTokens(usage),
+      actions:
+        (actions === undefined ? HOP_LIMITS.actions - purse.actions : actions - actionsOfRun) -
+        this.#spent.actions,
+    };
+  }
+
+  charge(deed: string): void {
+    if (this.left.actions < 1)
+      throw new RunFailure(
+        "ACTIVATION_DENIED",
+        `No action is left in the budget for ${deed}. Retry with higher limits.actions.`,
+      );
+    this.#spent.actions++;
+  }
+
+  spend(tokens: number): void {
+    this.#spent.tokens += tokens;
+  }
+
+  async route(outputs: JsonObject, data?: JsonObject): Promise<boolean> {
+    const choose = async () => ({
+      value: toJson(await route(this.host, this.journal, this.#firing, { outputs, data })),
+    });
+    const chosen =
+      this.#firing.node.routes.length === 0
+        ? { tried: [] }
+        : await this.call("route", null, () => ({ kind: "work", repeatable: true, perform: choose }));
+    this.staging.effects.data = data;
+    this.staging.routing = chosen as Routing;
+    return this.staging.routing.route !== undefined;
+  }
+
+  async read(urn: string): Promise<Json> {
+    const perform = async () => ({
+      value: toJson(await this.host.records.read(this.#visitor, urn).catch(refuse)),
+    });
+    return this.call("read_record", { urn }, () => ({ kind: "work", repeatable: true, perform }));
+  }
+
+  async write(
+    name: string,
+    args: JsonObject,
+    urn: string,
+    fieldsFor: (old?: StoredRecord) => RecordFields,
+  ): Promise<string> {
+    const plan = (): CallPlan => ({
+      kind: "work",
+      repeatable: "with receipt",
+      perform: async (_, receipt) => ({
+        value: await this.host.records.change(this.#visitor, receipt ?? "", urn, fieldsFor).catch(refuse),
+      }),
+    });
+    return (await this.call(name, args, plan)) as string;
+  }
+
+  report(details: Parameters<Hop["report"]>[0]): void {
+    this.staging.effects.hop = toJson({ ...this.#spent, left: this.left, ...details }) as never;
+  }
+
+  get #visitor(): ReturnType<typeof visitorOf> {
+    return visitorOf(this.journal, this.#firing);
+  }
+}
+
+function refuse(error: unknown): never {
+  throw error instanceof Denied ? new Refusal("DENIED", error.message) : error;
+}

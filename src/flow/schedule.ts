@@ -1,0 +1,61 @@
+import type { Graph } from "../graph/format";
+import { invalid, messageOf } from "../run/errors";
+import type { Run } from "../run/run";
+import type { Records } from "../store/records";
+import type { Flow } from "./flow";
+import type { StartOptions } from "./options";
+
+/** A timer may fire late, but a tick from longer ago than this was slept through, and is dropped. */
+const MAX_LATE_MS = 5 * 60_000;
+const MAX_TIMER_MS = 60_000;
+
+export interface Schedule extends StartOptions {
+  /** Tabs that use one store and one name fire each tick once between them. */
+  name: string;
+  /** Five fields, or six with the seconds first. */
+  cron: string;
+  /** An IANA name. By default the machine's. */
+  timeZone?: string;
+  onRun?(run: Run): void;
+}
+
+/** Starts and drives a run at each tick, for as long as the page is open. Gives the way to stop. */
+export async function schedule(
+  flow: Flow,
+  records: Records,
+  task: string | Graph,
+  given: Schedule,
+): Promise<() => void> {
+  const { name, cron, timeZone, onRun, ...options } = given;
+  if (!name) throw invalid("A schedule needs a name.");
+  const { failure } = flow.start(task, options);
+  if (failure) throw invalid(failure.message);
+  const nextAfter = await ticksOf(cron, timeZone);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  async function fire(tick: number): Promise<void> {
+    if (!(await records.claim(name, tick))) return;
+    const run = await flow.drive(flow.start(task, options));
+    onRun?.(run);
+  }
+  function waitFor(tick?: number): void {
+    if (tick === undefined) return;
+    const late = Date.now() - tick;
+    if (late >= 0 && late < MAX_LATE_MS) fire(tick).catch(reportError);
+    const next = late >= 0 ? nextAfter(Date.now()) : tick;
+    if (next !== undefined) timer = setTimeout(waitFor, Math.min(next - Date.now(), MAX_TIMER_MS), next);
+  }
+  waitFor(nextAfter(Date.now()));
+  return () => clearTimeout(timer);
+}
+
+async function ticksOf(cron: string, timezone?: string): Promise<(time: number) => number | undefined> {
+  const { Cron } = await import("croner");
+  try {
+    const pattern = new Cron(cron, { timezone });
+    pattern.nextRun();
+    return (time) => pattern.nextRun(new Date(time))?.getTime();
+  } catch (error) {
+    throw invalid(`The schedule cannot be read. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,319 @@
+import { asText, type Json, type JsonObject } from "../run/json";
+import type { Message, Usage } from "../run/model";
+import type { NodeContext, NodeType } from "../run/node";
+import type { Tool } from "../run/tool";
+import type { Address, Patch, Role, Scene } from "../run/turns";
+import { toJson } from "../sandbox/packing";
+import { asValidJson } from "./json-mode";
+import type { LlmConfig, LlmNodeClass, LlmNodeExitContext, LlmNodeExitOutcome } from "./llm-node";
+import { direct, finish, Outcome, type OutcomeData } from "./outcomes";
+import { type LlmLifecycle, LlmRunner, type LlmRunResult, type Maybe } from "./runner";
+import { type NodeTool, outcomeOf } from "./tool-round";
+
+const MAX_NESTING = 32;
+
+/** An `LlmNode` from outside, its protected hooks included. */
+interface Hooks extends LlmLifecycle {
+  invocation: Invocation;
+  getPrompt(state: Scene["state"]): string | Promise<string>;
+  getTools(): readonly NodeTool[];
+  getLlmConfig(): LlmConfig;
+  onEnter(message: Message | undefined, priorNode?: string): Maybe<Message | null>;
+  onResponse(response: Json, state: Scene["state"]): Maybe<string | Outcome>;
+  onExit(context: LlmNodeExitContext<Scene["state"], Json>): void | Promise<void>;
+  onInvalidJsonResponse(text: string, fault: string): Maybe<string>;
+}
+
+const TERMINATE: Tool<{ message?: string }> = {
+  name: "terminate_session",
+  description: "Ends the conversation for good. Call it only when the user wants to stop.",
+  parameters: {
+    type: "object",
+    properties: { message: { type: "string", description: "Your last words to the user." } },
+  },
+  repeatable: true,
+  run: ({ message }) => finish(message || "Goodbye."),
+};
+
+interface Caller {
+  id: string;
+  depth: number;
+  state: Scene["state"];
+  /** A child's usage counts even if it fails. */
+  spend?(usage: Usage): void;
+}
+
+/** One run of an `LlmNode` through its lifecycle. Nothing that it stages gets out unless all of it succeeds. */
+export class Invocation {
+  readonly patches: Patch[] = [];
+  readonly usage: Usage = { inputTokens: 0, outputTokens: 0 };
+  readonly #node: Hooks;
+  readonly #role: Role;
+  /** While one of its tools runs, what that has spent. */
+  #toolUsage?: Usage;
+
+  static typeOf(kind: LlmNodeClass): Omit<NodeType<unknown>, "configSchema"> {
+    const run = (_: unknown, context: NodeContext<unknown>): Promise<JsonObject> =>
+      Invocation.#fire(context, kind);
+    return {
+      type: kind.type,
+      repeatable: true,
+      isModel: true,
+      converses: true,
+      outputs: ["text", "value"],
+      run,
+    };
+  }
+
+  /** Runs a node as a firing of its graph, and gives the firing's outputs. */
+  static async #fire(context: NodeContext<unknown>, kind: LlmNodeClass): Promise<JsonObject> {
+    const { scene, nodeId } = context;
+    const invocation = new Invocation(context, kind, nodeId);
+    const converses = scene.role.mode === "conversation";
+    const {
+      kind: ending,
+      text,
+      value,
+      targets = [],
+      message,
+    } = await invocation.#run(converses ? scene.message : undefined);
+    const ids = targets as string[];
+    const next = { direct: nodeId, taskResult: nodeId, directTo: ids[0] }[ending as string];
+    const handover = {
+      reply: text,
+      next,
+      go: next ? undefined : ids,
+      message,
+      finish: ending === "finish" || undefined,
+    };
+    scene.stage(invocation.patches, converses ? handover : undefined);
+    return toJson({ text, value }) as JsonObject;
+  }
+
+  /** Runs a node as internal work of a firing that is no `LlmNode`. */
+  static async within(
+    context: NodeContext<unknown>,
+    kind: LlmNodeClass,
+    message?: string | Message,
+  ): Promise<Json | undefined> {
+    const caller = { id: context.nodeId, depth: 0, state: context.scene.state };
+    const [child, output] = await Invocation.#nest(context, caller, kind, message);
+    context.scene.stage(child.patches);
+    return output;
+  }
+
+  static async #nest(
+    context: NodeContext<unknown>,
+    caller: Caller,
+    kind: LlmNodeClass,
+    input?: string | Message,
+  ): Promise<[Invocation, Json | undefined]> {
+    if (caller.depth >= MAX_NESTING) throw new Error(`Nodes may invoke one another ${MAX_NESTING} deep.`);
+    const [id = kind.type, another] = context.scene.find({ type: kind.type });
+    const child = new Invocation(context.fork(), kind, another ? kind.type : id, caller);
+    const {
+      kind: ending,
+      text,
+      value,
+    } = await child.#run(typeof input === "string" ? { role: "user", content: input } : input);
+    return [child, ending === "taskResult" ? value : text];
+  }
+
+  private constructor(
+    /** While one of the node's tools runs, the context of that call. */
+    public context: NodeContext<unknown>,
+    kind: LlmNodeClass,
+    private readonly id: string,
+    private readonly caller?: Caller,
+  ) {
+    this.#role = caller ? { ...context.scene.role, mode: "internal" } : context.scene.role;
+    this.#node = new kind() as unknown as Hooks;
+    this.#node.invocation = this;
+  }
+
+  get state(): Scene["state"] {
+    const base = this.caller?.state ?? this.context.scene.state;
+    const initial = this.caller ? undefined : (this.context.config as { state?: JsonObject }).state;
+    const nodes = new Map(Object.entries(base.nodes));
+    if (initial) nodes.set(this.id, { ...initial, ...nodes.get(this.id) });
+    let { context } = base;
+    for (const { channel, patch } of this.patches) {
+      if (channel === undefined) context = { ...context, ...patch };
+      else nodes.set(channel, { ...nodes.get(channel), ...patch });
+    }
+    return { inputs: base.inputs, context, nodes: Object.fromEntries(nodes) };
+  }
+
+  get localState(): JsonObject {
+    const { nodes } = this.state;
+    return (Object.hasOwn(nodes, this.id) && nodes[this.id]) || {};
+  }
+
+  save(patch: object, channel = this.id): void {
+    this.patches.push({ channel, patch: asPatch(patch) });
+  }
+
+  saveContext(patch: object): void {
+    this.#mustOwnConversation("write the graph's context");
+    this.patches.push({ patch: asPatch(patch) });
+  }
+
+  async invoke(kind: LlmNodeClass, message?: string | Message): Promise<Json | undefined> {
+    const caller = {
+      id: this.id,
+      depth: (this.caller?.depth ?? 0) + 1,
+      state: this.state,
+      spend: (usage: Usage) => this.#spend(usage),
+    };
+    const [child, output] = await Invocation.#nest(this.context, caller, kind, message);
+    this.patches.push(...child.patches);
+    return output;
+  }
+
+  /** Gives the final outcome, with its targets as ids. */
+  async #run(incoming?: Message): Promise<OutcomeData> {
+    const [node, { mode, space, policy, maxRounds }] = [this.#node, this.#role];
+    const transcript = mode === "conversation" ? this.context.transcript(space) : undefined;
+    const input = await this.#unlessCancelled(() => node.onEnter(incoming, this.caller?.id));
+    const history = [...(transcript?.messages ?? []), ...(input ? [input] : [])];
+    const request = {
+      ...node.getLlmConfig(),
+      agentId: this.id,
+      prompt: await node.getPrompt(this.state),
+      history,
+      policy,
+      onUsage: (usage: Usage) => this.#spend(usage),
+    };
+    const execute = async (_: unknown, proceed: () => Promise<Outcome>): Promise<Outcome> => {
+      const outcome = await proceed();
+      this.patches.push(...(outcome.data.patches ?? []));
+      if (outcome.data.usage) this.#spend(outcome.data.usage);
+      return outcome;
+    };
+    return LlmRunner.run(
+      this.context,
+      { ...request, tools: this.#tools(), execute, lifecycle: node, maxRounds },
+      async (result) => {
+        const ending = this.#resolve(await this.#respond(result));
+        if (transcript && this.#role.json && ending.text !== undefined) {
+          const repair = { ...request, history: [...history, ...result.messages] };
+          Object.assign(
+            ending,
+            await asValidJson(this.context, ending.text, this.#role.json.schema, repair, node),
+          );
+        }
+        const exit = {
+          nodeId: this.id,
+          mode,
+          state: this.state,
+          outcome: exitOutcomeOf(ending),
+          usage: { ...this.usage },
+        };
+        await this.#unlessCancelled(() => node.onExit(exit));
+        const said: Message[] = ending.text ? [{ role: "assistant", content: ending.text }] : [];
+        transcript?.add(...(input ? [input] : []), ...result.messages, ...said);
+        return ending;
+      },
+    );
+  }
+
+  /** The node's tools. What one saves goes into its recorded outcome, since a replay does not run it. */
+  #tools(): NodeTool[] {
+    const given = this.#node.getTools();
+    const isNamed = (tool: NodeTool): boolean =>
+      (typeof tool === "string" ? tool : tool.name) === TERMINATE.name;
+    if (given.some(isNamed)) this.#mustOwnConversation("end the session");
+    const tools = this.#role.mode === "internal" || given.some(isNamed) ? given : [...given, TERMINATE];
+    return tools.map((tool) => {
+      if (typeof tool === "string" || "graph" in tool) return tool;
+      const run: Tool["run"] = async (args, context) => {
+        const [outer, saved, usage] = [
+          this.context,
+          this.patches.length,
+          { inputTokens: 0, outputTokens: 0 },
+        ];
+        [this.context, this.#toolUsage] = [context.node ?? outer, usage];
+        try {
+          const outcome = outcomeOf(await (tool as Tool).run(args, context));
+          return outcome.with({ patches: this.patches.slice(saved), usage });
+        } finally {
+          [this.context, this.patches.length, this.#toolUsage] = [outer, saved, undefined];
+        }
+      };
+      return { ...tool, run } as Tool;
+    });
+  }
+
+  /** Accepted output goes through `onResponse`. Routing and completion that a tool selected do not. */
+  async #respond({ response, outcome = direct(response) }: LlmRunResult): Promise<OutcomeData> {
+    const { kind, text = "", value = null } = outcome.data;
+    if (kind !== "direct" && kind !== "taskResult") return outcome.data;
+    const given = await this.#node.onResponse(kind === "direct" ? text : value, this.state);
+    if (!(given instanceof Outcome)) return typeof given === "string" ? direct(given).data : outcome.data;
+    if (given.data.feedback !== undefined || given.data.messages || given.cleanups.length > 0) {
+      throw new Error("stay(), tool feedback, attachments and cleanups are for tools, not for onResponse().");
+    }
+    return given.data;
+  }
+
+  #resolve(outcome: OutcomeData): OutcomeData {
+    const { kind, value, state } = outcome;
+    if (kind === "stay") throw new Error("Only a tool may stay().");
+    if (kind === "taskResult") return { kind, value, text: asText(value) };
+    if (kind !== "direct") this.#mustOwnConversation(`${kind}()`);
+    const targets = [...new Set(outcome.targets?.map((target) => this.#idOf(target)))];
+    if (kind === "fanout" && targets.length < 2)
+      throw new Error("fanout() needs two or more different targets.");
+    if (state) for (const target of targets) this.save(state, target);
+    return { ...outcome, targets };
+  }
+
+  #idOf(target: Address): string {
+    const [id, another] = this.context.scene.find(target);
+    const name = typeof target === "string" ? `"${target}"` : `of type "${target.type}"`;
+    if (id === undefined)
+      throw new Error(`The graph has no node ${name} to hand over to, outside its loops.`);
+    if (another) throw new Error(`The graph has several nodes ${name}. Name the target by its id.`);
+    return id;
+  }
+
+  #mustOwnConversation(deed: string): void {
+    if (this.#role.mode === "conversation") return;
+    throw new Error(
+      `"${this.id}" is doing internal work, so it may not ${deed}. Save state or give a result, and leave the rest to the graph or the caller.`,
+    );
+  }
+
+  async #unlessCancelled<T>(hook: () => T | Promise<T>): Promise<T> {
+    this.context.signal.throwIfAborted();
+    const result = await hook();
+    this.context.signal.throwIfAborted();
+    return result;
+  }
+
+  #spend(usage: Usage): void {
+    const account = this.#toolUsage ?? this.usage;
+    account.inputTokens += usage.inputTokens;
+    account.outputTokens += usage.outputTokens;
+    if (!this.#toolUsage) this.caller?.spend?.(usage);
+  }
+}
+
+/** JSON has no `undefined`, so a field that is set to it becomes null. */
+function asPatch(patch: object): JsonObject {
+  return toJson(
+    Object.fromEntries(Object.entries(patch).map(([name, value]) => [name, value ?? null])),
+  ) as JsonObject;
+}
+
+function exitOutcomeOf({ kind, text: response, value, targets }: OutcomeData): LlmNodeExitOutcome<Json> {
+  const fields = {
+    direct: { kind: "reply", response },
+    taskResult: { value },
+    go: { targets },
+    fanout: { targets },
+    directTo: { targets, response },
+    finish: { response },
+  };
+  return { kind, ...fields[kind as keyof typeof fields] } as LlmNodeExitOutcome<Json>;
+}

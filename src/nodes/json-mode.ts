@@ -1,0 +1,52 @@
+import type { Json, JsonObject } from "../run/json";
+import type { Message } from "../run/model";
+import type { NodeContext } from "../run/node";
+import { mismatch } from "../sandbox/patterns";
+import { LlmRunner, type LlmRunRequest, type Maybe } from "./runner";
+
+type Reading = { text: string; value: Json } | { fault: string };
+
+/** Holds a node's text to JSON that fits the schema. A fault gets one round of repair, and then the node's hook. */
+export async function asValidJson(
+  context: NodeContext<unknown>,
+  text: string,
+  schema: JsonObject | undefined,
+  request: LlmRunRequest,
+  hooks: { onInvalidJsonResponse(text: string, fault: string): Maybe<string> },
+): Promise<{ text: string; value: Json }> {
+  const first = await read(text, schema);
+  if (!("fault" in first)) return first;
+
+  const shape = schema ? ` It must fit this JSON Schema:\n${JSON.stringify(schema)}` : "";
+  const exchange: Message[] = [
+    { role: "assistant", content: text },
+    { role: "user", content: `${first.fault}\nReply with the corrected JSON and nothing else.${shape}` },
+  ];
+  const { response } = await LlmRunner.run(context, {
+    ...request,
+    history: [...request.history, ...exchange],
+  });
+  const repaired = await read(response, schema);
+  if (!("fault" in repaired)) return repaired;
+
+  const given = await hooks.onInvalidJsonResponse(response, repaired.fault);
+  const last = typeof given === "string" ? await read(given, schema) : repaired;
+  if ("fault" in last) throw new Error(`Its response is not the JSON that the graph asks for. ${last.fault}`);
+  return last;
+}
+
+async function read(given: string, schema?: JsonObject): Promise<Reading> {
+  const text = given
+    .trim()
+    .replace(/^```(?:json)?\s*\n(.*)```$/s, "$1")
+    .trim();
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    // The browser's own wording would make the repair prompt differ from one browser to the next.
+    return { fault: "That is not valid JSON." };
+  }
+  const fault = schema && (await mismatch(schema, value));
+  return fault ? { fault: `That JSON does not fit the schema:\n${fault}` } : { text, value };
+}

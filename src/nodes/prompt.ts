@@ -1,0 +1,173 @@
+import * as v from "valibot";
+import { positive } from "../graph/format";
+import { isReserved } from "../graph/routing";
+import { messageOf, RunFailure } from "../run/errors";
+import type { ToolCallNote } from "../run/hop";
+import type { JsonObject } from "../run/json";
+import { type ToolCall, totalTokens } from "../run/model";
+import type { NodeContext } from "../run/node";
+import { HOP_LIMITS } from "../run/settings";
+import { mismatch } from "../sandbox/patterns";
+import { defineNode, unoffered } from "./define";
+import { extract, FieldSchema, instructionFor, schemaOf } from "./extraction";
+import { render, templateFault } from "./mustache";
+import { type Outcome, stay } from "./outcomes";
+import { ALWAYS_ON, RECORD_TOOLS } from "./record-tools";
+import { type LlmError, LlmRunner } from "./runner";
+import { outcomeOf } from "./tool-round";
+
+const SEPARATOR = "\n\n---\n\n";
+const HOP_TOOLS = new Map([...RECORD_TOOLS, ...ALWAYS_ON].map((tool) => [tool.name, tool]));
+
+const Config = v.object({
+  content: v.pipe(v.string(), v.minLength(1)),
+  extractionSpec: v.nullish(v.array(FieldSchema), []),
+  tools: v.nullish(v.array(v.string()), []),
+  output: v.nullish(
+    v.object({
+      writeTo: v.nullish(v.pipe(v.string(), v.minLength(1))),
+      mode: v.nullish(v.picklist(["replace", "append"])),
+    }),
+  ),
+  profile: v.nullish(v.string()),
+  temperature: v.nullish(v.number()),
+  max_tokens: v.nullish(positive),
+});
+type Context = NodeContext<v.InferOutput<typeof Config>>;
+
+/** One hop of a routed flow: charge, render, call the model, merge the extraction, route, then write. */
+export const prompt = defineNode({
+  type: "prompt",
+  repeatable: true,
+  isModel: true,
+  isHop: true,
+  outputs: [{ name: "text", wire_type: "TEXT" }, "data"],
+  configSchema: Config,
+
+  check({ content, extractionSpec, tools, profile }, offer) {
+    const reserved = extractionSpec.find(({ field }) => isReserved(field));
+    if (reserved) return `extracts "${reserved.field}", and that name is reserved.`;
+    if (extractionSpec.length > 0 && tools.length > 0)
+      return "has both tools and an extractionSpec. Split it into two nodes.";
+    const known = offer.tools && { tools: [...HOP_TOOLS.keys(), ...offer.tools] };
+    return (
+      templateFault(content) ??
+      unoffered("models", profile, offer) ??
+      tools.map((name) => unoffered("tools", name, known ?? {})).find(Boolean)
+    );
+  },
+
+  async run(inputs, context) {
+    const { hop, config } = context;
+    if (!hop.isFirst) hop.charge("another hop");
+    const toolCalls: ToolCallNote[] = [];
+    const text = await ask(promptOf(inputs, context), context, toolCalls);
+    const data = config.extractionSpec.length > 0 ? extract(config.extractionSpec, text) : undefined;
+    const outputs = { text, ...(data && { data }) };
+    const goesOn = await hop.route(outputs, data);
+    const wrote = config.output || !goesOn ? await writeOutput(text, context) : undefined;
+    hop.report({ toolCalls: toolCalls[0] && toolCalls, wrote });
+    return outputs;
+  },
+});
+
+/** References are added after the rendering, so that nothing in them is expanded. */
+function promptOf(inputs: JsonObject, { hop, config, scene }: Context): string {
+  const { data } = hop;
+  const message = { data, content: scene.message?.content ?? null };
+  return [
+    render(config.content, { ...data, ...inputs, message }),
+    ...hop.references.map(({ name, content }) => `## ${name}\n${content}`),
+    ...(config.extractionSpec.length > 0 ? [instructionFor(config.extractionSpec)] : []),
+  ].join("\n\n");
+}
+
+async function ask(content: string, context: Context, notes: ToolCallNote[]): Promise<string> {
+  const { hop, config, scene } = context;
+  const names =
+    config.tools.length > 0 ? [...new Set([...config.tools, ...ALWAYS_ON.map(({ name }) => name)])] : [];
+  try {
+    const { response } = await LlmRunner.run(context, {
+      history: [{ role: "user", content }],
+      model: config.profile || undefined,
+      temperature: config.temperature ?? undefined,
+      maxTokens: config.max_tokens ?? undefined,
+      tokenCap() {
+        const { tokens } = hop.left;
+        if (tokens <= 0)
+          throw new RunFailure(
+            "ACTIVATION_DENIED",
+            "The token budget is spent. Retry with higher limits.tokens.",
+          );
+        return Math.min(tokens, HOP_LIMITS.tokensPerCall);
+      },
+      onUsage: (usage) => hop.spend(totalTokens(usage)),
+      responseSchema: config.extractionSpec.length > 0 ? schemaOf(config.extractionSpec) : undefined,
+      // The runner only describes a hop's own tools: `execute` makes their calls.
+      tools: names.map(
+        (name) => (HOP_TOOLS.has(name) ? { ...HOP_TOOLS.get(name), run: () => {} } : name) as string,
+      ),
+      execute: (call, proceed) =>
+        names.includes(call.name) ? noted(call, notes, context, proceed) : proceed(),
+      // A model that has done its work through tools may have nothing to add.
+      lifecycle: { onEmptyModelResponse: () => (notes.length > 0 ? "" : undefined) },
+      policy: { ...scene.role.policy, ...(names.length > 0 && { emptyResponseRetries: 0 }) },
+      maxRounds: hop.toolSteps,
+      endAtLimit: true,
+    });
+    return response;
+  } catch (error) {
+    throw (error as LlmError).fault === "no_tools"
+      ? new RunFailure("NO_TOOL_SUPPORT", messageOf(error))
+      : error;
+  }
+}
+
+/** Makes a tool call, charges for it, and notes it for the trail. */
+async function noted(
+  { name, args }: ToolCall,
+  notes: ToolCallNote[],
+  context: Context,
+  proceed: () => Promise<Outcome>,
+): Promise<Outcome> {
+  const own = HOP_TOOLS.get(name);
+  const began = performance.now();
+  try {
+    const fault = own && (await mismatch(own.parameters, args));
+    if (!fault && (own ? own.cost > 0 : context.tools.find((tool) => tool.name === name)?.hasEffects))
+      context.hop.charge(`tool.${name}`);
+    const outcome = fault
+      ? stay(`The arguments do not fit:\n${fault}`).with({ refused: true })
+      : own
+        ? outcomeOf(await own.call(args as JsonObject, context))
+        : await proceed();
+    notes.push({ name, ok: !outcome.data.refused, ms: Math.round(performance.now() - began) });
+    return outcome;
+  } catch (error) {
+    if (error instanceof RunFailure) throw error;
+    throw new RunFailure(
+      codeOf(error) === "DENIED" ? "ACTIVATION_DENIED" : "TOOL_FAILED",
+      `${name}: ${messageOf(error)}`,
+    );
+  }
+}
+
+async function writeOutput(text: string, { hop, config: { output }, runId }: Context): Promise<string> {
+  const mode = output?.mode ?? "replace";
+  hop.charge("writing the output");
+  try {
+    // The default place is left out of what is recorded, since a branch has another id.
+    return await hop.write(
+      "write_output",
+      { writeTo: output?.writeTo ?? null, mode },
+      output?.writeTo ?? `runs:${runId}`,
+      (old) => ({
+        content: mode === "append" && old?.content ? old.content + SEPARATOR + text : text,
+      }),
+    );
+  } catch (error) {
+    throw new RunFailure("OUTPUT_WRITE_FAILED", `Its output could not be written. ${messageOf(error)}`);
+  }
+}
+
+const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code;

@@ -1,0 +1,108 @@
+import { asText, sameJson } from "../run/json";
+import type { Message, ToolCall, ToolDescription } from "../run/model";
+import type { NodeContext } from "../run/node";
+import type { AnyTool, Tool } from "../run/tool";
+import { Toolbox } from "../tools/toolbox";
+import { Outcome, type OutcomeData, stay } from "./outcomes";
+
+/** A tool, or the name of one of the Flow's. */
+export type NodeTool = AnyTool | string;
+
+/** Errors that are the model's to deal with. Any other is the application's. */
+const FOR_THE_MODEL = ["INVALID_ARGUMENTS", "OUTCOME_UNKNOWN", "DECLINED"];
+
+/** What a tool gave, as an outcome. Any plain value is the answer for another round. */
+export function outcomeOf(given: unknown): Outcome {
+  return given instanceof Outcome ? given : stay(given === undefined ? undefined : asText(given));
+}
+
+/** The tools of one run of the loop. */
+export class ToolRounds {
+  readonly descriptions: ToolDescription[];
+  readonly #own: Toolbox;
+  readonly #cleanups: Outcome["cleanups"][number][] = [];
+
+  constructor(
+    private readonly context: NodeContext<unknown>,
+    tools: readonly NodeTool[],
+  ) {
+    const named = tools.filter((tool) => typeof tool === "string");
+    const missing = named.find((name) => !context.tools.some((tool) => tool.name === name));
+    if (missing) throw new Error(`The Flow has no tool "${missing}".`);
+    this.#own = new Toolbox(
+      tools.filter((tool) => typeof tool !== "string"),
+      /^[\w-]{1,64}$/,
+    );
+    this.descriptions = [
+      ...this.#own.descriptions,
+      ...context.tools.filter(({ name }) => named.includes(name)),
+    ];
+  }
+
+  /** Calls a tool, and records its outcome. A mistake of the model's comes back as feedback. */
+  async execute({ name, args }: ToolCall): Promise<Outcome> {
+    const own = this.#own.get(name);
+    if (!this.descriptions.some((tool) => tool.name === name)) {
+      return stay(
+        `There is no tool "${name}". The tools are: ${this.descriptions.map((tool) => tool.name).join(", ")}.`,
+      );
+    }
+    try {
+      if (!own || "graph" in own) return outcomeOf(await this.context.tool(own ?? name, args));
+      const run: Tool["run"] = async (checked, context) => {
+        const outcome = outcomeOf(await own.run(checked, context));
+        this.#cleanups.push(...outcome.cleanups);
+        return outcome.data;
+      };
+      return new Outcome((await this.context.tool({ ...own, run } as Tool, args)) as unknown as OutcomeData);
+    } catch (error) {
+      const { code = "", message } = error as Error & { code?: string };
+      if (FOR_THE_MODEL.includes(code)) return stay(message).with({ refused: true });
+      throw error;
+    }
+  }
+
+  /** Runs the tools' cleanups, the latest first. One that throws does not keep the others from running. */
+  async cleanUp(): Promise<void> {
+    for (const cleanup of this.#cleanups.splice(0).reverse()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        this.context.log(`A cleanup failed: ${error}`);
+      }
+    }
+  }
+}
+
+/** Runs a batch of calls in order. Gives the answers to all of them, and the outcome that ends the loop, if any. */
+export async function runBatch(
+  calls: readonly ToolCall[],
+  execute: (call: ToolCall) => Promise<Outcome>,
+): Promise<{ messages: Message[]; selected?: Outcome }> {
+  const answers: Message[] = [];
+  const attached: Message[] = [];
+  const endings: Outcome[] = [];
+  for (const call of calls) {
+    const outcome = await execute(call);
+    const { kind, feedback = "Done.", messages = [] } = outcome.data;
+    answers.push({ role: "tool", content: feedback, toolCall: { id: call.id, name: call.name } });
+    attached.push(...messages);
+    if (kind !== "stay") endings.push(outcome);
+  }
+  const essence = ({ data: { kind, text, value, targets, message, state } }: Outcome): object => ({
+    kind,
+    text,
+    value,
+    targets,
+    message,
+    state,
+  });
+  const [selected] = endings;
+  const other = selected && endings.find((outcome) => !sameJson(essence(outcome), essence(selected)));
+  if (other)
+    throw new Error(
+      `Tools of one round chose different outcomes: ${selected?.data.kind}() and another ${other.data.kind}().`,
+    );
+  // Providers want every answer right after the calls, so attachments come last.
+  return { messages: [...answers, ...attached], selected };
+}

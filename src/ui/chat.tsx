@@ -1,0 +1,148 @@
+import { Paperclip, Pencil, X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { NodeEnded, RunEvent, UserMessage } from "../index";
+import { LongText } from "./code";
+import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./controls";
+import { EditDialog } from "./edit-dialog";
+import { Value } from "./firings";
+import { useFollowing } from "./following";
+import { plural } from "./format";
+import { Markdown } from "./markdown";
+import type { Session } from "./session";
+
+const PAGE = 60;
+
+function isSaid(event: RunEvent): event is UserMessage | NodeEnded {
+  return (
+    event.type === "user_message" || (event.type === "node_ended" && event.handover?.reply !== undefined)
+  );
+}
+
+/** A conversation as its user sees it. Editing a message makes a branch. */
+export function Chat({ session }: { session: Session }): JSX.Element {
+  const view = session.view.value;
+  const said = view.events.filter(isSaid);
+  const [shown, setShown] = useState(PAGE);
+  const [editing, setEditing] = useState<UserMessage>();
+  const { scroller, content, onScroll } = useFollowing();
+  const isLive = session.driver.value !== undefined && session.cursor.value === undefined;
+  const streamed = [...session.streams.value.values()].at(-1)?.text;
+  return (
+    <section class="panel chat" aria-label="Conversation">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
+      <div ref={scroller} class="scroll" tabIndex={0} onScroll={onScroll}>
+        <div ref={content} class="transcript">
+          {said.length === 0 && !isLive && (
+            <p class="hint">{String(view.graph?.description ?? "")} Say something to begin.</p>
+          )}
+          {said.length > shown && (
+            <button type="button" onClick={() => setShown(shown + PAGE)}>
+              Show earlier ({plural(said.length - shown, "message")})
+            </button>
+          )}
+          {said.slice(-shown).map((event) => (
+            <Said key={event.id} event={event} onEdit={setEditing} />
+          ))}
+          {isLive && (streamed ? <Markdown text={streamed} /> : <p class="activity">Thinking…</p>)}
+          {view.status === "COMPLETED" && <p class="divider">The conversation has ended</p>}
+        </div>
+      </div>
+      {view.status !== "COMPLETED" && (
+        <MessageBox session={session} turn={said.filter(({ type }) => type === "user_message").length} />
+      )}
+      {editing && <EditDialog session={session} event={editing} onClose={() => setEditing(undefined)} />}
+    </section>
+  );
+}
+
+function Said({
+  event,
+  onEdit,
+}: {
+  event: UserMessage | NodeEnded;
+  onEdit(event: UserMessage): void;
+}): JSX.Element {
+  return useMemo(
+    () =>
+      event.type === "user_message" ? (
+        <article class="entry query mine">
+          <header>
+            <span class="meta">You</span>
+            <Button kind="quiet" label="Edit message" icon={Pencil} onClick={() => onEdit(event)} />
+          </header>
+          <LongText text={event.content} />
+          {event.attachments?.map((url) => (
+            <Value
+              key={url}
+              value={url.startsWith("data:image/") ? url : `A file (${url.slice(5, url.indexOf(";"))})`}
+            />
+          ))}
+        </article>
+      ) : (
+        <article class="entry reply">
+          <header>
+            <span class="meta">{event.nodeId}</span>
+          </header>
+          <Markdown text={event.handover?.reply ?? ""} />
+        </article>
+      ),
+    [event],
+  );
+}
+
+function MessageBox({ session, turn }: { session: Session; turn: number }): JSX.Element {
+  const [text, setText] = useState("");
+  const [files, setFiles] = useState<File[]>([]);
+  const view = session.view.value;
+  const isOpen = !session.driver.value && view.status !== "RUNNING";
+  const examples = view.graph?.example_messages;
+  const suggestion = Array.isArray(examples) ? examples[turn] : undefined;
+  const send = (message: string): Promise<void> =>
+    session.bench.attempt(async () => {
+      setText("");
+      setFiles([]);
+      await session.send(message, files).catch((error) => {
+        setText((typed) => typed || message);
+        throw error;
+      });
+    });
+  return (
+    <form class="composer" onSubmit={submitting(() => send(text))}>
+      <div class="chips">
+        {isOpen && typeof suggestion === "string" && (
+          <button type="button" class="chip" onClick={() => send(suggestion)}>
+            {suggestion}
+          </button>
+        )}
+        {files.map((file) => (
+          <span class="chip" key={file}>
+            <span class="title">{file.name}</span>
+            <IconButton
+              label={`Remove ${file.name}`}
+              icon={X}
+              onClick={() => setFiles(files.filter((other) => other !== file))}
+            />
+          </span>
+        ))}
+      </div>
+      <FileButton
+        label="Attach"
+        icon={Paperclip}
+        multiple
+        onFiles={(more) => setFiles([...files, ...more])}
+      />
+      <textarea
+        rows={1}
+        aria-label="Message"
+        placeholder="Message"
+        value={text}
+        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onKeyDown={submitOnEnter}
+      />
+      <button type="submit" class="primary" disabled={!isOpen || !(text.trim() || files.length > 0)}>
+        Send
+      </button>
+    </form>
+  );
+}

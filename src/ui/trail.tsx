@@ -1,0 +1,96 @@
+import { Check, X } from "lucide-preact";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { HOP_LIMITS, type Json, type TrailHop } from "../index";
+import { Code } from "./code";
+import { Value } from "./firings";
+import { asText, plural, preview } from "./format";
+import type { Session } from "./session";
+
+const MAX_SHOWN = 200;
+
+/** A routed run's hops, each with the edge that it took and why, under what is left of its budgets. */
+export function Trail({ session }: { session: Session }): JSX.Element {
+  const view = session.view.value;
+  const { hops, data, budgetTokens, budgetActions, curNodeUrn } = useMemo(() => view.record, [view]);
+  const { tokens = HOP_LIMITS.tokens, actions = HOP_LIMITS.actions } = view.settings.limits;
+  const result = view.result();
+  return (
+    <div class="scroll">
+      <div class="transcript">
+        <div class="meters">
+          <Meter label="Tokens" left={budgetTokens} of={tokens} />
+          <Meter label="Actions" left={budgetActions} of={actions} />
+        </div>
+        {hops.length > MAX_SHOWN && <p class="divider">{plural(hops.length - MAX_SHOWN, "earlier hop")}</p>}
+        {hops.slice(-MAX_SHOWN).map((hop, index) => (
+          <Hop key={`${index} ${hop.node}`} hop={hop} />
+        ))}
+        {result === undefined && curNodeUrn && <p class="meta">Next: {curNodeUrn}</p>}
+        {Object.keys(data).length > 0 && (
+          <article class="entry">
+            <span class="meta">Extracted</span>
+            <Code text={asText(data)} />
+          </article>
+        )}
+        {result !== undefined && (
+          <article class="entry answer">
+            <header>
+              <span class="meta">Result{curNodeUrn && `, written to ${curNodeUrn}`}</span>
+            </header>
+            <Value value={result} />
+          </article>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Meter({ label, left, of }: { label: string; left: number; of: number }): JSX.Element {
+  return (
+    <label>
+      <span>
+        {label} <span class="meta">{`${left.toLocaleString("en")} of ${of.toLocaleString("en")} left`}</span>
+      </span>
+      <progress value={left} max={of} />
+    </label>
+  );
+}
+
+function Hop({
+  hop: { node, edgeOut, tried = [], tokensSpent, startedAt, finishedAt, toolCalls = [], logs = [] },
+}: {
+  hop: TrailHop;
+}): JSX.Element {
+  const why = (saw?: Record<string, Json>): string =>
+    saw
+      ? Object.entries(saw)
+          .map(([path, value]) => `${path.replace("message.data.", "")} was ${preview(value, 60)}`)
+          .join(", ")
+      : "it has no condition";
+  return (
+    <article class="entry output hop">
+      <h3>
+        {node} <span class="meta">{`${plural(tokensSpent, "token")} · ${finishedAt - startedAt} ms`}</span>
+      </h3>
+      {toolCalls.length > 0 && (
+        <p class="meta">
+          Called {toolCalls.map(({ name, ok }) => (ok ? name : `${name} (refused)`)).join(", ")}
+        </p>
+      )}
+      {logs.length > 0 && <pre>{logs.join("\n")}</pre>}
+      {tried.map(({ edge, name, target, saw }, index) => {
+        const isTaken = edgeOut !== null && index === tried.length - 1;
+        return (
+          <p key={edge} class="edge" data-taken={isTaken}>
+            {isTaken ? <Check size={14} aria-label="Taken" /> : <X size={14} aria-label="Not taken" />}
+            <span>
+              <code>{name}</code> to {target}: {why(saw)}
+            </span>
+          </p>
+        );
+      })}
+      {edgeOut === null && <p class="meta">No edge fired, so this is a last hop.</p>}
+    </article>
+  );
+}
