@@ -3,12 +3,16 @@ export { DEFAULT_BUILDER } from "./agent/prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt-builder";
 export { Flow, RunError } from "./flow/flow";
 export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from "./flow/options";
+export type { Exchange } from "./flow/retrace";
 export type { Schedule } from "./flow/schedule";
 export type { Update } from "./flow/updates";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format";
 export { importGraph } from "./graph/import";
+export { isWellFormed, kindOfEdge, type NodeOutline, type Outline } from "./graph/outline";
 export type { Problem } from "./graph/problems";
+export { tryCondition } from "./graph/routing";
 export type { ModelConfig, Provider } from "./model/config";
+export { listModels, testModel } from "./model/probe";
 export { defineNode } from "./nodes/define";
 export {
   type LlmConfig,
@@ -28,7 +32,7 @@ export {
   stay,
   taskResult,
 } from "./nodes/outcomes";
-export { validateGraph } from "./nodes/registry";
+export { NODE_TYPES, outlineGraph, validateGraph } from "./nodes/registry";
 export {
   type LlmError,
   type LlmLifecycle,
@@ -46,7 +50,7 @@ export type { Json, JsonObject } from "./run/json";
 export { exportLog, type LogLine } from "./run/log";
 export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
 export type { NodeContext, NodeType, Port } from "./run/node";
-export type { Access, RecordFields, StoredRecord } from "./run/records";
+export type { Access, RecordFields, SavedGraph, StoredRecord } from "./run/records";
 export { type AgentSummary, Run } from "./run/run";
 export { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, HOP_LIMITS, type Limits } from "./run/settings";
 export type { Status } from "./run/state";
@@ -66,6 +70,7 @@ export {
 } from "./sandbox/runtime";
 export { exportRun, importRun } from "./store/archive";
 export type { RunSummary } from "./store/database";
+export type { Graphs } from "./store/graphs";
 export type { Records } from "./store/records";
 export { openStore, Store } from "./store/store";
 export { FILE_TOOLS } from "./tools/files";

@@ -106,32 +106,20 @@ export class Context implements NodeContext {
     timeoutMs,
     ...options
   }: ModelCall): Promise<ModelReply & { usage: Usage }> => {
-    // What a transcript holds is in the journal already, so only the rest is recorded.
-    const fresh = messages.filter((message) => !this.#firing.walk.memory.isKept(message));
-    const kept = messages.length - fresh.length || undefined;
+    const tools =
+      options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ?? [];
+    const request = { ...options, agentId, tools };
     const args = {
-      ...options,
+      ...request,
       model: model || DEFAULT_MODEL,
-      tools: options.tools?.map(({ name }) => name),
-      messages: fresh,
-      kept,
+      messages: this.#firing.walk.memory.abridge(messages),
     };
     const { value } = await this.#call("model", args, () => ({
       kind: "work",
       repeatable: true,
       perform: async (task) => {
         try {
-          const tools =
-            options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ??
-            [];
-          const question = {
-            ...options,
-            tools,
-            messages: [...messages],
-            agentId,
-            timeoutMs,
-            tokenCap: tokenCap?.(),
-          };
+          const question = { ...request, messages: [...messages], timeoutMs, tokenCap: tokenCap?.() };
           const reply = await this.#host.models.ask(task, args.model, question);
           return { value: toJson(reply), usage: reply.usage };
         } catch (error) {

@@ -123,6 +123,8 @@ export class Driver implements Engine {
 
   async #perform(unit: Unit): Promise<void> {
     if (!this.#mayStart || !this.work.canMove(unit)) return;
+    this.journal.paused = this.work.breaksAt(unit, this.options);
+    if (this.journal.paused) return;
     const task = new Task(this);
     this.#running.set(unit, task);
     try {

@@ -3,7 +3,6 @@ import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt";
 import type { AgentInfo, PromptBuilder } from "../agent/prompt-builder";
 import { followUp } from "../agent/query";
 import type { Graph } from "../graph/format";
-import { Planner } from "../graph/planner";
 import type { ModelSource } from "../model/config";
 import { ModelError } from "../model/failure";
 import { NodeTypes } from "../nodes/registry";
@@ -31,6 +30,7 @@ import {
   type StartOptions,
 } from "./options";
 import { Repl } from "./repl";
+import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./retrace";
 import { type Schedule, schedule } from "./schedule";
 import { busy, type Request, Sessions } from "./sessions";
 import { begin } from "./start";
@@ -86,7 +86,9 @@ export class Flow implements Prompts {
   /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
   start(task: string | Graph, options: StartOptions = {}): Run {
     checkOptions("start", options);
-    return new Run(begin(this.#host, this.#bounds, task, options));
+    const journal = begin(this.#host, this.#bounds, task, options);
+    if (options.reuse) this.#host.models.offer(journal, this.exchanges(options.reuse));
+    return new Run(journal);
   }
 
   /** Moves all that is ready by one transition. */
@@ -142,7 +144,7 @@ export class Flow implements Prompts {
 
   /** What a graph's nodes have left behind in this view: their states, the context, containers and transcripts. */
   inspect(run: Run): GraphMemory {
-    const planner = new Planner((graph) => this.#host.nodeTypes.compile(graph));
+    const planner = plannerOf(this.#host);
     planner.follow(run.events);
     const memory = planner.walks.get(ROOT_WALK)?.memory;
     if (!memory) throw invalid("This run is not about a graph.");
@@ -152,6 +154,16 @@ export class Flow implements Prompts {
       containers: memory.containers.snapshot(),
       transcripts: memory.transcripts,
     };
+  }
+
+  /** What models were asked and answered: in all of a view, or in one `llm_output` or line of its log. */
+  exchanges(run: Run, id?: string): Exchange[] {
+    return exchangesOf(this.#host, run, id);
+  }
+
+  /** The values on a node's wires, in the firing that this line of the log is about. */
+  inputsOf(run: Run, id: string): JsonObject | undefined {
+    return inputsOf(this.#host, run, id);
   }
 
   /** Tells of the events and streamed tokens of every run that this Flow drives. Gives the way to stop. */
@@ -183,8 +195,8 @@ export class Flow implements Prompts {
 
   async #advance(run: Run, rounds: number, options: DriveOptions, first?: Prelude): Promise<Run> {
     if (!(run instanceof Run)) throw invalid("That is not a run. Get one from flow.start() or store.load().");
-    const { signal, eagerChildren = this.#eagerChildren } = options;
-    return this.#sessions.advance(run, { rounds, signal, eagerChildren, ...first });
+    const { signal, breakpoints, eagerChildren = this.#eagerChildren } = options;
+    return this.#sessions.advance(run, { rounds, signal, breakpoints, eagerChildren, ...first });
   }
 
   async #drive(run: Run, options: DriveOptions, first?: Prelude): Promise<Run> {

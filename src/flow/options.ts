@@ -3,6 +3,7 @@ import { Problems } from "../graph/problems";
 import type { ModelSource } from "../model/config";
 import type { NodeTypeSource } from "../nodes/registry";
 import { invalid } from "../run/errors";
+import type { Run } from "../run/run";
 import { type AgentLimits, DEFAULT_AGENT_LIMITS, type Limits, type Settings } from "../run/settings";
 import type { AnyTool, Schema } from "../run/tool";
 import type { Runtime } from "../sandbox/runtime";
@@ -42,6 +43,8 @@ export interface StartOptions {
   model?: string;
   /** The run acts for the user, and so reaches private memories. */
   asSelf?: boolean;
+  /** An earlier run. A model call that is the same as one of its own takes its reply, and costs nothing. */
+  reuse?: Run;
 }
 
 export interface DriveOptions {
@@ -49,6 +52,8 @@ export interface DriveOptions {
   signal?: AbortSignal;
   /** Takes the place of the Flow's own setting. */
   eagerChildren?: boolean;
+  /** The run pauses once before each firing of the nodes with these ids, and before each cell of such agents. */
+  breakpoints?: Pick<ReadonlySet<string>, "has">;
 }
 
 export interface SendOptions extends DriveOptions {
@@ -120,7 +125,17 @@ const OPTIONS = {
       " ",
     ),
   ],
-  start: ["inputs", "files", "outputSchema", "model", "asSelf", "signal", "eagerChildren"],
+  start: [
+    "inputs",
+    "files",
+    "outputSchema",
+    "model",
+    "asSelf",
+    "reuse",
+    "signal",
+    "eagerChildren",
+    "breakpoints",
+  ],
 };
 
 /** A misspelt option would otherwise do nothing, in silence. */

@@ -19,7 +19,7 @@ const CONTEXT_SHARE = 0.6;
 /** An agent's model turn. A history that the model has no room for is compacted until it fits. */
 export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<void> {
   const name = agent.origin.model ?? DEFAULT_MODEL;
-  const { modelId, contextTokens = Infinity } = host.models.client(name);
+  const { contextTokens = Infinity } = host.models.client(name);
   const replies = agent.events.filter(isLlmOutput);
   let compaction = replies.findLast(({ injected }) => !injected)?.compaction;
   for (;;) {
@@ -27,14 +27,15 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
     const next = tighter(compaction ?? WHOLE, replies.length);
     if (!next || estimateTokens(messages) <= CONTEXT_SHARE * contextTokens) {
       try {
-        const { text, truncated, usage, cachedTokens } = await host.models.ask(task, name, {
+        const { text, truncated, usage, cachedTokens, model, reused } = await host.models.ask(task, name, {
           agentId: agent.id,
           messages,
         });
         const output = {
           reply: text,
           ...readReply(text, truncated),
-          model: modelId,
+          model,
+          reused,
           ...usage,
           cachedTokens,
           compaction,
@@ -49,7 +50,14 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
   }
 }
 
-function promptFor(host: Host, settings: Settings, agent: Agent, compaction: Compaction = WHOLE): Message[] {
+/** The prompt of the turn after the first `length` events of a trajectory. */
+export function promptFor(
+  host: Host,
+  settings: Settings,
+  agent: Agent,
+  compaction: Compaction = WHOLE,
+  length?: number,
+): Message[] {
   const { content, inputs = {}, outputSchema } = agent.origin;
   const info: AgentInfo = {
     id: agent.id,
@@ -68,6 +76,6 @@ function promptFor(host: Host, settings: Settings, agent: Agent, compaction: Com
   const system: Message = { role: "system", content: prompts.buildSystemPrompt(info) };
   return prompts.buildMessages(info, [
     system,
-    ...history(prompts.firstPrompt(info), agent.events, compaction),
+    ...history(prompts.firstPrompt(info), agent.events.slice(0, length), compaction),
   ]);
 }

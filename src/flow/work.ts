@@ -1,6 +1,6 @@
 import { interruptions, nextMove } from "../agent/plan";
 import type { Firing } from "../graph/firing";
-import { Planner } from "../graph/planner";
+import type { Planner } from "../graph/planner";
 import { Agent } from "../run/agent";
 import { Pacer } from "../run/async";
 import type { Draft, RunEvent } from "../run/events";
@@ -10,7 +10,9 @@ import { isNote } from "../run/steering";
 import { CellTransition } from "./cell";
 import { Firings } from "./firings";
 import type { Host } from "./host";
+import type { DriveOptions } from "./options";
 import { Repl } from "./repl";
+import { plannerOf } from "./retrace";
 import type { Task } from "./task";
 import { takeTurn } from "./turn";
 
@@ -21,6 +23,7 @@ export interface Pace {
   /** One for a step, and no end of them for a drive. */
   rounds: number;
   eagerChildren: boolean;
+  breakpoints?: DriveOptions["breakpoints"];
 }
 
 /** A run's agents and firings as work for the driver, with the live code that they keep from step to step. */
@@ -28,12 +31,14 @@ export class Work {
   readonly #repls = new Map<Agent, Repl>();
   readonly #planner: Planner;
   readonly #firings: Firings;
+  /** The firings and replies that the run has paused at. */
+  readonly #brokenAt = new WeakSet<object>();
 
   constructor(
     private readonly host: Host,
     private readonly journal: Journal,
   ) {
-    this.#planner = new Planner((graph) => host.nodeTypes.compile(graph));
+    this.#planner = plannerOf(host);
     this.#firings = new Firings(host, journal.state);
   }
 
@@ -93,6 +98,18 @@ export class Work {
         return isDriven || (childrenRun && unit instanceof Agent && unit.parent !== undefined);
       return childrenRun && unit !== root;
     };
+  }
+
+  /** Whether the run pauses before this unit moves. It does so once. */
+  breaksAt(unit: Unit, { breakpoints }: Pace): boolean {
+    if (!breakpoints?.has(unit instanceof Agent ? unit.id : unit.node.id)) return false;
+    const place =
+      unit instanceof Agent
+        ? unit.phase === "replied" && unit.events.at(-1)
+        : unit.attempts.length === 0 && unit;
+    if (!place || this.#brokenAt.has(place)) return false;
+    this.#brokenAt.add(place);
+    return true;
   }
 
   perform(unit: Unit, task: Task): Promise<void> | void {

@@ -15,6 +15,8 @@ export interface Compiled {
   /** Absent if there are problems. */
   plan?: Plan;
   problems: Problem[];
+  /** As far as they could be made out. */
+  nodes: Plan["nodes"];
 }
 
 /** Checks a graph, reporting every problem at once, and makes its plan. */
@@ -43,7 +45,7 @@ export function compile(
       }
     }
   }
-  return { plan: problems.list.length === 0 ? plan : undefined, problems: problems.list };
+  return { plan: problems.list.length === 0 ? plan : undefined, problems: problems.list, nodes: flat.nodes };
 }
 
 function planOf(given: unknown, flat: Flat): Plan | undefined {

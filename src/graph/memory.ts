@@ -23,6 +23,13 @@ class Versioned<Value> {
   }
 }
 
+/** Stands in a record for some messages of a transcript. */
+export interface Excerpt {
+  transcript: string;
+  from: number;
+  to: number;
+}
+
 interface Given {
   firing: Firing;
   value: Json;
@@ -38,7 +45,7 @@ export class Memory {
   readonly data = new Versioned<JsonObject>({});
   readonly #channels = new Map<string, Versioned<JsonObject>>();
   readonly #transcripts = new Map<string, { messages: Message[]; length: Versioned<number> }>();
-  readonly #kept = new Set<Message>();
+  readonly #kept = new Map<Message, Excerpt>();
   readonly #results = new Map<string, Given>();
   #modelText?: Given;
 
@@ -72,9 +79,22 @@ export class Memory {
     return Object.fromEntries(Array.from(this.#transcripts.keys(), (name) => [name, this.transcript(name)]));
   }
 
-  /** Whether a transcript holds this very message. */
-  isKept(message: Message): boolean {
-    return this.#kept.has(message);
+  /** Messages for the journal, which has those of transcripts already. */
+  abridge(messages: readonly Message[]): (Message | Excerpt)[] {
+    const parts: (Message | Excerpt)[] = [];
+    for (const message of messages) {
+      const [kept, last] = [this.#kept.get(message), parts.at(-1)];
+      if (kept && last && "to" in last && last.transcript === kept.transcript && last.to === kept.from)
+        last.to++;
+      else parts.push(kept ? { ...kept } : message);
+    }
+    return parts;
+  }
+
+  expand(parts: readonly (Message | Excerpt)[]): Message[] {
+    return parts.flatMap((part) =>
+      "to" in part ? this.transcript(part.transcript).slice(part.from, part.to) : part,
+    );
   }
 
   take(firing: Firing, { outputs, state, patches, data, writes, transcript }: NodeEffects): void {
@@ -104,8 +124,8 @@ export class Memory {
     const transcript = this.#transcripts.get(name) ?? { messages: [], length: new Versioned(0) };
     this.#transcripts.set(name, transcript);
     for (const message of added) {
-      transcript.messages.push(message);
-      this.#kept.add(message);
+      const to = transcript.messages.push(message);
+      this.#kept.set(message, { transcript: name, from: to - 1, to });
     }
     transcript.length.set(this.version, transcript.messages.length);
   }

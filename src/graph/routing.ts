@@ -29,6 +29,13 @@ export function conditionFault(condition: unknown): string | undefined {
   return faultIn(condition, pathFault);
 }
 
+/** Whether a condition holds for values laid out as it reads them: `{ output, message: { data }, memory }`. */
+export function tryCondition(condition: unknown, values: JsonObject): boolean {
+  const [fault, now] = [conditionFault(condition), Date.now()];
+  if (fault) throw new Error(fault);
+  return isTruthy(evaluate(condition, new Source((path) => clock(path, now) ?? lookUp(values, path)), now));
+}
+
 /** What a firing's conditions may read. */
 export interface Facts {
   outputs: JsonObject;

@@ -2,6 +2,7 @@ import { messageOf } from "../run/errors";
 
 export type ModelFault =
   | "key"
+  | "permission"
   | "not_found"
   | "context"
   | "quota"
@@ -72,7 +73,8 @@ export class ModelError extends Error {
         status && status >= 400 ? `${status}: ${message}` : message,
         retryAfter(responseHeaders),
       );
-    if (status === 401 || status === 403 || BAD_KEY.test(said)) return fail("key");
+    if (status === 401 || BAD_KEY.test(said)) return fail("key");
+    if (status === 403) return fail("permission");
     if (status === 402 || NO_CREDIT.test(said)) return fail("quota");
     if (NO_TOOLS.test(said)) return fail("no_tools");
     if (status === 429) return fail("rate_limit");
@@ -96,7 +98,8 @@ function retryAfter(headers?: Record<string, string>): number | undefined {
 /** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */
 export function explain({ fault, message }: ModelError, where: string): string {
   const advice: Record<ModelFault, string> = {
-    key: `${where} refused the API key. Check that the key is right, and allowed to use this model.`,
+    key: `${where} refused the API key. Check that it is right, and has not expired.`,
+    permission: `${where} does not give this API key permission for that. Check that the key may use this model, from this region.`,
     not_found: `${where} knows no such model or path. Check the model's name and the base URL, which often ends in /v1.`,
     context: `The prompt is too long for the model at ${where}. Shorten it, or use a model with a larger context.`,
     quota: `The account at ${where} is out of credit. Add some, then retry.`,

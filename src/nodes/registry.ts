@@ -1,4 +1,5 @@
 import { type Compiled, compile } from "../graph/compile";
+import { type Outline, outlineOf } from "../graph/outline";
 import type { Problem } from "../graph/problems";
 import { STRUCTURAL_TYPES } from "../graph/structural";
 import { invalid } from "../run/errors";
@@ -13,7 +14,8 @@ import type { LlmNodeClass } from "./llm-node";
 import { prompt } from "./prompt";
 import { historyLog, textParse } from "./text";
 
-const BUILT_IN = [
+export const NODE_TYPES: readonly AnyNodeType[] = [
+  ...STRUCTURAL_TYPES,
   llmCall,
   vlmCall,
   chat,
@@ -42,7 +44,7 @@ export class NodeTypes {
     custom: readonly NodeTypeSource[] = [],
     private readonly offer: Offer = {},
   ) {
-    for (const type of [...STRUCTURAL_TYPES, ...BUILT_IN]) this.#types.set(type.type, type as NodeType);
+    for (const type of NODE_TYPES) this.#types.set(type.type, type as NodeType);
     const named = new Set(STRUCTURAL_TYPES.map(({ type }) => type));
     for (const given of custom) {
       const type = (typeof given === "function" ? Invocation.typeOf(given) : given) as NodeType;
@@ -75,10 +77,14 @@ export class NodeTypes {
   }
 }
 
+type Known = { nodeTypes?: readonly NodeTypeSource[] } & Offer;
+
 /** Every reason that a graph cannot run. With `models` or `tools`, the names that it uses are checked too. */
-export function validateGraph(
-  graph: unknown,
-  { nodeTypes, ...offer }: { nodeTypes?: readonly NodeTypeSource[] } & Offer = {},
-): Problem[] {
+export function validateGraph(graph: unknown, { nodeTypes, ...offer }: Known = {}): Problem[] {
   return new NodeTypes(nodeTypes, offer).validate(graph);
+}
+
+/** The same problems, with each node's ports and loops. */
+export function outlineGraph(graph: object, { nodeTypes, ...offer }: Known = {}): Outline {
+  return outlineOf(new NodeTypes(nodeTypes, offer).compile(graph));
 }

@@ -64,6 +64,8 @@ export interface LlmOutput extends Step {
   outputTokens: number;
   cachedTokens?: number;
   compaction?: Compaction;
+  /** The reply is that of an earlier run, to the same prompt. */
+  reused?: true;
 }
 
 export interface ExecAction extends Step {

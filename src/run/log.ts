@@ -16,7 +16,11 @@ export interface LogLine {
   status: "running" | "fired" | "skipped" | "failed";
   startedAt: number;
   finishedAt?: number;
+  /** From when until when it ran, in milliseconds on the run's clock, which stands still while the run rests. */
+  span: [from: number, to: number];
   tokens: number;
+  /** It took a model's reply from an earlier run. */
+  reused?: true;
   outputs?: JsonObject;
   logs?: string[];
   /** The routing edge that it took. */
@@ -32,11 +36,24 @@ export function logOf(events: readonly RunEvent[]): LogLine[] {
   const lines = new Map<string, LogLine>();
   for (const event of events) {
     let line = "scope" in event ? lines.get(event.scope) : undefined;
-    if (line && event.type === "call_ended" && event.usage) line.tokens += totalTokens(event.usage);
+    if (line) line.span[1] = event.elapsed;
+    if (line && event.type === "call_ended" && event.usage) {
+      line.tokens += totalTokens(event.usage);
+      if (Object(event.value).reused) line.reused = true;
+    }
     if (!isGraphEvent(event) || !("nodeId" in event)) continue;
-    const { nodeId, walk, step, at } = event;
+    const { nodeId, walk, step, at, elapsed } = event;
     if (!line) {
-      line = { id: event.id, nodeId, walk, step, status: "running", startedAt: at, tokens: 0 };
+      line = {
+        id: event.id,
+        nodeId,
+        walk,
+        step,
+        status: "running",
+        startedAt: at,
+        span: [elapsed, elapsed],
+        tokens: 0,
+      };
       lines.set(event.id, line);
     }
     if (event.type === "node_skipped") Object.assign(line, { status: "skipped", reason: event.reason });

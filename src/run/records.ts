@@ -27,7 +27,20 @@ export type RecordFields = Partial<Omit<StoredRecord, "urn" | "memory" | "loc" |
 /** Which runs reach a memory: all, those started `asSelf`, or none. */
 export type Access = "shared" | "private" | "locked";
 
+export interface SavedGraph {
+  id: string;
+  graph: JsonObject;
+  /** Counts its saves. */
+  revision: number;
+  updatedAt: number;
+  /** The id of its latest run. */
+  lastRun?: string;
+  /** Text that a person has typed for it, and that is not a graph yet. */
+  typed?: string;
+}
+
 export interface Tables {
+  graphs: SavedGraph;
   records: StoredRecord;
   memories: Access;
   /** The outcome of each write by a run, so that making it again changes nothing, and each schedule's last tick. */

@@ -17,6 +17,8 @@ export interface AgentSummary {
   depth: number;
   query: string;
   phase: Phase;
+  /** Its first and latest events, in milliseconds on the run's clock. */
+  span: [from: number, to: number];
 }
 
 /** An agent's id, or a test that picks among the unfinished agents. */
@@ -213,6 +215,7 @@ export class Run {
   }
 }
 
-function summarise({ id, parent, depth, origin, phase }: Agent): AgentSummary {
-  return { id, parentId: parent?.id, depth, query: origin.content, phase };
+function summarise({ id, parent, depth, origin, phase, events }: Agent): AgentSummary {
+  const span: AgentSummary["span"] = [events[0]?.elapsed ?? 0, events.at(-1)?.elapsed ?? 0];
+  return { id, parentId: parent?.id, depth, query: origin.content, phase, span };
 }

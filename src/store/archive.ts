@@ -18,8 +18,12 @@ export function exportRun(run: Run): Promise<Blob> {
 
 /** Reads an archive, or a zipped rlmflow run, as a new run. It stores nothing and runs nothing. */
 export function importRun(archive: Blob): Promise<Run> {
+  return readArchive(archive, new Journal());
+}
+
+export function readArchive(archive: Blob, journal: Journal): Promise<Run> {
   return withArchiver(async (archiver) => {
-    const [journal, codec, pacer] = [new Journal(), new LineCodec<RunEvent>(), new Pacer()];
+    const [codec, pacer] = [new LineCodec<RunEvent>(), new Pacer()];
     try {
       await archiver.unzip(archive);
       for (let page = await archiver.nextPage(); page; page = await archiver.nextPage()) {

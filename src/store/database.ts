@@ -7,7 +7,7 @@ import type { Status } from "../run/state";
 import type { Line } from "../sandbox/lines";
 
 const DATABASE_VERSION = 1;
-const DESK_TABLES = ["records", "memories", "receipts"] as const;
+const DESK_TABLES = ["graphs", "records", "memories", "receipts"] as const;
 
 export interface RunSummary {
   id: string;
@@ -44,6 +44,7 @@ export interface Page {
 interface Schema extends DBSchema {
   runs: { key: string; value: RunRow; indexes: { segments: string } };
   pages: { key: [string, number]; value: Page };
+  graphs: { key: string; value: Tables["graphs"] };
   records: { key: string; value: Tables["records"] };
   memories: { key: string; value: Tables["memories"] };
   receipts: { key: string; value: Tables["receipts"] };
@@ -73,7 +74,7 @@ export function write<T>(database: Database, work: (tx: Transaction<"readwrite">
   return allOrNothing(tx, work(tx));
 }
 
-/** Likewise, for the records. */
+/** Likewise, for the graphs and records. */
 export async function atDesk<T>(database: Database, work: (desk: Desk) => Promise<T>): Promise<T> {
   const tx = database.transaction(DESK_TABLES, "readwrite", { durability: "strict" });
   const desk: Desk = {

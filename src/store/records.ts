@@ -139,10 +139,12 @@ async function write(
 
 /** The records of a Flow that has no store. They last as long as it does. */
 export function recordsInMemory(): Records {
-  const tables = { records: new Map(), memories: new Map(), receipts: new Map() } satisfies Record<
-    keyof Tables,
-    Map<string, Json>
-  >;
+  const tables = {
+    graphs: new Map(),
+    records: new Map(),
+    memories: new Map(),
+    receipts: new Map(),
+  } satisfies Record<keyof Tables, Map<string, Json>>;
   const desk: Desk = {
     get: async (table, key) => structuredClone(tables[table].get(key)),
     list: async (table) => structuredClone([...tables[table]]),

@@ -1,7 +1,10 @@
 import { RunFailure, TabloomError } from "../run/errors";
 import { Journal } from "../run/journal";
+import type { Transact } from "../run/records";
 import { Run } from "../run/run";
+import type { Restored } from "./backup";
 import { atDesk, type Database, openDatabase, type RunSummary, storageFailure, write } from "./database";
+import { Graphs } from "./graphs";
 import { Ledger, type Shelf } from "./ledger";
 import { RunLocks } from "./locks";
 import { trimSegment } from "./pages";
@@ -19,7 +22,11 @@ export async function openStore(name = "tabloom"): Promise<Store> {
 }
 
 export class Store {
+  readonly name: string;
+  readonly graphs: Graphs;
   readonly records: Records;
+  /** @internal */
+  readonly transact: Transact;
   readonly #shelf: Shelf;
   readonly #channel: BroadcastChannel;
   readonly #listeners = new Set<(id: string) => void>();
@@ -27,7 +34,13 @@ export class Store {
 
   /** @internal */
   constructor(database: Database) {
-    this.records = new Records(database.name, (work) => atDesk(database, work));
+    this.name = database.name;
+    this.transact = (work) => atDesk(database, work);
+    this.graphs = new Graphs(
+      (work) => attempt(() => this.transact(work)),
+      (id) => this.#shelf.changed(id),
+    );
+    this.records = new Records(database.name, this.transact);
     this.#channel = new BroadcastChannel(`tabloom:${database.name}`);
     this.#channel.onmessage = ({ data }) => this.#notify(data);
     this.#shelf = {
@@ -54,7 +67,7 @@ export class Store {
       const row = await this.#shelf.database.get("runs", id);
       const journal = new Journal(id, row?.summary.origin);
       if ((await this.ledger(journal).pull()) === "level") return new Run(journal);
-      throw new TabloomError("RUN_NOT_FOUND", `The store has no run "${id}".`);
+      throw notFound(id);
     });
   }
 
@@ -62,6 +75,11 @@ export class Store {
   async save(run: Run): Promise<void> {
     const ledger = this.ledger(run.journal);
     await attempt(() => ledger.hold(() => ledger.save()));
+  }
+
+  /** Gives a run another title in `list()`. */
+  rename(id: string, title: string): Promise<void> {
+    return this.describe(id, { title });
   }
 
   /** Its branches stay whole, and what none of them shares is freed. */
@@ -78,7 +96,19 @@ export class Store {
     changed(id);
   }
 
-  /** Tells the id of each run that is written or deleted, in any tab. */
+  /** A zip of all runs, graphs and records, with any JSON of your own. */
+  async backup(extra?: unknown): Promise<Blob> {
+    return (await import("./backup")).backUp(this, extra);
+  }
+
+  /** Adds what a backup has and the store lacks, and counts it. */
+  async restore(backup: Blob): Promise<Restored> {
+    const restored = await (await import("./backup")).restore(this, backup);
+    this.#shelf.changed("");
+    return restored;
+  }
+
+  /** Tells the id of each run or graph that is written or deleted, in any tab. */
   subscribe(listener: (id: string) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -107,6 +137,18 @@ export class Store {
   }
 
   /** @internal */
+  async describe(id: string, fields: Partial<Pick<RunSummary, "title" | "createdAt">>): Promise<void> {
+    await attempt(() =>
+      write(this.#shelf.database, async (tx) => {
+        const row = await tx.objectStore("runs").get(id);
+        if (!row) throw notFound(id);
+        await tx.objectStore("runs").put({ ...row, summary: { ...row.summary, ...fields } });
+      }),
+    );
+    this.#shelf.changed(id);
+  }
+
+  /** @internal */
   ledger(journal: Journal): Ledger {
     const ledger = this.#shelf.ledgers.get(journal) ?? new Ledger(journal, this.#shelf);
     this.#shelf.ledgers.set(journal, ledger);
@@ -124,4 +166,8 @@ async function attempt<T>(work: () => Promise<T>): Promise<T> {
   } catch (error) {
     throw storageFailure(error);
   }
+}
+
+function notFound(id: string): TabloomError {
+  return new TabloomError("RUN_NOT_FOUND", `The store has no run "${id}".`);
 }

@@ -1,0 +1,89 @@
+// What nodes and models were given. The journal holds it only once, so it is put together again on demand.
+import type { Excerpt, Memory } from "../graph/memory";
+import { Planner } from "../graph/planner";
+import type { LlmOutput } from "../run/agent-events";
+import type { CallStarted, RunEvent } from "../run/events";
+import { ROOT_WALK } from "../run/graph-events";
+import type { JsonObject } from "../run/json";
+import type { Message, ModelReply, ModelRequest } from "../run/model";
+import type { Run } from "../run/run";
+import type { Host } from "./host";
+import { promptFor } from "./turn";
+
+/** One call of a model. */
+export interface Exchange {
+  request: Omit<ModelRequest, "signal" | "onToken">;
+  /** Absent if the call failed, or is under way. */
+  reply?: ModelReply & { model: string; reused?: true };
+}
+
+export function plannerOf(host: Host): Planner {
+  return new Planner((graph) => host.nodeTypes.compile(graph));
+}
+
+/** The model calls of agents' turns and of nodes: all, or those of one `llm_output` or firing. */
+export function exchangesOf(host: Host, run: Run, id?: string): Exchange[] {
+  const planner = plannerOf(host);
+  const exchanges: Exchange[] = [];
+  const open = new Map<string, Exchange>();
+  let followed = 0;
+  for (const [index, event] of run.events.entries()) {
+    if (event.type === "llm_output" && !event.injected && (id ?? event.id) === event.id) {
+      exchanges.push(ofTurn(host, run, event));
+    } else if (isModelCall(event) && (id ?? event.scope) === event.scope) {
+      planner.follow(run.events, index - followed);
+      followed = index;
+      const memory = planner.firingOf(event.scope)?.walk.memory;
+      if (!memory) continue;
+      const exchange = { request: requestOf(event, memory) };
+      exchanges.push(exchange);
+      open.set(`${event.scope} ${event.call}`, exchange);
+    } else if (event.type === "call_ended") {
+      const exchange = open.get(`${event.scope} ${event.call}`);
+      if (exchange) exchange.reply = event.value as Exchange["reply"];
+    }
+  }
+  return exchanges;
+}
+
+/** The values that a firing had on its wires. */
+export function inputsOf(host: Host, run: Run, id: string): JsonObject | undefined {
+  const index = run.events.findIndex((event) => event.id === id);
+  const event = run.events[index];
+  if (!event || !("nodeId" in event)) return undefined;
+  const planner = plannerOf(host);
+  planner.follow(run.events, index);
+  const walk = planner.walks.get(event.walk ?? ROOT_WALK);
+  const node = walk?.plan.nodes.get(event.nodeId);
+  return node && walk?.firingOf(node)?.inputs;
+}
+
+function isModelCall(event: RunEvent): event is CallStarted {
+  return (
+    event.type === "call_started" && event.name === "model" && Array.isArray(Object(event.args).messages)
+  );
+}
+
+function requestOf({ args }: CallStarted, memory: Memory): Exchange["request"] {
+  const {
+    model: _,
+    messages,
+    ...rest
+  } = args as unknown as Omit<Exchange["request"], "messages"> & {
+    model: string;
+    messages: (Message | Excerpt)[];
+  };
+  return { ...rest, messages: memory.expand(messages) };
+}
+
+function ofTurn(host: Host, run: Run, event: LlmOutput): Exchange {
+  const { agentId, seq, compaction, reply: text, model, flaw, reused } = event;
+  return {
+    request: {
+      agentId,
+      tools: [],
+      messages: promptFor(host, run.settings, run.agent(agentId), compaction, seq),
+    },
+    reply: { text, model, truncated: flaw === "reply_cut_short" || undefined, reused },
+  };
+}

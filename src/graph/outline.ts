@@ -1,0 +1,64 @@
+// What an editor needs to know of a graph, whether or not it can run.
+import * as v from "valibot";
+import type { Port } from "../run/node";
+import type { Compiled } from "./compile";
+import { isRouting, routingName } from "./edges";
+import {
+  EdgeSchema,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+  HeadSchema,
+  MAX_NESTING,
+  nodeSchema,
+} from "./format";
+import type { Loop } from "./plan";
+import type { Problem } from "./problems";
+
+export interface NodeOutline {
+  /** Absent where the node takes, or gives, any handle. */
+  inputs?: Port[];
+  outputs?: Port[];
+  /** The loops around it by their `iterIn`, the innermost first. */
+  loops: string[];
+}
+
+export interface Outline {
+  problems: Problem[];
+  /** By id, with composites expanded: `outer__inner`. */
+  nodes: Map<string, NodeOutline>;
+}
+
+export function outlineOf({ problems, nodes }: Compiled): Outline {
+  const around = (loop?: Loop): string[] => (loop ? [loop.iterIn.id, ...around(loop.parent)] : []);
+  const outlines = Array.from(nodes, ([id, { inputs, outputs, loop }]): [string, NodeOutline] => [
+    id,
+    {
+      inputs: inputs && [...inputs.values()],
+      outputs: outputs && [...outputs.values()],
+      loops: around(loop),
+    },
+  ]);
+  return { problems, nodes: new Map(outlines) };
+}
+
+export function kindOfEdge(edge: GraphEdge, source?: GraphNode): "wire" | "route" | "reference" {
+  if (edge.sourceHandle || edge.targetHandle) return "wire";
+  return isRouting(routingName(edge, source?.loc || edge.source)) ? "route" : "reference";
+}
+
+const ShapeSchema = v.looseObject({
+  ...HeadSchema.entries,
+  nodes: v.array(nodeSchema(v.unknown())),
+  edges: v.nullish(v.array(EdgeSchema)),
+});
+
+/** Whether every node and edge, at every depth, has the fields of its type and an id of its own. */
+export function isWellFormed(graph: unknown, depth = 0): graph is Graph {
+  if (depth > MAX_NESTING || !v.is(ShapeSchema, graph)) return false;
+  const edgeIds = (graph.edges ?? []).map(({ id }, index) => id ?? `#${index + 1}`);
+  return (
+    [graph.nodes.map(({ id }) => id), edgeIds].every((ids) => new Set(ids).size === ids.length) &&
+    graph.nodes.every(({ subgraph }) => !subgraph || isWellFormed(subgraph, depth + 1))
+  );
+}
