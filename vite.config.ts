@@ -40,9 +40,13 @@ function withoutWasmUrl(): Plugin {
   };
 }
 
+/** xyflow says "use client", which means nothing here. */
+const checks = { moduleLevelDirective: false };
+
 export default defineConfig(({ mode }) => ({
   base: "./",
   plugins: [guestScript()],
+  resolve: { alias: { react: "preact/compat", "react-dom": "preact/compat" } },
   worker: {
     plugins: () => [guestScript(), withoutWasmUrl()],
     rolldownOptions: { output: { codeSplitting: false } },
@@ -56,7 +60,7 @@ export default defineConfig(({ mode }) => ({
           copyPublicDir: false,
           sourcemap: true,
           lib: { entry: { tabloom: "src/index.ts", elements: "src/elements/index.ts" }, formats: ["es"] },
-          rolldownOptions: { output: { minify: true, chunkFileNames: "chunks/[name]-[hash].js" } },
+          rolldownOptions: { checks, output: { minify: true, chunkFileNames: "chunks/[name]-[hash].js" } },
         }
-      : { outDir: "dist/site" },
+      : { outDir: "dist/site", rolldownOptions: { checks } },
 }));

@@ -121,7 +121,8 @@ function planQuery({ models }: Host, { id: agentId, origin }: Agent, { args }: C
         };
       } catch (error) {
         // No other call would fare better, so the agent is not left to try.
-        const hopeless = error instanceof ModelError && ["key", "permission", "quota", "cors"].includes(error.fault);
+        const hopeless =
+          error instanceof ModelError && ["key", "permission", "quota", "cors"].includes(error.fault);
         throw hopeless ? new RunFailure("LLM_FAILED", error.message) : error;
       }
     },

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { selectedAgent } from "./agent-tree";
+import { BreakpointButton } from "./breakpoint";
 import { Composer } from "./composer";
 import { Tabs } from "./controls";
 import { Files } from "./files";
@@ -19,6 +20,7 @@ export function AgentPanel({ session }: { session: Session }): JSX.Element {
     <section class="panel" aria-label={agent.id}>
       <header>
         <h2>{agent.id}</h2>
+        {!isReadOnly && <BreakpointButton session={session} id={agent.id} />}
         {!isReadOnly && <Tabs names={TABS} current={tab} onPick={setTab} />}
       </header>
       {tab === "Transcript" && <Transcript key={agent.id} session={session} agent={agent} />}

@@ -3,6 +3,7 @@ import type { AgentSummary, Phase } from "../index";
 import { Dot, type Tone } from "./controls";
 import { Rows } from "./rows";
 import type { Session } from "./session";
+import { Span } from "./span";
 
 const PHASES: Record<Phase, [label: string, tone: Tone]> = {
   observed: ["ready", "idle"],
@@ -23,8 +24,9 @@ export function AgentTree({ session }: { session: Session }): JSX.Element {
   return (
     <div class="tree">
       <Rows label="Agents" items={inTreeOrder(agents)} height={32} keyOf={({ id }) => id}>
-        {({ id, parentId, depth, phase }) => {
-          const [label, tone] = PHASES[phase];
+        {({ id, parentId, depth, phase, span }) => {
+          const [label, usual] = PHASES[phase];
+          const tone = usual === "busy" && !isLive ? "idle" : usual;
           return (
             <button
               type="button"
@@ -35,9 +37,10 @@ export function AgentTree({ session }: { session: Session }): JSX.Element {
                 session.agentId.value = id;
               }}
             >
-              <Dot tone={tone === "busy" && !isLive ? "idle" : tone} />
+              <Dot tone={tone} />
               <span class="title">{parentId ? id.slice(parentId.length + 1) : id}</span>
               <span class="meta">{label}</span>
+              <Span session={session} span={span} tone={tone} />
             </button>
           );
         }}

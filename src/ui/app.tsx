@@ -1,32 +1,46 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import { Menu, X } from "lucide-preact";
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { importGraph, isWellFormed } from "../index";
 import { IconButton } from "./controls";
 import { Home } from "./home";
+import { lazy } from "./lazy";
 import { RecordsView } from "./records-view";
 import { RunView } from "./run-view";
-import { SettingsDialog } from "./settings-dialog";
+import { SettingsDialog } from "./settings/dialog";
 import { Sidebar } from "./sidebar";
 import type { Workbench } from "./workbench";
 
+const Editor = lazy(async () => (await import("./editor/editor")).Editor);
+/** In less width than this, the sidebar folds away. */
+const [ROOM, ROOM_FOR_EDITOR] = [860, 1700];
+const MAX_SNIFFED_BYTES = 2 ** 22;
+
 export function App({ bench }: { bench: Workbench }): JSX.Element {
   const menuOpen = useSignal(false);
-  const session = bench.session.value;
-  const closeMenu = (): void => {
-    menuOpen.value = false;
-  };
-  useSignalEffect(() => void (bench.session.value && closeMenu()));
+  const { session, graph } = bench.screen.value;
+  const frame = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(innerWidth);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
+  useSignalEffect(() => {
+    menuOpen.value = !bench.screen.value;
+  });
 
-  function drop(event: DragEvent): void {
+  async function drop(event: DragEvent): Promise<void> {
     const files = [...(event.dataTransfer?.files ?? [])];
-    if (files.length === 0) return;
-    event.preventDefault();
     const [first] = files;
-    if (first?.name.endsWith(".zip") && files.length === 1)
-      return void bench.attempt(() => bench.import(first));
-    const wasOnRun = bench.session.value !== undefined;
+    if (!first) return;
+    event.preventDefault();
+    const isJson = /\.json$/i.test(first.name);
+    if (files.length === 1 && (/\.zip$/i.test(first.name) || (isJson && (graph || (await isGraph(first))))))
+      return bench.attempt(() => bench.import(first));
     bench.goHome();
-    if (wasOnRun)
+    if (session)
       bench.notice.value = {
         text: "A run keeps the inputs that it began with, so the file went to a new task.",
       };
@@ -35,9 +49,16 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: dropping is a shortcut for the file buttons.
-    <div class="app" data-menu={menuOpen.value} onDragOver={(event) => event.preventDefault()} onDrop={drop}>
-      <Sidebar bench={bench} onNavigate={closeMenu} />
-      <div class="topbar">
+    <div
+      class="app"
+      data-menu={menuOpen.value}
+      data-folded={width < (graph ? ROOM_FOR_EDITOR : ROOM)}
+      ref={frame}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={drop}
+    >
+      <Sidebar bench={bench} />
+      <header class="topbar">
         <IconButton
           label="Runs and settings"
           icon={menuOpen.value ? X : Menu}
@@ -46,11 +67,13 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
           }}
         />
         <span class="brand">Tabloom</span>
-      </div>
+      </header>
       <main>
         {session ? (
           <RunView key={session.id} session={session} />
-        ) : bench.recordsOpen.value ? (
+        ) : graph ? (
+          <Editor key={graph} bench={bench} opened={graph} />
+        ) : bench.showsRecords.value ? (
           <RecordsView bench={bench} />
         ) : (
           <Home bench={bench} />
@@ -60,6 +83,15 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
       {bench.settingsOpen.value && <SettingsDialog bench={bench} />}
     </div>
   );
+}
+
+/** Any other JSON file is one to ask about. */
+async function isGraph(file: File): Promise<boolean> {
+  try {
+    return file.size < MAX_SNIFFED_BYTES && isWellFormed(importGraph(await file.text()));
+  } catch {
+    return false;
+  }
 }
 
 function Toast({ bench: { notice } }: { bench: Workbench }): JSX.Element | null {

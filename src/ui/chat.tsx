@@ -5,11 +5,11 @@ import type { NodeEnded, RunEvent, UserMessage } from "../index";
 import { LongText } from "./code";
 import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./controls";
 import { EditDialog } from "./edit-dialog";
-import { Value } from "./firings";
 import { useFollowing } from "./following";
 import { plural } from "./format";
 import { Markdown } from "./markdown";
 import type { Session } from "./session";
+import { Value } from "./value";
 
 const PAGE = 60;
 

@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, InputHTMLAttributes, JSX } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import type { Status } from "../index";
+import type { LogLine, Status } from "../index";
 
 interface ButtonProps {
   label: string;
@@ -50,8 +50,9 @@ export function FileButton({ label, icon, onFiles, ...rest }: FileButtonProps): 
 
 interface DialogProps {
   title: string;
-  confirm: string;
-  onConfirm(): unknown;
+  /** Without it, the dialog only shows something. */
+  confirm?: string;
+  onConfirm?(): unknown;
   onClose(): void;
   wide?: boolean;
   children: ComponentChildren;
@@ -63,16 +64,18 @@ export function Dialog({ title, confirm, onConfirm, onClose, wide, children }: D
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={titleId} onClose={onClose}>
-      <form onSubmit={submitting(onConfirm)}>
+      <form onSubmit={submitting(() => onConfirm?.())}>
         <h2 id={titleId}>{title}</h2>
         {children}
         <footer>
           <button type="button" onClick={() => dialog.current?.close()}>
-            Cancel
+            {confirm ? "Cancel" : "Close"}
           </button>
-          <button type="submit" class="primary">
-            {confirm}
-          </button>
+          {confirm && (
+            <button type="submit" class="primary">
+              {confirm}
+            </button>
+          )}
         </footer>
       </form>
     </dialog>
@@ -101,6 +104,88 @@ export function Tabs<Name extends string>(props: {
   );
 }
 
+export function Field({
+  label,
+  hint,
+  children,
+}: {
+  label: string;
+  hint?: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <div class="field">
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: the control is the child. */}
+      <label>
+        <span>{label}</span>
+        {children}
+      </label>
+      {hint && <p class="hint">{hint}</p>}
+    </div>
+  );
+}
+
+export function TextInput({
+  onText,
+  ...rest
+}: InputHTMLAttributes & { onText(text: string): void }): JSX.Element {
+  return (
+    <input
+      spellcheck={false}
+      {...(rest as object)}
+      onInput={({ currentTarget }) => onText(currentTarget.value)}
+    />
+  );
+}
+
+export function Check({
+  label,
+  checked,
+  onToggle,
+}: {
+  label: string;
+  checked: boolean;
+  onToggle(checked: boolean): void;
+}): JSX.Element {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={checked}
+        onInput={({ currentTarget }) => onToggle(currentTarget.checked)}
+      />
+      {label}
+    </label>
+  );
+}
+
+interface SelectProps {
+  /** For one that is not in a `Field`. */
+  label?: string;
+  value: string;
+  /** The values, or their texts by value. */
+  options: readonly string[] | Record<string, string>;
+  /** The text of a first option, whose value is empty. */
+  none?: string;
+  onPick(value: string): void;
+}
+
+export function Select({ label, value, options, none, onPick }: SelectProps): JSX.Element {
+  const entries = Array.isArray(options)
+    ? options.map((option) => [option, option])
+    : Object.entries(options);
+  return (
+    <select aria-label={label} value={value} onInput={({ currentTarget }) => onPick(currentTarget.value)}>
+      {none && <option value="">{none}</option>}
+      {entries.map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 export function submitting(action: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();
@@ -124,6 +209,13 @@ const STATUSES: Record<Status, [label: string, tone: Tone]> = {
   FAILED: ["Failed", "bad"],
   CANCELLED: ["Stopped", "idle"],
   TIMED_OUT: ["Timed out", "bad"],
+};
+
+export const FIRING_TONES: Record<LogLine["status"], Tone> = {
+  running: "busy",
+  fired: "good",
+  skipped: "idle",
+  failed: "bad",
 };
 
 export function describeStatus(status: Status, driven: boolean): [label: string, tone: Tone] {

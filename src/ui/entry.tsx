@@ -12,6 +12,7 @@ import type {
 import { Code, LongText } from "./code";
 import { Button } from "./controls";
 import type { Editable } from "./edit-dialog";
+import { Exchanges } from "./exchanges";
 import { asText, formatCount, plural } from "./format";
 import { Markdown } from "./markdown";
 import type { Session } from "./session";
@@ -106,10 +107,10 @@ function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
   );
 }
 
-function Reply({ event, next, onEdit }: Props<LlmOutput>): JSX.Element {
+function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element {
   const label = event.injected
     ? "Edited reply"
-    : `${event.model} · ${formatCount(event.inputTokens)} in, ${formatCount(event.outputTokens)} out`;
+    : `${event.model} · ${event.reused ? "reused" : `${formatCount(event.inputTokens)} in, ${formatCount(event.outputTokens)} out`}`;
   const actions = (
     <>
       <Edit label="Edit reply" event={event} onEdit={onEdit} />
@@ -126,6 +127,7 @@ function Reply({ event, next, onEdit }: Props<LlmOutput>): JSX.Element {
           <LongText text={dropped} />
         </details>
       )}
+      {onEdit && !event.injected && <Exchanges session={session} id={event.id} />}
     </Card>
   );
 }

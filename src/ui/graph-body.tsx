@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { GraphNode } from "../index";
 import { AgentPanel } from "./agent-panel";
 import { AgentTree } from "./agent-tree";
@@ -31,13 +31,15 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
     Files: view.graph && view.files.size > 0,
   };
   const names = Object.entries(offered).flatMap(([name, isOffered]) => (isOffered ? [name] : []));
-  const [picked, setPicked] = useState<string>();
-  const tab = names.find((name) => name === picked) ?? names[0];
+  const tab = names.find((name) => name === session.tab.value) ?? names[0];
+  const pick = (name: string): void => {
+    session.tab.value = name;
+  };
   return (
     <>
       {names.length > 1 && (
         <div class="views">
-          <Tabs names={names} current={tab} onPick={setPicked} />
+          <Tabs names={names} current={tab} onPick={pick} />
         </div>
       )}
       {tab === "Chat" && <Chat session={session} />}
@@ -62,7 +64,7 @@ export function AgentsBody({ session }: { session: Session }): JSX.Element {
 function State({ session: { bench, view } }: { session: Session }): JSX.Element {
   const text = useMemo(() => {
     try {
-      const { transcripts: _, ...state } = bench.flowFor(view.value).inspect(view.value);
+      const { transcripts: _, ...state } = bench.flows.forRun(view.value).inspect(view.value);
       return asText(state);
     } catch (error) {
       return (error as Error).message;

@@ -5,12 +5,12 @@ import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./con
 import { DEMO_QUESTION } from "./demo";
 import { EXAMPLES } from "./examples";
 import { formatBytes } from "./format";
-import { modelOf } from "./settings";
+import { modelsOf } from "./settings/settings";
 import type { Workbench } from "./workbench";
 
 export function Home({ bench }: { bench: Workbench }): JSX.Element {
   const { draft } = bench;
-  const model = modelOf(bench.settings.value);
+  const model = modelsOf(bench.settings.value).default;
   const preparing = useSignal(false);
   const openSettings = (): void => {
     bench.settingsOpen.value = true;

@@ -20,10 +20,10 @@ export function RecordsView({ bench }: { bench: Workbench }): JSX.Element {
   const [all, setAll] = useState<StoredRecord[]>();
   const [filter, setFilter] = useState("");
   const [picked, setPicked] = useState<string>();
-  const { records } = bench;
+  const { records } = bench.flows.own.value;
   const read = (): Promise<void> =>
     bench.attempt(async () => setAll((await records.list()).sort((a, b) => b.updatedAt - a.updatedAt)));
-  useEffect(() => void read(), [records, bench.list.runs.value]);
+  useEffect(() => void read(), [records, bench.library.runs.value]);
   const found =
     all?.filter(({ urn, name }) => `${urn} ${name}`.toLowerCase().includes(filter.toLowerCase())) ?? [];
   const record = found.find(({ urn }) => urn === picked) ?? found[0];

@@ -7,12 +7,14 @@ interface RowsProps<Item> {
   label: string;
   items: Item[];
   height: number;
+  /** It is scrolled into sight when it changes. */
+  current?: Item;
   keyOf(item: Item): string;
   children(item: Item): JSX.Element;
 }
 
 /** A scrolling list of rows of one height, of which only those in sight are in the page. */
-export function Rows<Item>({ label, items, height, keyOf, children }: RowsProps<Item>): JSX.Element {
+export function Rows<Item>({ label, items, height, current, keyOf, children }: RowsProps<Item>): JSX.Element {
   const viewport = useRef<HTMLElement>(null);
   const [[first, last], setRange] = useState([0, 40]);
   function measure(): void {
@@ -27,6 +29,11 @@ export function Rows<Item>({ label, items, height, keyOf, children }: RowsProps<
     if (viewport.current) observer.observe(viewport.current);
     return () => observer.disconnect();
   }, []);
+  useLayoutEffect(() => {
+    const [list, top] = [viewport.current, items.indexOf(current as Item) * height];
+    if (list && top >= 0 && (top < list.scrollTop || top + height > list.scrollTop + list.clientHeight))
+      list.scrollTop = top - list.clientHeight / 2;
+  }, [current && keyOf(current)]);
   return (
     <nav ref={viewport} class="rows" aria-label={label} onScroll={measure}>
       <ul

@@ -1,15 +1,28 @@
-import { Download, GitBranch, Pause, Play, RotateCw, Settings2, Square, StepForward } from "lucide-preact";
+import {
+  Columns2,
+  Download,
+  GitBranch,
+  Pause,
+  Pencil,
+  Play,
+  RotateCw,
+  Settings2,
+  Square,
+  StepForward,
+  X,
+} from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { exportRun } from "../index";
+import { Compare, relativesOf } from "./compare";
 import { Button, Dialog, Dot, describeStatus, IconButton } from "./controls";
 import { download } from "./download";
+import { isScripted } from "./flows";
 import { formatCount, formatDuration, plural } from "./format";
 import { AgentsBody, GraphBody } from "./graph-body";
 import { Questions } from "./questions";
 import type { Session } from "./session";
 import { Timeline } from "./timeline";
-import { isScripted } from "./workbench";
 
 export function RunView({ session }: { session: Session }): JSX.Element {
   const isDriving = session.bench.live.value.has(session.id);
@@ -21,7 +34,13 @@ export function RunView({ session }: { session: Session }): JSX.Element {
       <Timeline session={session} />
       <Problem session={session} />
       <Questions session={session} />
-      {hasGraph ? <GraphBody session={session} /> : <AgentsBody session={session} />}
+      {session.otherId.value ? (
+        <Compare session={session} />
+      ) : hasGraph ? (
+        <GraphBody session={session} />
+      ) : (
+        <AgentsBody session={session} />
+      )}
       <Warning session={session} />
     </div>
   );
@@ -32,7 +51,16 @@ function Header({ session }: { session: Session }): JSX.Element {
   const [run, view] = [session.run.value, session.view.value];
   const [status, tone] = describeStatus(run.status, session.driver.value !== undefined);
   const { agents, usage, events, origin } = view;
-  const title = String(run.graph ? (run.graph.name ?? "Untitled graph") : agents[0]?.query).slice(0, 300);
+  const listed = bench.library.runs.value.find(({ id }) => id === run.id);
+  const title =
+    listed?.title ?? String(run.graph ? run.graph.name || "Untitled graph" : agents[0]?.query).slice(0, 200);
+  const relatives = relativesOf(session);
+  const isComparing = session.otherId.value !== undefined;
+  const compare = (): void => {
+    session.otherId.value = isComparing
+      ? undefined
+      : (relatives.find(({ id }) => id === origin?.id) ?? relatives[0])?.id;
+  };
   const save = async (): Promise<void> => download(await exportRun(run), `${title.slice(0, 40)}.tabloom.zip`);
   return (
     <header class="run-header">
@@ -59,6 +87,20 @@ function Header({ session }: { session: Session }): JSX.Element {
         </p>
       </div>
       <div class="actions">
+        {(isComparing || relatives.length > 0) && (
+          <Button
+            label={isComparing ? "Stop comparing" : "Compare"}
+            icon={isComparing ? X : Columns2}
+            onClick={compare}
+          />
+        )}
+        {run.graph && (
+          <Button
+            label="Edit graph"
+            icon={Pencil}
+            onClick={() => bench.attempt(() => bench.editGraphOf(run))}
+          />
+        )}
         {!run.settings.recordedBy && <Controls session={session} />}
         <IconButton label="Export this run" icon={Download} onClick={() => bench.attempt(save)} />
       </div>

@@ -1,5 +1,5 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { Flow, Limits, Run, Update } from "../index";
+import type { DriveOptions, Flow, Limits, LogLine, Run, Update } from "../index";
 import { raisedLimits, sideEffectsLeftOut } from "./warnings";
 import type { Workbench } from "./workbench";
 
@@ -20,7 +20,23 @@ export class Session {
   readonly view = computed(() =>
     this.cursor.value === undefined ? this.run.value : this.run.value.at(this.cursor.value),
   );
+  readonly log = computed(() => this.view.value.log);
+  readonly duration = computed(() => this.run.value.events.at(-1)?.elapsed ?? 0);
+  readonly tab = signal<string | undefined>(undefined);
   readonly agentId = signal("root");
+  /** What is selected of a graph: `line:<id>`, `node:<id>` or `edge:<id>`. */
+  readonly picked = signal<string | undefined>(undefined);
+  readonly focus = computed(() => focusOf(this.picked.value, this.log.value, this.view.value));
+  /** The run that this one is being compared with. */
+  readonly otherId = signal<string | undefined>(undefined);
+  /** Where the person is in the run, as a URL's query. */
+  readonly place = computed(() => {
+    const { cursor, tab, agentId, picked, otherId } = this;
+    const parts = { step: cursor, view: tab, agent: agentId, picked, with: otherId };
+    const set = Object.entries(parts).filter(([, { value }]) => value !== undefined && value !== "root");
+    return String(new URLSearchParams(set.map(([name, { value }]) => [name, `${value}`])));
+  });
+  readonly breakpoints = signal<ReadonlySet<string>>(new Set());
   readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
   readonly streams = signal<ReadonlyMap<string, Stream>>(new Map());
   /** What a person must accept first: side effects that a branch may repeat, or limits above the defaults. */
@@ -40,18 +56,29 @@ export class Session {
     this.run = signal(run);
   }
 
+  goTo(place: URLSearchParams): void {
+    const step = Number.parseInt(place.get("step") ?? "", 10);
+    batch(() => {
+      this.cursor.value = step >= 0 && step < this.run.value.steps ? step : undefined;
+      this.tab.value = place.get("view") ?? undefined;
+      this.agentId.value = place.get("agent") ?? "root";
+      this.picked.value = place.get("picked") ?? undefined;
+      this.otherId.value = place.get("with") ?? undefined;
+    });
+  }
+
   drive(): Promise<void> {
-    return this.#advance((flow, run, signal) =>
-      run.failure ? flow.retry(run, { signal, limits: this.#raisedFor(run) }) : flow.drive(run, { signal }),
+    return this.#advance((flow, run, options) =>
+      run.failure ? flow.retry(run, { ...options, limits: this.#raisedFor(run) }) : flow.drive(run, options),
     );
   }
 
   step(): Promise<void> {
-    return this.#advance((flow, run, signal) => flow.step(run, { signal, eagerChildren: false }));
+    return this.#advance((flow, run, { signal }) => flow.step(run, { signal, eagerChildren: false }));
   }
 
   send(text: string, files: File[] = []): Promise<void> {
-    return this.#advance((flow, run, signal) => flow.send(run, text, { signal, attachments: files }));
+    return this.#advance((flow, run, options) => flow.send(run, text, { ...options, attachments: files }));
   }
 
   pause(): void {
@@ -78,6 +105,8 @@ export class Session {
       batch(() => {
         session.run.value = changed.latest;
         session.agentId.value = this.agentId.value;
+        session.breakpoints.value = this.breakpoints.value;
+        session.tab.value = this.tab.value;
       });
       if (!session.#driving) await next(session);
     };
@@ -113,12 +142,13 @@ export class Session {
     };
   }
 
-  async #advance(go: (flow: Flow, run: Run, signal: AbortSignal) => Promise<Run>): Promise<void> {
+  async #advance(go: (flow: Flow, run: Run, options: DriveOptions) => Promise<Run>): Promise<void> {
     if (this.cursor.value !== undefined)
       return this.steer(
         (branch) => branch,
         (session) => session.#advance(go),
       );
+    await this.bench.flows.connected;
     if (this.#driving) return;
     const raised = this.#hasConsent ? [] : raisedLimits(this.run.value, this.bench.settings.value.tokens);
     if (raised.length > 0) {
@@ -129,10 +159,11 @@ export class Session {
       this.warning.value = { about: "limits", items: raised, accept };
       return;
     }
-    const flow = this.bench.flowFor(this.run.value);
+    const flow = this.bench.flows.forRun(this.run.value);
     const stop = new AbortController();
     const unsubscribe = flow.subscribe((update) => this.#take(update));
-    const ended = go(flow, this.run.value.latest, stop.signal);
+    const breakpoints = { has: (id: string) => this.breakpoints.value.has(id) };
+    const ended = go(flow, this.run.value.latest, { signal: stop.signal, breakpoints });
     this.#driving = { flow, stop, ended };
     this.driver.value = "here";
     this.bench.setLive(this, true);
@@ -181,4 +212,26 @@ export class Session {
       this.streams.value = new Map(this.#streams);
     });
   }
+}
+
+/** With nothing picked, the inspector follows the latest firing, until there is a result. */
+function focusOf(
+  picked: string | undefined,
+  log: LogLine[],
+  view: Run,
+): { line?: LogLine; node?: string; edge?: string } {
+  const [, kind, id] = /^(\w+):(.*)$/s.exec(picked ?? "") ?? [];
+  if (kind === "edge") return { edge: id };
+  if (kind === "node") {
+    const line = log.findLast(({ nodeId, walk }) => !walk && (nodeId === id || nodeId.startsWith(`${id}__`)));
+    return { line, node: line?.nodeId ?? id };
+  }
+  const hasResult = view.graph && view.result() !== undefined;
+  const line =
+    log.find((one) => one.id === id) ??
+    (hasResult
+      ? undefined
+      : (view.failure && log.findLast(({ status }) => status === "failed")) ||
+        log.findLast(({ status }) => status !== "skipped"));
+  return { line, node: line?.walk ? undefined : line?.nodeId };
 }

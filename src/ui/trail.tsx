@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { HOP_LIMITS, type Json, type TrailHop } from "../index";
 import { Code } from "./code";
-import { Value } from "./firings";
 import { asText, plural, preview } from "./format";
 import type { Session } from "./session";
+import { Value } from "./value";
 
 const MAX_SHOWN = 200;
 

@@ -1,25 +1,25 @@
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import {
-  DEFAULT_LIMITS,
-  FILE_TOOLS,
   Flow,
-  type FlowOptions,
+  type Graph,
   importGraph,
   importRun,
   type JsonObject,
   openStore,
-  type Records,
   type Run,
   type RunSummary,
+  type SavedGraph,
   type Store,
   type TabloomError,
 } from "../index";
-import { DEMO_MODEL, DEMO_QUESTION, demoLog, scriptedModel } from "./demo";
+import { DEMO_MODEL, DEMO_QUESTION, demoLog } from "./demo";
 import { Draft } from "./draft";
-import { type Example, loadExample, scriptedModelOf } from "./examples";
-import { RunList } from "./run-list";
+import { type Example, loadExample } from "./examples";
+import { Flows } from "./flows";
+import { Library, nameOf } from "./library";
 import { Session } from "./session";
-import { loadSettings, modelOf, type Settings, saveSettings } from "./settings";
+import { finishLogin } from "./settings/openrouter";
+import { loadSettings, modelsOf, type Settings, saveSettings } from "./settings/settings";
 
 export interface WorkbenchOptions {
   storeName: string;
@@ -31,34 +31,51 @@ export interface Notice {
   undo?(): void;
 }
 
-const RECORDS_ROUTE = "#/records";
-const RUN_ROUTE = /^#\/run\/(\w+)$/;
+/** A graph for the editor. One that has not been saved has no id. */
+export type OpenGraph = Partial<Omit<SavedGraph, "graph">> & { graph: object };
 
-/** The application's state: the stored runs, the one on screen, and the settings. */
+/** What is on screen, under its address. With nothing else, that is the home screen. */
+interface Screen {
+  hash: string;
+  session?: Session;
+  graph?: OpenGraph;
+}
+
+const RECORDS = "#/records";
+const NEW_GRAPH = "#/graph/new";
+const URL_DELAY_MS = 150;
+
+/** The application's state: what is stored, what is on screen, and the settings. */
 export class Workbench {
   readonly settings;
+  readonly flows;
   readonly draft = new Draft();
-  readonly list = new RunList((id) => this.#noteDeletion(id));
+  readonly library = new Library((id) => this.#noteDeletion(id));
   /** The runs that this tab is driving. */
   readonly live = signal<ReadonlyMap<string, Session>>(new Map());
-  readonly session = signal<Session | undefined>(undefined);
+  readonly screen = signal<Screen>({ hash: "#/" });
+  readonly session = computed(() => this.screen.value.session);
+  readonly showsRecords = computed(() => this.screen.value.hash === RECORDS);
   readonly notice = signal<Notice | undefined>(undefined);
-  readonly recordsOpen = signal(false);
   readonly settingsOpen = signal(false);
   readonly #store = signal<Store | undefined>(undefined);
   readonly #opened: Promise<void>;
   readonly #closed = new AbortController();
-  readonly #flow = computed(() => this.#newFlow({ model: modelOf(this.settings.value) }));
-  readonly #demoFlow = computed(() => this.#newFlow({ models: { [DEMO_MODEL]: scriptedModel } }));
-  readonly #exampleFlows = new WeakMap<object, Flow>();
-  /** What Undo brings back: all that was deleted while the notice was up. */
-  #deleted: Run[] = [];
+  /** What Undo does: it brings back all that was deleted while the notice was up. */
+  #undos: (() => unknown)[] = [];
 
-  constructor(private readonly options: WorkbenchOptions) {
+  constructor(readonly options: WorkbenchOptions) {
     this.settings = signal(loadSettings(options.storeName));
+    this.flows = new Flows(this.settings, this.#store);
     this.#opened = this.#openStore();
+    this.#connect();
     if (!options.ownsUrl) return;
-    addEventListener("hashchange", () => this.#followUrl(), { signal: this.#closed.signal });
+    finishLogin();
+    addEventListener("popstate", () => this.#followUrl(), this.#closed);
+    this.#closed.signal.addEventListener(
+      "abort",
+      effect(() => this.#keepPlace()),
+    );
     this.#followUrl();
   }
 
@@ -66,25 +83,20 @@ export class Workbench {
     return this.#store.value;
   }
 
-  get records(): Records {
-    return this.#flow.value.records;
-  }
-
-  flowFor(run: Run): Flow {
-    const scripted = run.graph?.scripted;
-    if (!isScripted(run)) return this.#flow.value;
-    if (!scripted) return this.#demoFlow.value;
-    const flow =
-      this.#exampleFlows.get(scripted as object) ?? this.#newFlow({ model: scriptedModelOf(scripted) });
-    this.#exampleFlows.set(scripted as object, flow);
-    return flow;
-  }
-
   /** Throws if the settings cannot work. */
   configure(settings: Settings): void {
-    new Flow({ model: modelOf(settings), limits: { tokens: settings.tokens } }).dispose();
+    for (const list of [settings.models, settings.servers]) {
+      const twice = list.find(({ name }, index) => list.findIndex((other) => other.name === name) < index);
+      if (twice) throw new Error(`The name "${twice.name}" is given twice.`);
+    }
+    const keyless = settings.models.find(
+      ({ name, model }) => model && !Object.hasOwn(modelsOf(settings), name),
+    );
+    if (keyless && keyless.name === "default") throw new Error("The model needs an API key.");
+    new Flow({ models: modelsOf(settings), limits: { tokens: settings.tokens } }).dispose();
     this.settings.value = settings;
     saveSettings(this.options.storeName, settings);
+    this.#connect();
   }
 
   /** Does what a person asked for, and tells them if it fails. */
@@ -97,8 +109,8 @@ export class Workbench {
   }
 
   async ask(): Promise<void> {
-    await this.#opened;
-    const run = this.#flow.value.start(this.draft.query.value, { inputs: this.draft.inputs });
+    await Promise.all([this.#opened, this.flows.connected]);
+    const run = this.flows.own.value.start(this.draft.query.value, { inputs: this.draft.inputs });
     this.draft.clear();
     await this.show(run).drive();
   }
@@ -106,32 +118,59 @@ export class Workbench {
   async runDemo(): Promise<void> {
     const [log] = await Promise.all([demoLog(), this.#opened]);
     await this.show(
-      this.#demoFlow.value.start(DEMO_QUESTION, { inputs: { log }, model: DEMO_MODEL }),
+      this.flows.demo.value.start(DEMO_QUESTION, { inputs: { log }, model: DEMO_MODEL }),
     ).drive();
   }
 
   async runExample(example: Example): Promise<void> {
-    const [graph] = await Promise.all([loadExample(example), this.#opened]);
-    await this.show(this.#flow.value.start(graph, { inputs: graph.example_inputs as JsonObject })).drive();
+    await (await this.startGraph(await loadExample(example))).drive();
+  }
+
+  /** Shows a new run of a graph, whose inputs are its own and the files in the task box. */
+  async startGraph(graph: Graph, reusing?: string): Promise<Session> {
+    await Promise.all([this.#opened, this.flows.connected]);
+    const inputs = { ...(graph.example_inputs as JsonObject), ...this.draft.inputs };
+    const reuse = reusing ? await this.load(reusing) : undefined;
+    return this.show(this.flows.forGraph(graph).start(graph, { inputs, reuse }));
   }
 
   /** Opens a run's archive or a graph's file. Nothing runs until the person says so. */
   async import(file: File): Promise<void> {
-    const isGraph = file.name.toLowerCase().endsWith(".json");
-    const run = isGraph
-      ? this.#flow.value.start(importGraph(await file.text()), { inputs: this.draft.inputs })
-      : await importRun(file);
+    await this.#opened;
+    if (file.name.toLowerCase().endsWith(".json")) {
+      const graph = importGraph(await file.text());
+      return this.edit((await this.store?.graphs.save({ graph })) ?? { graph });
+    }
+    const run = await importRun(file);
     await this.store?.save(run);
     this.show(run);
   }
 
-  async open(id: string): Promise<void> {
+  async load(id: string): Promise<Run> {
     await this.#opened;
-    const gone = (error: TabloomError): never => {
-      throw error.code === "RUN_NOT_FOUND" ? new Error("That run has been deleted.") : error;
+    const gone = (error?: TabloomError): never => {
+      throw !error || error.code === "RUN_NOT_FOUND" ? new Error("That run has been deleted.") : error;
     };
-    const run = this.live.value.get(id)?.run.value ?? (await this.store?.load(id).catch(gone));
-    if (run) this.show(run);
+    return this.live.value.get(id)?.run.value ?? this.store?.load(id).catch(gone) ?? gone();
+  }
+
+  async open(id: string): Promise<void> {
+    this.show(await this.load(id));
+  }
+
+  async openGraph(id: string): Promise<void> {
+    await this.#opened;
+    const saved = await this.store?.graphs.get(id);
+    if (!saved) throw new Error("That graph has been deleted.");
+    this.edit(saved);
+  }
+
+  /** Opens the saved graph that a run came from, or else the run's own copy. */
+  async editGraphOf({ id, origin, graph = {} }: Run): Promise<void> {
+    const saved = (await this.store?.graphs.list())?.find(
+      ({ lastRun }) => lastRun && [id, origin?.id].includes(lastRun),
+    );
+    this.edit(saved ?? { graph, lastRun: id });
   }
 
   async delete({ id, title }: RunSummary): Promise<void> {
@@ -139,30 +178,40 @@ export class Workbench {
     await this.live.value.get(id)?.stop();
     const run = await store?.load(id).catch(() => undefined);
     await store?.delete(id);
-    const deleted = [...(this.notice.value?.undo ? this.#deleted : []), ...(run ? [run] : [])];
-    if (this.session.value?.id === id) this.goHome();
-    this.#deleted = deleted;
-    this.notice.value = {
-      text:
-        deleted.length > 1 ? `${deleted.length} runs were deleted.` : `“${title.slice(0, 60)}” was deleted.`,
-      undo: () => this.attempt(() => Promise.all(deleted.map((one) => store?.save(one)))),
-    };
+    this.#offerUndo(id, title, () => run && store?.save(run).then(() => store.rename(id, title)));
+  }
+
+  async deleteGraph({ id }: SavedGraph): Promise<void> {
+    const graphs = this.store?.graphs;
+    const saved = await graphs?.get(id);
+    await graphs?.delete(id);
+    if (saved) this.#offerUndo(id, nameOf(saved), () => graphs?.save(saved));
   }
 
   show(run: Run): Session {
     const current = this.session.value;
     const session =
       current?.id === run.id ? current : (this.live.value.get(run.id) ?? new Session(this, run));
-    this.#go(session, `#/run/${run.id}`);
+    this.#go({ hash: `#/run/${run.id}`, session });
     return session;
   }
 
+  edit(graph: OpenGraph = { graph: { format_version: 1, nodes: [], edges: [] } }): void {
+    this.#go({ hash: graph.id ? `#/graph/${graph.id}` : NEW_GRAPH, graph });
+  }
+
+  /** The graph that was opened has an id now, or another one. */
+  noteSaved(opened: OpenGraph, id: string): void {
+    if (this.screen.value.graph === opened)
+      this.#go({ hash: `#/graph/${id}`, graph: opened }, "replaceState");
+  }
+
   goHome(): void {
-    this.#go(undefined, "#/");
+    this.#go({ hash: "#/" });
   }
 
   showRecords(): void {
-    this.#go(undefined, RECORDS_ROUTE);
+    this.#go({ hash: RECORDS });
   }
 
   setLive(session: Session, isLive: boolean): void {
@@ -175,29 +224,58 @@ export class Workbench {
   close(): void {
     this.#closed.abort();
     const stopped = Array.from(this.live.value.values(), (session) => session.stop());
-    Promise.all([this.#opened, ...stopped]).then(() => this.store?.close());
+    Promise.all([this.#opened, ...stopped]).then(() => {
+      this.flows.connect([], Boolean);
+      this.store?.close();
+    });
   }
 
-  #go(session: Session | undefined, hash: string): void {
+  #go(screen: Screen, how: "pushState" | "replaceState" = "pushState"): void {
     batch(() => {
-      this.session.value = session;
-      this.recordsOpen.value = hash === RECORDS_ROUTE;
+      this.screen.value = screen;
       this.notice.value = undefined;
     });
-    if (this.options.ownsUrl && (location.hash || "#/") !== hash) history.pushState(null, "", hash);
+    if (this.options.ownsUrl && pathOf(location.hash) !== screen.hash) history[how](null, "", screen.hash);
   }
 
-  #followUrl(): void {
-    const id = RUN_ROUTE.exec(location.hash)?.[1];
-    if (id) this.attempt(() => this.open(id));
-    else [this.session.value, this.recordsOpen.value] = [undefined, location.hash === RECORDS_ROUTE];
+  #followUrl(): Promise<void> {
+    const { hash } = location;
+    const [, kind, id = ""] = pathOf(hash).split("/");
+    return this.attempt(async () => {
+      if (kind === "run") {
+        const run = await this.load(id);
+        if (location.hash === hash) this.show(run).goTo(new URLSearchParams(hash.split("?")[1]));
+      } else if (kind === "link") {
+        const [{ graphIn }] = await Promise.all([import("./link"), this.#opened]);
+        this.#go({ hash, graph: { graph: graphIn(hash) } });
+      } else if (hash === NEW_GRAPH) await this.#opened.then(() => this.edit());
+      else if (kind === "graph") await this.openGraph(id);
+      else this.screen.value = { hash: pathOf(hash) };
+    });
+  }
+
+  /** Browsers allow only so many changes of the URL a second, so it follows a run's step and selection late. */
+  #keepPlace(): () => void {
+    const { hash, session } = this.screen.value;
+    const query = session?.place.value;
+    const timer = setTimeout(() => {
+      if (session && pathOf(location.hash) === hash)
+        history.replaceState(null, "", query ? `${hash}?${query}` : hash);
+    }, URL_DELAY_MS);
+    return () => clearTimeout(timer);
+  }
+
+  #connect(): void {
+    this.flows.connect(this.settings.value.servers, (text) => {
+      this.notice.value = { text };
+    });
   }
 
   async #openStore(): Promise<void> {
     try {
       const store = await openStore(this.options.storeName);
       this.#store.value = store;
-      await this.list.follow(store, this.#closed.signal);
+      await this.library.follow(store, this.#closed.signal);
     } catch (error) {
       this.notice.value = {
         text: `${(error as Error).message} Runs last only until this tab closes, unless you export them.`,
@@ -205,28 +283,20 @@ export class Workbench {
     }
   }
 
+  #offerUndo(id: string, title: string, undo: () => unknown): void {
+    const undos = [...(this.notice.value?.undo ? this.#undos : []), undo];
+    if (this.screen.value.hash.endsWith(`/${id}`)) this.goHome();
+    this.#undos = undos;
+    this.notice.value = {
+      text: undos.length > 1 ? `${undos.length} items were deleted.` : `“${title.slice(0, 60)}” was deleted.`,
+      undo: () => this.attempt(() => Promise.all(undos.map((one) => one()))),
+    };
+  }
+
   #noteDeletion(id: string): void {
     if (this.session.value?.id === id)
       this.notice.value ??= { text: "This run was deleted in another tab. Going on with it saves it again." };
   }
-
-  #newFlow(models: FlowOptions): Flow {
-    // Left unset, the default also keeps routed flows to their own, smaller budget.
-    const { tokens } = this.settings.value;
-    const limits = tokens === DEFAULT_LIMITS.tokens ? {} : { tokens };
-    return new Flow({
-      ...models,
-      store: this.store,
-      tools: FILE_TOOLS,
-      askUser: true,
-      eagerChildren: true,
-      cellMemoryMb: 1024,
-      limits,
-    });
-  }
 }
 
-export function isScripted(run: Run): boolean {
-  const [first] = run.events;
-  return first?.type === "user_query" ? first.model === DEMO_MODEL : run.graph?.scripted instanceof Object;
-}
+const pathOf = (hash: string): string => hash.split("?")[0] || "#/";

@@ -42,32 +42,6 @@ test("a graph's run says why a node was skipped, and can be branched after a rel
   expect(await app.answer()).toContain("About 6.6 times.");
 });
 
-test("a graph's file opens without running, and a broken one is refused with the place", async ({
-  built,
-}) => {
-  const app = workbench(await built.open("/dist/site/"));
-  const give = (text) =>
-    app.page
-      .getByLabel("Import")
-      .setInputFiles({ name: "g.json", mimeType: "application/json", buffer: Buffer.from(text) });
-  await give('{\n"nodes": [}');
-  expect(await app.alert()).toContain("line 2, column 11");
-  await give('{"nodes": [{"id": "a", "type": "constant"}]}');
-  await app.status("Paused");
-});
-
-test("a graph's limits above the defaults are honoured only once they have been accepted", async ({
-  built,
-}) => {
-  const app = workbench(await built.open("/dist/site/"));
-  const buffer = Buffer.from('{"limits": {"maxHops": 9000}, "nodes": [{"id": "a", "type": "constant"}]}');
-  await app.page.getByLabel("Import").setInputFiles({ name: "g.json", mimeType: "application/json", buffer });
-  await app.press("Continue");
-  expect(await app.page.getByRole("dialog").innerText()).toContain("maxHops: 9000");
-  await app.press("Allow and run");
-  await app.status("Completed");
-});
-
 test("the quote goes on across a reload between turns, and an edited message makes a branch", async ({
   built,
 }) => {

@@ -1,10 +1,11 @@
 import { signal } from "@preact/signals";
-import type { RunSummary, Store } from "../index";
+import type { RunSummary, SavedGraph, Store } from "../index";
 
 const SETTLE_MS = 150;
 
-/** The stored runs, kept current with what any tab does. */
-export class RunList {
+/** The stored runs and graphs, kept current with what any tab does. */
+export class Library {
+  readonly graphs = signal<SavedGraph[]>([]);
   readonly runs = signal<RunSummary[]>([]);
   /** The ids of those that other tabs are driving. */
   readonly elsewhere = signal<ReadonlySet<string>>(new Set());
@@ -13,15 +14,21 @@ export class RunList {
 
   follow(store: Store, signal: AbortSignal): Promise<void> {
     let isDue = false;
-    const awaited = new Set<string>();
+    const [awaited, changed] = [new Set<string>(), new Set([""])];
     const readSoon = (): void => {
       // A store that fails is reported by whatever writes to it.
       if (!isDue) setTimeout(() => read().catch(Boolean), SETTLE_MS);
       isDue = true;
     };
     const read = async (): Promise<void> => {
+      const hasNewGraph = changed.values().some((id) => !this.runs.value.some((run) => run.id === id));
+      changed.clear();
       isDue = false;
-      const runs = await store.list();
+      const [runs, graphs] = await Promise.all([
+        store.list(),
+        hasNewGraph ? store.graphs.list() : this.graphs.value,
+      ]);
+      this.graphs.value = graphs;
       const running = runs.filter(({ status }) => status === "RUNNING").slice(0, 20);
       const driven = await Promise.all(running.map(({ id }) => store.isDrivenElsewhere(id)));
       const ids = new Set(runs.map(({ id }) => id));
@@ -34,7 +41,21 @@ export class RunList {
         store.whenIdle(id, { signal }).then(() => awaited.delete(id) && readSoon(), Boolean);
       }
     };
-    store.subscribe(readSoon);
+    store.subscribe((id) => changed.add(id) && readSoon());
     return read();
   }
+}
+
+export const nameOf = ({ graph: { name } }: SavedGraph): string =>
+  (typeof name === "string" && name) || "Untitled graph";
+
+/** Each run, followed by its branches. */
+export function underOrigins(runs: RunSummary[]): { run: RunSummary; depth: number }[] {
+  const ids = new Set(runs.map(({ id }) => id));
+  const branchesOf = Map.groupBy(runs, ({ origin }) =>
+    origin && ids.has(origin.id) ? origin.id : undefined,
+  );
+  const below = (id: string | undefined, depth: number): ReturnType<typeof underOrigins> =>
+    (branchesOf.get(id) ?? []).flatMap((run) => [{ run, depth }, ...below(run.id, depth + 1)]);
+  return below(undefined, 0);
 }

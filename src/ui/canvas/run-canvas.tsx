@@ -1,0 +1,86 @@
+import { useComputed, useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { type Graph, outlineGraph } from "../../index";
+import { FIRING_TONES } from "../controls";
+import type { Session } from "../session";
+import { Canvas } from "./canvas";
+import { cardsOf, isComposite } from "./cards";
+import { Crumbs, levelAt } from "./crumbs";
+import { placed } from "./layout";
+import type { Mark } from "./shapes";
+
+/** A run's graph, lit as it was at the timeline's step. */
+export function RunCanvas({ session, graph }: { session: Session; graph: Graph }): JSX.Element {
+  const path = useSignal<string[]>([]);
+  const prefix = useComputed(() => path.value.map((id) => `${id}__`).join(""));
+  const level = useComputed(() => placed(levelAt(graph, path.value) ?? graph));
+  const cards = useMemo(() => cardsOf(level.value, outlineGraph(level.value)), [level.value]);
+  const ids = useComputed(() => new Set(level.value.nodes.map(({ id }) => id)));
+
+  /** The node of this level that a flat id is, or is inside. */
+  function shownAs(flatId: string): string | undefined {
+    if (!flatId.startsWith(prefix.value)) return undefined;
+    const id = flatId.slice(prefix.value.length);
+    return ids.value.has(id) ? id : ids.value.values().find((outer) => id.startsWith(`${outer}__`));
+  }
+
+  const marks = useComputed(() => {
+    const marks = new Map<string, Mark>();
+    const counts = new Map<string, number>();
+    for (const { nodeId, walk, status, route } of session.log.value) {
+      if (walk) continue;
+      const key = `node:${shownAs(nodeId)}`;
+      const count = (counts.get(nodeId) ?? 0) + Number(status === "fired");
+      counts.set(nodeId, count);
+      if (route?.startsWith(prefix.value))
+        marks.set(`edge:${route.slice(prefix.value.length)}`, { tone: "good" });
+      const isOwn = key === `node:${nodeId.slice(prefix.value.length)}`;
+      // A composite is as busy, or as broken, as any node in it.
+      if (
+        !isOwn &&
+        marks.has(key) &&
+        (status === "skipped" || marks.get(key)?.tone !== "good") &&
+        marks.get(key)?.tone !== "idle"
+      )
+        continue;
+      marks.set(key, {
+        tone: FIRING_TONES[status],
+        text: count > 1 ? `×${count}` : status === "fired" ? undefined : status,
+      });
+    }
+    for (const id of session.breakpoints.value) {
+      const key = `node:${shownAs(id)}`;
+      marks.set(key, { ...marks.get(key), isBreakpoint: true });
+    }
+    return marks;
+  });
+
+  const picked = useComputed(() => {
+    const { node, edge } = session.focus.value;
+    return edge ? `edge:${edge.slice(prefix.value.length)}` : `node:${node && shownAs(node)}`;
+  }).value;
+  const selection = useMemo(() => new Set([picked]), [picked]);
+  const go = (to: string[]): void => {
+    path.value = to;
+  };
+  return (
+    <section class="stage" aria-label="Canvas">
+      <Canvas
+        key={prefix.value}
+        graph={level.value}
+        cards={cards}
+        marks={marks}
+        selection={selection}
+        onSelect={(changes) => {
+          const [key] = changes.find(([, isSelected]) => isSelected) ?? [];
+          if (key) session.picked.value = key.replace(":", () => `:${prefix.value}`);
+        }}
+        onOpen={(id) =>
+          level.value.nodes.some((node) => node.id === id && isComposite(node)) && go([...path.value, id])
+        }
+      />
+      <Crumbs path={path.value} onGo={go} />
+    </section>
+  );
+}

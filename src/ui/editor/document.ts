@@ -1,0 +1,156 @@
+import { batch, computed, signal } from "@preact/signals";
+import { type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } from "../../index";
+import { cardsOf } from "../canvas/cards";
+import { levelAt } from "../canvas/crumbs";
+import { placed } from "../canvas/layout";
+import type { OpenGraph, Workbench } from "../workbench";
+import { type Keys, withNodes } from "./edits";
+
+const MAX_UNDO = 200;
+
+/** The graph in the editor: its past, the level and selection that are open, and its saving. */
+export class GraphDocument {
+  readonly graph;
+  /** Text in the JSON view that is not a graph yet. It is saved too. */
+  readonly typed;
+  readonly lastRun;
+  readonly path = signal<string[]>([]);
+  readonly selection = signal<Keys>(new Set());
+  readonly past = signal<Graph[]>([]);
+  readonly future = signal<Graph[]>([]);
+  readonly saving = signal<"" | "Saving…" | "Saved" | "Not saved">("");
+
+  readonly isDrawable = computed(() => isWellFormed(this.graph.value));
+  readonly outline = computed(() => outlineGraph(this.graph.value, this.bench.flows.offer.value));
+  readonly level = computed(() => placed(levelAt(this.graph.value, this.path.value) ?? this.graph.value));
+  readonly cards = computed(() =>
+    cardsOf(
+      this.level.value,
+      this.path.value.length > 0 ? outlineGraph(this.level.value) : this.outline.value,
+    ),
+  );
+  readonly prefix = computed(() => this.path.value.map((id) => `${id}__`).join(""));
+
+  #place: Pick<OpenGraph, "id" | "revision">;
+  #lastChange?: string;
+  #saved: Promise<void> = Promise.resolve();
+  #isDue = false;
+
+  constructor(
+    readonly bench: Workbench,
+    private readonly opened: OpenGraph,
+  ) {
+    const { graph, typed, lastRun, ...place } = opened;
+    this.graph = signal(graph as Graph);
+    this.typed = signal(typed);
+    this.lastRun = signal(lastRun);
+    this.#place = place;
+    if (place.id) this.saving.value = "Saved";
+  }
+
+  /** Changes the open level. Changes in a row under one `name`, as in typing, are undone together. */
+  change(edit: (level: Graph) => Graph, name?: string): void {
+    const put = (graph: Graph, [id, ...rest]: string[]): Graph =>
+      id === undefined
+        ? edit(this.level.value)
+        : withNodes(graph, (node) => node.id === id && { subgraph: put(node.subgraph as Graph, rest) });
+    this.replace(put(this.graph.value, this.path.value), name);
+  }
+
+  replace(graph: Graph, name?: string): void {
+    batch(() => {
+      if (!name || name !== this.#lastChange)
+        this.past.value = [...this.past.value.slice(-MAX_UNDO), this.graph.value];
+      this.future.value = [];
+      this.#show(graph);
+    });
+    this.#lastChange = name;
+    this.save();
+  }
+
+  /** Takes the JSON view's text. */
+  type(text: string): void {
+    try {
+      this.replace(importGraph(text), "json");
+    } catch {
+      this.typed.value = text;
+      this.save();
+    }
+  }
+
+  undo(from = this.past, to = this.future): void {
+    const graph = from.value.at(-1);
+    if (!graph) return;
+    batch(() => {
+      [from.value, to.value] = [from.value.slice(0, -1), [...to.value, this.graph.value]];
+      this.#show(graph);
+    });
+    this.#lastChange = undefined;
+    this.save();
+  }
+
+  redo(): void {
+    this.undo(this.future, this.past);
+  }
+
+  select(...keys: string[]): void {
+    this.selection.value = new Set(keys);
+  }
+
+  open(path: string[]): void {
+    batch(() => {
+      this.path.value = path;
+      this.select();
+    });
+  }
+
+  /** Saves now, or as soon as the save that is under way has ended. */
+  save(): Promise<void> {
+    if (this.#isDue) return this.#saved;
+    [this.#isDue, this.saving.value] = [true, "Saving…"];
+    this.#saved = this.#saved.then(() => this.bench.attempt(() => this.#write()));
+    return this.#saved;
+  }
+
+  /** Follows what other tabs save, while this one has nothing unsaved. Gives the way to stop. */
+  watch(): (() => void) | undefined {
+    const { store } = this.bench;
+    return store?.subscribe(async (id) => {
+      const saved = id === this.#place.id && (await store.graphs.get(id).catch(() => undefined));
+      if (!saved || this.saving.value !== "Saved" || saved.revision <= (this.#place.revision ?? 0)) return;
+      batch(() => {
+        this.past.value = [...this.past.value, this.graph.value];
+        this.#show(saved.graph as Graph);
+        [this.typed.value, this.lastRun.value, this.#place] = [saved.typed, saved.lastRun, placeOf(saved)];
+      });
+    });
+  }
+
+  #show(graph: Graph): void {
+    [this.graph.value, this.typed.value] = [graph, undefined];
+    if (!this.isDrawable.value || !levelAt(graph, this.path.value)) this.open([]);
+  }
+
+  async #write(): Promise<void> {
+    const { bench } = this;
+    const { id } = this.#place;
+    this.#isDue = false;
+    try {
+      if (!bench.store) throw new Error("This page has no storage. Download the graph to keep it.");
+      const fields = { graph: this.graph.value, typed: this.typed.value, lastRun: this.lastRun.value };
+      const saved = await bench.store.graphs.save({ ...this.#place, ...fields });
+      this.#place = placeOf(saved);
+      if (!this.#isDue) this.saving.value = "Saved";
+      if (saved.id !== id) bench.noteSaved(this.opened, saved.id);
+      if (id && saved.id !== id)
+        bench.notice.value = {
+          text: "Another tab changed this graph at the same time, so yours was saved as a copy.",
+        };
+    } catch (error) {
+      this.saving.value = "Not saved";
+      throw error;
+    }
+  }
+}
+
+const placeOf = ({ id, revision }: SavedGraph): Pick<SavedGraph, "id" | "revision"> => ({ id, revision });

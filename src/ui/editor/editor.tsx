@@ -1,0 +1,158 @@
+import { Braces, History, Play, Recycle, Redo2, Share2, Undo2, WandSparkles, Workflow } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { importGraph } from "../../index";
+import { MAX_DRAWN } from "../canvas/cards";
+import { tidied } from "../canvas/layout";
+import { Button, IconButton } from "../controls";
+import { plural } from "../format";
+import type { OpenGraph, Workbench } from "../workbench";
+import { CodeEditor } from "./code-editor";
+import { GraphDocument } from "./document";
+import { Problems } from "./inspector";
+import { ShareDialog } from "./share";
+import { Stage } from "./stage";
+import { AS_JSON } from "./typed";
+
+export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph }): JSX.Element {
+  const [doc] = useState(() => new GraphDocument(bench, opened));
+  const [wantsJson, setWantsJson] = useState(opened.typed !== undefined);
+  const [sharing, setSharing] = useState(false);
+  const [fitted, setFitted] = useState(0);
+  const graph = doc.graph.value;
+  const { problems } = doc.outline.value;
+  const lastRun = bench.library.runs.value.find(({ id }) => id === doc.lastRun.value)?.id;
+  const needsJson = !doc.isDrawable.value || doc.typed.value !== undefined || graph.nodes.length > MAX_DRAWN;
+  const isJson = wantsJson || needsJson;
+  const canRun = problems.length === 0 && graph.nodes.length > 0 && doc.typed.value === undefined;
+  useEffect(() => doc.watch(), []);
+  useEffect(() => void (needsJson && setWantsJson(true)), [needsJson]);
+
+  const run = (reuse?: string) => (): Promise<void> =>
+    bench.attempt(async () => {
+      const session = await bench.startGraph(graph, reuse);
+      doc.lastRun.value = session.id;
+      doc.save();
+      await session.drive();
+    });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+    if ((key !== "z" && key !== "y") || (event.target as Element).closest(".cm-editor, input, textarea"))
+      return;
+    event.preventDefault();
+    if (key === "y" || event.shiftKey) doc.redo();
+    else doc.undo();
+  }
+
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: these keys are shortcuts for the buttons.
+    <div class="run" onKeyDown={onKeyDown}>
+      <header class="toolbar">
+        <h1>
+          <input
+            aria-label="The graph's name"
+            placeholder="Untitled graph"
+            value={graph.name ?? ""}
+            onInput={({ currentTarget }) => doc.replace({ ...graph, name: currentTarget.value }, "name")}
+          />
+        </h1>
+        <span class="meta" role="status">
+          {doc.saving.value}
+        </span>
+        {problems.length > 0 && (
+          <button type="button" class="link fault" onClick={() => doc.select()}>
+            {plural(problems.length, "problem")}
+          </button>
+        )}
+        <div class="actions">
+          <IconButton
+            label="Undo"
+            icon={Undo2}
+            disabled={doc.past.value.length === 0}
+            onClick={() => doc.undo()}
+          />
+          <IconButton
+            label="Redo"
+            icon={Redo2}
+            disabled={doc.future.value.length === 0}
+            onClick={() => doc.redo()}
+          />
+          <IconButton
+            label="Tidy the layout"
+            icon={WandSparkles}
+            disabled={isJson}
+            onClick={() => {
+              doc.change(tidied);
+              setFitted(fitted + 1);
+            }}
+          />
+          <IconButton
+            label={isJson ? "Show the canvas" : "Show the JSON"}
+            icon={isJson ? Workflow : Braces}
+            disabled={needsJson}
+            onClick={() => setWantsJson(!wantsJson)}
+          />
+          <IconButton label="Share" icon={Share2} onClick={() => setSharing(true)} />
+          {lastRun && (
+            <IconButton
+              label="Open the last run"
+              icon={History}
+              onClick={() => bench.attempt(() => bench.open(lastRun))}
+            />
+          )}
+          {lastRun && (
+            <Button label="Run, reusing replies" icon={Recycle} disabled={!canRun} onClick={run(lastRun)} />
+          )}
+          <Button kind="primary" label="Run" icon={Play} disabled={!canRun} onClick={run()} />
+        </div>
+      </header>
+      {isJson ? <JsonView doc={doc} /> : <Stage doc={doc} fitted={fitted} />}
+      {sharing && (
+        <ShareDialog graph={graph} hasLinks={bench.options.ownsUrl} onClose={() => setSharing(false)} />
+      )}
+    </div>
+  );
+}
+
+function JsonView({ doc }: { doc: GraphDocument }): JSX.Element {
+  const [own, setOwn] = useState<{ text: string; graph: object }>();
+  const [graph, typed] = [doc.graph.value, doc.typed.value];
+  function type(text: string): void {
+    doc.type(text);
+    setOwn({ text, graph: doc.graph.value });
+  }
+  return (
+    <div class="studio json">
+      <CodeEditor
+        numbered
+        label="The graph's JSON"
+        language="json"
+        text={typed ?? (own?.graph === graph ? own.text : AS_JSON.write(graph))}
+        onInput={type}
+      />
+      <section class="inspector" aria-label="Problems">
+        <div class="fields">
+          {typed === undefined ? (
+            <Problems doc={doc} />
+          ) : (
+            <p class="callout" data-tone="bad">
+              {faultIn(typed)}
+            </p>
+          )}
+          <p class="hint">
+            The whole graph, as its file has it. What you type is saved, also while it is not valid.
+          </p>
+        </div>
+      </section>
+    </div>
+  );
+}
+
+function faultIn(text: string): string | undefined {
+  try {
+    return void importGraph(text);
+  } catch (error) {
+    return (error as Error).message;
+  }
+}

@@ -1,0 +1,180 @@
+import type { JSONSchema7 as Schema } from "json-schema";
+import { Cpu, Group, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { type Graph, type GraphEdge, kindOfEdge } from "../../index";
+import { idOfEdge, isComposite, portNameOf } from "../canvas/cards";
+import { Button, IconButton } from "../controls";
+import { plural } from "../format";
+import { graphSchemaOf } from "./catalog";
+import { grouped } from "./composites";
+import { ConditionBuilder } from "./condition";
+import type { GraphDocument } from "./document";
+import { nodesIn, withCondition, withEdge, without } from "./edits";
+import { Form, JsonField, Literal } from "./form";
+import { NodeInspector } from "./node-inspector";
+
+const MAX_PROBLEMS = 50;
+const TEXT: Schema = { type: "string" };
+const EDGES = {
+  wire: { title: "Wire", properties: { sourceHandle: TEXT, targetHandle: TEXT } },
+  route: { title: "Routing edge", properties: { name: TEXT, priority: { type: "number" } } },
+  reference: { title: "Reference edge", properties: { name: TEXT } },
+} satisfies Record<string, Schema>;
+
+/** The form of what is selected, or of the graph if nothing is. */
+export function Inspector({ doc }: { doc: GraphDocument }): JSX.Element {
+  const [level, selection] = [doc.level.value, doc.selection.value];
+  const cards = doc.cards.value.filter(({ node }) => selection.has(`node:${node.id}`));
+  const edges = (level.edges ?? [])
+    .map((edge, index) => ({ edge, id: idOfEdge(edge, index) }))
+    .filter(({ id }) => selection.has(`edge:${id}`));
+  const card = cards.length === 1 ? cards[0] : undefined;
+  const link = cards.length === 0 && edges.length === 1 ? edges[0] : undefined;
+  const isEmpty = cards.length + edges.length === 0;
+  const kind =
+    link &&
+    kindOfEdge(
+      link.edge,
+      level.nodes.find(({ id }) => id === link.edge.source),
+    );
+  const title = card
+    ? isComposite(card.node)
+      ? "composite"
+      : card.node.type
+    : kind
+      ? EDGES[kind].title
+      : isEmpty
+        ? "Graph"
+        : plural(cards.length || edges.length, cards.length ? "node" : "edge");
+  function group(): void {
+    const [graph, id] = grouped(level, nodesIn(level, selection));
+    doc.change(() => graph);
+    doc.select(`node:${id}`);
+  }
+  return (
+    <section class="inspector" aria-label="Inspector">
+      <header>
+        <h2 class="title">{title}</h2>
+        {cards.length > 0 && (
+          <IconButton label="Group" icon={Group} onClick={() => doc.bench.attempt(group)} />
+        )}
+        {!isEmpty && <IconButton label="Delete" icon={Trash2} onClick={() => removeSelection(doc)} />}
+      </header>
+      <div class="fields" key={`${doc.prefix.value} ${card?.node.id} ${link?.id}`}>
+        <Problems doc={doc} of={card?.node.id ?? link?.id} />
+        {card && <NodeInspector doc={doc} card={card} />}
+        {link && kind && <EdgeInspector doc={doc} {...link} kind={kind} />}
+        {isEmpty && <GraphInspector doc={doc} />}
+      </div>
+    </section>
+  );
+}
+
+export function removeSelection(doc: GraphDocument): void {
+  doc.change((level) => without(level, doc.selection.value));
+  doc.select();
+}
+
+/** All problems, or those of one node or edge of the open level. */
+export function Problems({ doc, of }: { doc: GraphDocument; of?: string }): JSX.Element {
+  const id = doc.prefix.value + of;
+  const problems = doc.outline.value.problems.filter(
+    ({ nodeId, edgeId }) =>
+      of === undefined || edgeId === id || nodeId === id || nodeId?.startsWith(`${id}__`),
+  );
+  return (
+    <>
+      {problems.slice(0, MAX_PROBLEMS).map(({ message }) => (
+        <p key={message} class="callout" data-tone="bad">
+          {message}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function EdgeInspector({
+  doc,
+  edge,
+  id,
+  kind,
+}: {
+  doc: GraphDocument;
+  edge: GraphEdge;
+  id: string;
+  kind: keyof typeof EDGES;
+}): JSX.Element {
+  const outputs = doc.cards.value.find(({ node }) => node.id === edge.source)?.outputs ?? [];
+  const extracted = doc.level.value.nodes.flatMap(
+    ({ config }) => [config?.extractionSpec ?? []].flat() as { field?: string }[],
+  );
+  const paths = [
+    ...extracted.map((spec) => `message.data.${spec?.field}`),
+    ...outputs.map(({ name }) => `output.${name}`),
+  ];
+  return (
+    <>
+      <p class="hint">
+        From {edge.source} to {edge.target}.{" "}
+        {kind !== "wire" &&
+          'An edge routes if its name is "next" or begins with "next.". Any other lends its target\'s text to the prompt.'}
+      </p>
+      <Form
+        schema={EDGES[kind]}
+        value={edge}
+        onChange={(changed) => doc.change((level) => withEdge(level, id, changed as GraphEdge), id)}
+      />
+      {kind === "route" && (
+        <ConditionBuilder
+          condition={edge.condition}
+          paths={paths}
+          onChange={(condition) =>
+            doc.change((level) => withCondition(level, id, condition), `${id} condition`)
+          }
+        />
+      )}
+    </>
+  );
+}
+
+function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
+  const level = doc.level.value;
+  const inputs: Record<string, unknown> = Object(level.example_inputs ?? {});
+  const set = (change: Partial<Graph>): void => doc.change((graph) => ({ ...graph, ...change }), "graph");
+  const names = new Set([
+    ...level.nodes.filter(({ type }) => type === "graphIn").map(portNameOf),
+    ...Object.keys(inputs),
+  ]);
+  return (
+    <>
+      {level.scripted !== undefined && (
+        <div class="callout fields" data-tone="asking">
+          <p>This graph’s model is scripted, so it needs no key.</p>
+          <Button label="Use my models" icon={Cpu} onClick={() => set({ scripted: undefined })} />
+        </div>
+      )}
+      {doc.path.value.length === 0 && (
+        <fieldset>
+          <legend>Inputs of the next run</legend>
+          {Array.from(names, (name) => (
+            <Literal
+              key={name}
+              label={name}
+              value={inputs[name]}
+              onChange={(value) => set({ example_inputs: { ...inputs, [name]: value } })}
+            />
+          ))}
+          <details>
+            <summary>As JSON</summary>
+            <JsonField
+              label="Inputs"
+              value={level.example_inputs}
+              onChange={(value) => set({ example_inputs: value })}
+            />
+          </details>
+        </fieldset>
+      )}
+      <Form schema={graphSchemaOf(level)} value={level} onChange={(changed) => set(changed as Graph)} />
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { submitting } from "../controls";
+import { PALETTE, type Piece } from "./catalog";
+
+export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {
+  const [query, setQuery] = useState("");
+  const has = (text: string): boolean => text.toLowerCase().includes(query.trim().toLowerCase());
+  const groups = Object.entries(PALETTE)
+    .map(([title, pieces]) => ({
+      title,
+      pieces: pieces.filter(({ name, about, nodes }) => has(`${name} ${about} ${nodes[0]?.type}`)),
+    }))
+    .filter(({ pieces }) => pieces.length > 0);
+  const found = groups.flatMap(({ pieces }) => pieces);
+  const best = found.find(({ name }) => has(name)) ?? found[0];
+  function add(piece: Piece): void {
+    onAdd(piece);
+    setQuery("");
+  }
+  return (
+    <form class="palette" aria-label="Palette" onSubmit={submitting(() => query && best && add(best))}>
+      <input
+        type="search"
+        aria-label="Find a node"
+        placeholder="Find a node"
+        value={query}
+        onInput={({ currentTarget }) => setQuery(currentTarget.value)}
+      />
+      {groups.map(({ title, pieces }) => [
+        <h2 key={title}>{title}</h2>,
+        ...pieces.map((piece) => (
+          <button
+            type="button"
+            class="row"
+            key={piece.name}
+            title={piece.about}
+            aria-current={query !== "" && piece === best}
+            onClick={() => add(piece)}
+          >
+            {piece.name}
+          </button>
+        )),
+      ])}
+      {!best && <p class="hint">No node is like that.</p>}
+    </form>
+  );
+}

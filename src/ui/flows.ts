@@ -1,0 +1,96 @@
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import {
+  connectMcp,
+  DEFAULT_LIMITS,
+  FILE_TOOLS,
+  Flow,
+  type FlowOptions,
+  type McpConnection,
+  type Run,
+  type Store,
+} from "../index";
+import { DEMO_MODEL, scriptedModel } from "./demo";
+import { scriptedModelOf } from "./examples";
+import { modelsOf, type Server, type Settings } from "./settings/settings";
+
+export function connect({ name, url, apiKey, needsApproval }: Server): Promise<McpConnection> {
+  return connectMcp({
+    url,
+    needsApproval,
+    prefix: `${name}_`,
+    headers: apiKey ? { authorization: `Bearer ${apiKey}` } : undefined,
+  });
+}
+
+/** The Flows that follow from the settings: the person's own, and those with scripted models. */
+export class Flows {
+  readonly own = computed(() => this.#make({ models: modelsOf(this.settings.value) }));
+  readonly demo = computed(() => this.#make({ models: { [DEMO_MODEL]: scriptedModel } }));
+  /** The names that a graph may use. */
+  readonly offer = computed(() => ({
+    models: this.settings.value.models.map(({ name }) => name),
+    tools: this.#tools.value.map(({ name }) => name),
+  }));
+  /** Resolves once each MCP server has answered or failed. */
+  connected: Promise<unknown> = Promise.resolve();
+  readonly #connections = signal<ReadonlyMap<string, McpConnection>>(new Map());
+  readonly #tools = computed(() => [
+    ...FILE_TOOLS,
+    ...this.#connections.value.values().flatMap(({ tools }) => tools),
+  ]);
+  readonly #scripted = new WeakMap<object, Flow>();
+
+  constructor(
+    private readonly settings: ReadonlySignal<Settings>,
+    private readonly store: ReadonlySignal<Store | undefined>,
+  ) {}
+
+  forGraph({ scripted }: Record<string, unknown>): Flow {
+    if (!(scripted instanceof Object)) return this.own.value;
+    const flow = this.#scripted.get(scripted) ?? this.#make({ model: scriptedModelOf(scripted) });
+    this.#scripted.set(scripted, flow);
+    return flow;
+  }
+
+  forRun(run: Run): Flow {
+    return run.graph ? this.forGraph(run.graph) : (isScripted(run) ? this.demo : this.own).value;
+  }
+
+  /** Keeps the connections that are still wanted, so that a run under way keeps its tools. */
+  connect(servers: Server[], onFault: (text: string) => void): void {
+    this.connected = this.connected.then(async () => {
+      const [old, wanted] = [this.#connections.value, new Map<string, McpConnection>()];
+      const open = async (server: Server): Promise<void> => {
+        const key = JSON.stringify(server);
+        wanted.set(key, old.get(key) ?? (await connect(server)));
+      };
+      await Promise.all(
+        servers.map((server) =>
+          open(server).catch((error: Error) => onFault(`${server.name}: ${error.message}`)),
+        ),
+      );
+      for (const [key, { close }] of old) if (!wanted.has(key)) close().catch(Boolean);
+      if (old.size + wanted.size > 0) this.#connections.value = wanted;
+    });
+  }
+
+  #make(models: FlowOptions): Flow {
+    // Left unset, the default also keeps routed flows to their own, smaller budget.
+    const { tokens } = this.settings.value;
+    const limits = tokens === DEFAULT_LIMITS.tokens ? {} : { tokens };
+    return new Flow({
+      ...models,
+      store: this.store.value,
+      tools: this.#tools.value,
+      askUser: true,
+      eagerChildren: true,
+      cellMemoryMb: 1024,
+      limits,
+    });
+  }
+}
+
+export function isScripted(run: Run): boolean {
+  const [first] = run.events;
+  return first?.type === "user_query" ? first.model === DEMO_MODEL : run.graph?.scripted instanceof Object;
+}

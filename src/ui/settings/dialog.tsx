@@ -1,0 +1,114 @@
+import { Plus, Trash2 } from "lucide-preact";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Button, Check, Dialog, Field, IconButton, Tabs, TextInput } from "../controls";
+import type { Workbench } from "../workbench";
+import { ModelForm } from "./model-form";
+import { ServersForm } from "./servers-form";
+import { BLANK_MODEL, type NamedModel, type Settings } from "./settings";
+import { StorageForm } from "./storage-form";
+
+const TABS = ["Models", "Tools", "Storage"] as const;
+
+export function SettingsDialog({ bench }: { bench: Workbench }): JSX.Element {
+  const [form, setForm] = useState(bench.settings.value);
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Models");
+  const [index, setIndex] = useState(0);
+  const [problem, setProblem] = useState<string>();
+  const { models } = form;
+  const model = models[index] ?? BLANK_MODEL;
+  const set = (change: Partial<Settings>): void => setForm((old) => ({ ...old, ...change }));
+  const setModel = (change: Partial<NamedModel>): void =>
+    setForm((old) => ({
+      ...old,
+      models: old.models.map((one, at) => (at === index ? { ...one, ...change } : one)),
+    }));
+  const show = (list: NamedModel[], at: number): void => {
+    set({ models: list });
+    setIndex(at);
+  };
+  const close = (): void => {
+    bench.settingsOpen.value = false;
+  };
+
+  function save(): void {
+    try {
+      bench.configure(form);
+      close();
+    } catch (error) {
+      setProblem((error as Error).message);
+    }
+  }
+
+  return (
+    <Dialog title="Settings" confirm="Save" onConfirm={save} onClose={close}>
+      <div class="views">
+        <Tabs names={TABS} current={tab} onPick={setTab} />
+      </div>
+      {tab === "Models" && (
+        <>
+          <div class="chips">
+            {models.map(({ name }, at) => (
+              <button
+                type="button"
+                class="chip"
+                key={at}
+                aria-pressed={at === index}
+                onClick={() => setIndex(at)}
+              >
+                {name || "unnamed"}
+              </button>
+            ))}
+            <Button
+              kind="quiet"
+              label="Add a model"
+              icon={Plus}
+              onClick={() =>
+                show([...models, { ...model, name: `model${models.length + 1}`, model: "" }], models.length)
+              }
+            />
+          </div>
+          {index > 0 && (
+            <div class="joined">
+              <Field label="Name, for graphs and agents">
+                <TextInput required value={model.name} onText={(name) => setModel({ name })} />
+              </Field>
+              <IconButton
+                label="Remove this model"
+                icon={Trash2}
+                onClick={() => show(models.toSpliced(index, 1), 0)}
+              />
+            </div>
+          )}
+          <ModelForm key={index} model={model} canLogIn={bench.options.ownsUrl} onChange={setModel} />
+          <Field label="Token budget for a run">
+            <TextInput
+              type="number"
+              required
+              min={1}
+              value={`${form.tokens || ""}`}
+              onText={(text) => set({ tokens: Number(text) })}
+            />
+          </Field>
+        </>
+      )}
+      {tab === "Tools" && <ServersForm servers={form.servers} onChange={(servers) => set({ servers })} />}
+      {tab === "Storage" && bench.store && <StorageForm store={bench.store} settings={form} onChange={set} />}
+      {tab !== "Storage" && (
+        <div class="field">
+          <Check
+            label="Remember keys after this tab closes"
+            checked={form.rememberKey}
+            onToggle={(rememberKey) => set({ rememberKey })}
+          />
+          <p class="hint">A key goes only to its own endpoint, and is never saved in a run.</p>
+        </div>
+      )}
+      {problem && (
+        <p class="callout" data-tone="bad" role="alert">
+          {problem}
+        </p>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,115 @@
+import { List, LogIn, PlugZap } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useId, useState } from "preact/hooks";
+import { listModels, type Provider, testModel } from "../../index";
+import { Button, Field, Select, TextInput } from "../controls";
+import { plural } from "../format";
+import { logIn } from "./openrouter";
+import { useReport } from "./report";
+import { configOf, keyAfterMove, type NamedModel, PROVIDER_NAMES } from "./settings";
+
+interface Props {
+  model: NamedModel;
+  canLogIn: boolean;
+  onChange(change: Partial<NamedModel>): void;
+}
+
+export function ModelForm({ model, canLogIn, onChange }: Props): JSX.Element {
+  const [report, attempt] = useReport();
+  const [offered, setOffered] = useState<string[]>([]);
+  const [closed] = useState(() => new AbortController());
+  const listId = useId();
+  const { provider, baseUrl, apiKey } = model;
+  const isLocal = provider === "openai-compatible";
+  useEffect(() => () => closed.abort(), []);
+
+  const list = attempt(async () => {
+    const names = await listModels(configOf(model));
+    setOffered(names);
+    return `The Model box now suggests ${plural(names.length, "model")}.`;
+  });
+  const test = attempt(() => testModel(configOf(model)).then(() => "The model answered."));
+  const login = attempt(async () => {
+    onChange({ apiKey: await logIn(closed.signal) });
+    return "OpenRouter gave a key.";
+  });
+
+  return (
+    <>
+      <Field label="Provider">
+        <Select
+          value={provider}
+          options={PROVIDER_NAMES}
+          onPick={(picked) => onChange({ provider: picked as Provider, apiKey: "", model: "" })}
+        />
+      </Field>
+      {isLocal && (
+        <Field
+          label="Base URL"
+          hint="The server must allow this page: OLLAMA_ORIGINS for Ollama, the CORS switch in LM Studio."
+        >
+          <TextInput
+            type="url"
+            required
+            placeholder="http://localhost:11434/v1"
+            value={baseUrl}
+            onText={(url) => onChange({ baseUrl: url, apiKey: keyAfterMove(apiKey, baseUrl, url) })}
+          />
+        </Field>
+      )}
+      {provider === "bedrock" && (
+        <Field label="Region">
+          <TextInput
+            required
+            pattern="[a-z0-9\-]+"
+            value={model.region}
+            onText={(region) => onChange({ region })}
+          />
+        </Field>
+      )}
+      <div class="joined">
+        <Field label="API key">
+          <TextInput
+            type="password"
+            autocomplete="off"
+            placeholder={isLocal ? "Most local servers need none" : ""}
+            value={apiKey}
+            onText={(text) => onChange({ apiKey: text })}
+          />
+        </Field>
+        {provider === "openrouter" && canLogIn && <Button label="Log in" icon={LogIn} onClick={login} />}
+      </div>
+      <div class="joined">
+        <Field label="Model">
+          <TextInput
+            list={listId}
+            placeholder="As the provider spells it"
+            value={model.model}
+            onText={(name) => onChange({ model: name })}
+          />
+        </Field>
+        {provider !== "bedrock" && <Button label="List" icon={List} onClick={list} />}
+        <Button label="Test" icon={PlugZap} onClick={test} />
+        <datalist id={listId}>
+          {offered.map((name) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+      </div>
+      {report}
+      {isLocal && (
+        <Field
+          label="Context size, in tokens"
+          hint="Give it if the server drops what does not fit, as Ollama does past 4,096 by default."
+        >
+          <TextInput
+            type="number"
+            min={1}
+            value={`${model.contextTokens || ""}`}
+            onText={(text) => onChange({ contextTokens: Number(text) })}
+          />
+        </Field>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Tone } from "../controls";
+
+/** A way to do something that takes a while, and the place that tells how it went. */
+export function useReport(): [
+  report: JSX.Element | undefined,
+  attempt: (work: () => Promise<string>) => () => void,
+] {
+  const [outcome, setOutcome] = useState<[Tone, string]>();
+  const attempt = (work: () => Promise<string>) => (): void => {
+    setOutcome(["idle", "Working…"]);
+    work().then(
+      (text) => setOutcome(["good", text]),
+      (error: Error) => setOutcome(["bad", error.message.replace('The model "default"', "The model")]),
+    );
+  };
+  const report = outcome && (
+    <p class="callout" data-tone={outcome[0]} role={outcome[0] === "bad" ? "alert" : "status"}>
+      {outcome[1]}
+    </p>
+  );
+  return [report, attempt];
+}

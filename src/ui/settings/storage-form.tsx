@@ -1,0 +1,101 @@
+import { Download, ShieldCheck, Upload } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import * as v from "valibot";
+import type { Provider, Store } from "../../index";
+import { Button, FileButton } from "../controls";
+import { download } from "../download";
+import { formatBytes, plural } from "../format";
+import { useReport } from "./report";
+import { PROVIDER_NAMES, type Settings, withoutKeys } from "./settings";
+
+const [text, number] = [v.string(), v.number()];
+const keyless = { name: text, apiKey: v.literal("") };
+const BackedUp = v.object({
+  models: v.array(
+    v.object({
+      ...keyless,
+      provider: v.picklist(Object.keys(PROVIDER_NAMES) as Provider[]),
+      model: text,
+      baseUrl: text,
+      region: text,
+      contextTokens: number,
+    }),
+  ),
+  servers: v.array(v.object({ ...keyless, url: text, needsApproval: v.boolean() })),
+  tokens: number,
+});
+
+interface Props {
+  store: Store;
+  settings: Settings;
+  onChange(change: Partial<Settings>): void;
+}
+
+export function StorageForm({ store, settings, onChange }: Props): JSX.Element {
+  const [report, attempt] = useReport();
+  const [{ usage, quota, isKept }, setState] = useState<StorageEstimate & { isKept?: boolean }>({});
+  useEffect(() => {
+    Promise.all([navigator.storage.estimate(), navigator.storage.persisted()]).then(([estimate, isKept]) =>
+      setState({ ...estimate, isKept }),
+    );
+  }, [report?.props.children]);
+
+  const persist = attempt(async () => {
+    if (await navigator.storage.persist()) return "The browser will keep it.";
+    throw new Error("The browser declined. It often agrees once the site is bookmarked or installed.");
+  });
+  const backUp = attempt(async () => {
+    const backup = await store.backup(withoutKeys(settings));
+    download(backup, `tabloom-backup-${new Date().toISOString().slice(0, 10)}.zip`);
+    return `The backup has ${formatBytes(backup.size)}.`;
+  });
+  async function restore(file: File): Promise<string> {
+    const { runs, graphs, records, extra } = await store.restore(file);
+    const added = `Added ${plural(runs, "run")}, ${plural(graphs, "graph")} and ${plural(records, "record")}.`;
+    if (!v.is(BackedUp, extra)) return added;
+    const joined = <Item extends { name: string }>(own: Item[], more: Item[]): Item[] => [
+      ...own,
+      ...more.filter(({ name }) => !own.some((item) => item.name === name)),
+    ];
+    const models = joined(
+      settings.models.filter(({ model }) => model),
+      extra.models,
+    );
+    onChange({
+      servers: joined(settings.servers, extra.servers),
+      ...(models.length > 0 && { models }),
+      ...(!settings.models[0]?.model && { tokens: extra.tokens }),
+    });
+    return `${added} Its models and servers are in the other tabs, without keys: check them, then Save.`;
+  }
+
+  return (
+    <>
+      <p>
+        {usage === undefined
+          ? "Measuring…"
+          : `This site uses ${formatBytes(usage)} of the ${formatBytes(quota ?? 0)} that the browser allows it.`}
+      </p>
+      <p class="hint">
+        {isKept
+          ? "The browser has agreed to keep it."
+          : "The browser may clear it when the disk is nearly full."}
+      </p>
+      {isKept === false && <Button label="Ask the browser to keep it" icon={ShieldCheck} onClick={persist} />}
+      <p class="hint">
+        A backup holds all runs, graphs, records and settings, and no key. Restoring only adds.
+      </p>
+      <div class="actions">
+        <Button label="Back up" icon={Download} onClick={backUp} />
+        <FileButton
+          label="Restore"
+          icon={Upload}
+          accept=".zip"
+          onFiles={([file]) => file && attempt(() => restore(file))()}
+        />
+      </div>
+      {report}
+    </>
+  );
+}

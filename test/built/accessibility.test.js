@@ -1,0 +1,87 @@
+import axe from "axe-core";
+import { expect } from "vitest";
+import { test } from "../support/built-fixture.js";
+import { editor } from "../support/editor.js";
+
+/** Visits every screen, and calls `look` at each. */
+async function tour(page, look) {
+  const app = editor(page);
+  const fromMenu = async (name) => {
+    if (!(await app.button(name).isVisible())) await app.press("Runs and settings");
+    await app.press(name);
+  };
+  const example = async (name) => {
+    await fromMenu("New task");
+    await page.getByRole("main").getByRole("button", { name }).click();
+  };
+  await look("home");
+  await app.press("Run the demo");
+  await app.answer();
+  await look("agents");
+  await app.press("Variables");
+  await page.locator(".variables").waitFor();
+  await look("variables");
+  await app.press("Transcript");
+  await app.press("Edit cell");
+  await look("edit dialog");
+  await page.getByLabel("The cell").fill("done('edited')");
+  await app.press("Branch and run");
+  await page.getByText("Branched at step").waitFor();
+  await app.answer();
+  await app.press("Compare");
+  await page.getByText("They part after").waitFor();
+  await look("compare");
+  await example("Insurance quote");
+  await app.press("I would like a quote.");
+  await page.getByText("What is your name").waitFor();
+  await app.status("Waiting for you");
+  await look("chat");
+  await example("Support triage");
+  await app.answer();
+  await look("trail");
+  await app.press("Nodes");
+  await app.select("classify");
+  await look("nodes");
+  await app.press("Edit graph");
+  await app.select("classify");
+  await look("editor");
+  await app.selectEdge("route from classify to billing");
+  await look("condition");
+  await app.press("Show the JSON");
+  await look("json");
+  await app.press("Share");
+  await look("share");
+  await app.press("Close");
+  await fromMenu("Records");
+  await look("records");
+  await fromMenu("Settings");
+  await look("models");
+  await app.press("Tools");
+  await app.press("Add a server");
+  await look("tools");
+  await app.press("Storage");
+  await look("storage");
+}
+
+test.for([
+  ["light", 1280],
+  ["dark", 390],
+])(
+  "axe finds no serious violation on any screen: %s, %i pixels wide",
+  async ([colorScheme, width], { built }) => {
+    const page = await built.open("/dist/site/");
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.evaluate(axe.source);
+    const found = [];
+    await tour(page, async (screen) => {
+      if (process.env.SCREENSHOTS)
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${width} ${screen}.png` });
+      const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
+      for (const { id, impact, nodes } of violations)
+        if (["serious", "critical"].includes(impact))
+          found.push(`${screen}: ${id} in ${nodes[0].html.slice(0, 120)}`);
+    });
+    expect(found).toEqual([]);
+  },
+);
