@@ -6,7 +6,7 @@ import { asText } from "../run/json";
 import type { Owner, Scope } from "../run/scope";
 import type { Task } from "./task";
 
-export interface Call extends Pick<CallStarted, "name" | "args" | "path" | "receipt"> {
+export interface Call extends Pick<CallStarted, "name" | "args" | "path" | "key" | "receipt" | "resumes"> {
   id: number;
   /** It is made from inside another call, whose slot it shares. */
   isInner?: boolean;
@@ -76,6 +76,10 @@ export class Calls {
     this.detach([{ type: "scope_parked", agentId: this.agentId, scope: this.scope.id }]);
   }
 
+  charge(): void {
+    this.#task.append([{ type: "action_charged", scope: this.scope.id }]);
+  }
+
   /** Sees to a call that has no result yet, from wherever its record left off. What `plan` throws rejects it. */
   begin(call: Call, plan: () => CallPlan | Promise<CallPlan>): void {
     this.#track(call, async () => this.#advance(call, await plan()));
@@ -95,12 +99,12 @@ export class Calls {
 
   /** The intent of a call, unless the journal has it. */
   started(
-    { id, name, args, path }: Call,
-    marks?: Pick<CallStarted, "sideEffect" | "nested" | "receipt">,
+    { id, name, args, path, key }: Call,
+    marks?: Pick<CallStarted, "sideEffect" | "nested" | "receipt" | "resumes">,
   ): Draft[] {
     return this.scope.calls.get(id)?.started
       ? []
-      : [{ type: "call_started", ...this.#place(id), name, args, path, ...marks }];
+      : [{ type: "call_started", ...this.#place(id), name, args, path, key, ...marks }];
   }
 
   ended(call: Call, { isStale: _, ...outcome }: CallOutcome): Draft[] {
@@ -143,6 +147,7 @@ export class Calls {
       this.#waiting.set(call.id, [call, plan]);
       this.#task.append(drafts);
     };
+    if (call.resumes && !started) return wait(this.started(call, { nested: true, resumes: call.resumes }));
     if (answer === undefined && !started && (asked || plan.kind === "question" || plan.needsApproval)) {
       const question =
         plan.kind === "question" ? { kind: plan.kind, choices: plan.choices } : { kind: "approval" as const };

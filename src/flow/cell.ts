@@ -102,8 +102,7 @@ export class CellTransition {
   async #wait(): Promise<void> {
     const timer = this.#nextTimer();
     const alarm = timer && setTimeout(() => this.#calls.wake(), timer.dueAt - Date.now());
-    // The workers bound the cells that run, and one with a timer due must not queue behind its own calls.
-    await this.task.slots.without(this.#calls.changed(), () => true).finally(() => clearTimeout(alarm));
+    await this.task.slots.without(this.#calls.changed()).finally(() => clearTimeout(alarm));
     if (timer && timer.dueAt <= Date.now()) this.#fire(timer.call);
   }
 
@@ -115,7 +114,7 @@ export class CellTransition {
     const ms = Math.max(1, timer.dueAt - Date.now());
     repl.charge(ms);
     if (repl.spentMs > task.journal.state.settings.cellTimeoutMs) return false;
-    await task.slots.without(sleep(ms, task.signal), () => true);
+    await task.slots.without(sleep(ms, task.signal));
     this.#fire(timer.call);
     return true;
   }

@@ -9,7 +9,9 @@ import type { AgentCall, Container, ModelCall, NodeContext, RecordOptions } from
 import type { AnyTool, Tool } from "../run/tool";
 import { toJson } from "../sandbox/packing";
 import { jsonSchemaOf } from "../tools/schema";
+import type { Blame } from "./blame";
 import { planTool } from "./builtins";
+import { CallKeys } from "./call-keys";
 import type { Call, CallPlan } from "./calls";
 import { evaluate } from "./evaluate";
 import { HopScene } from "./hop";
@@ -25,6 +27,9 @@ interface Shared {
   host: Host;
   journal: Journal;
   staging: Staging;
+  blame: Blame;
+  /** Records that a hop has spent an action. */
+  charge(): void;
   call(made: Omit<Call, "id"> & { path: string }, plan: Plan): Promise<CallEnded>;
 }
 
@@ -42,6 +47,7 @@ export class Context implements NodeContext {
     private readonly shared: Shared,
     private readonly prefix = "",
     private readonly isInner = false,
+    private readonly keys = new CallKeys(),
   ) {
     [this.#host, this.#journal, this.scene, this.#firing] = [
       shared.host,
@@ -90,7 +96,13 @@ export class Context implements NodeContext {
   }
 
   get hop(): HopScene {
-    this.#hop ??= new HopScene(this.#host, this.#journal, this.scene, (...args) => this.#value(...args));
+    this.#hop ??= new HopScene(
+      this.#host,
+      this.#journal,
+      this.scene,
+      (...args) => this.#value(...args),
+      this.shared.charge,
+    );
     return this.#hop;
   }
 
@@ -134,7 +146,7 @@ export class Context implements NodeContext {
   tool = async (given: AnyTool | string, args: unknown = {}): Promise<Json | undefined> => {
     const tool = typeof given === "string" ? undefined : (given as Tool<unknown>);
     const plan = (call: Call): Promise<CallPlan> => {
-      const node = new Context(this.shared, `${pathOf(call)}.`, true);
+      const node = new Context(this.shared, `${pathOf(call)}.`, true, new CallKeys(call.key));
       return planTool(
         this.#host,
         this.#journal,
@@ -169,18 +181,28 @@ export class Context implements NodeContext {
   };
 
   graph = (graph: object, inputs: Record<string, unknown> = {}): Promise<Json> =>
-    this.#value("graph", { inputs }, (call) => {
-      const copied = (call.args as JsonObject).inputs as JsonObject;
-      return planWalk(this.#host, this.#journal.state, this.#nameFor(call), graph, copied);
-    });
+    this.#value(
+      "graph",
+      { inputs },
+      (call) => {
+        const copied = (call.args as JsonObject).inputs as JsonObject;
+        return planWalk(this.#host, this.#journal.state, this.#nameFor(call), graph, copied);
+      },
+      graph,
+    );
 
   evaluate = async (code: string, args: Record<string, unknown>): Promise<Json> => {
     const inputs = copyInputs(args);
-    const ran = await this.#value("evaluate", null, (call) => ({
-      kind: "work",
-      repeatable: true,
-      perform: (task) => evaluate(this.#host.runtime, task, this.#nameFor(call), code, inputs),
-    }));
+    const ran = await this.#value(
+      "evaluate",
+      null,
+      (call) => ({
+        kind: "work",
+        repeatable: true,
+        perform: (task) => evaluate(this.#host.runtime, task, this.#nameFor(call), code, inputs),
+      }),
+      [code, inputs],
+    );
     const { value = null, output } = ran as { value?: Json; output?: string };
     if (output) this.log(output);
     return value;
@@ -208,7 +230,20 @@ export class Context implements NodeContext {
   };
 
   fork(): Context {
-    return new Context(this.shared, `${this.prefix}${this.#made++}.`, this.isInner);
+    return new Context(
+      this.shared,
+      `${this.prefix}${this.#made++}.`,
+      this.isInner,
+      new CallKeys(this.keys.next()),
+    );
+  }
+
+  findTool(name: string): AnyTool | undefined {
+    return this.#host.tools.get(name);
+  }
+
+  blame(reply: ModelReply, error: Error): void {
+    this.shared.blame.object(reply, error.message);
   }
 
   /** A name for what a call starts, which does not depend on timing. */
@@ -218,15 +253,18 @@ export class Context implements NodeContext {
     return [walk.id, node.id, (count > 0 || path) && count + 1, path].filter(Boolean).join("-");
   }
 
-  async #call(name: string, args: unknown, plan: Plan): Promise<CallEnded> {
-    const made = { name, args: toJson(args), path: `${this.prefix}${this.#made++}`, isInner: this.isInner };
+  /** `unrecorded` is the rest of what the call asks for, which its `args` leave out to keep the journal small. */
+  async #call(name: string, given: unknown, plan: Plan, unrecorded?: unknown): Promise<CallEnded> {
+    const args = toJson(given);
+    const key = this.keys.next(name, args, unrecorded);
+    const made = { name, args, key, path: `${this.prefix}${this.#made++}`, isInner: this.isInner };
     const result = await this.shared.call(made, plan);
     if (result.error) throw Object.assign(new Error(), result.error);
     return result;
   }
 
-  async #value(name: string, args: unknown, plan: Plan): Promise<Json> {
-    return (await this.#call(name, args, plan)).value ?? null;
+  async #value(name: string, args: unknown, plan: Plan, unrecorded?: unknown): Promise<Json> {
+    return (await this.#call(name, args, plan, unrecorded)).value ?? null;
   }
 }
 

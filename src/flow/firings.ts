@@ -2,10 +2,12 @@ import type { Firing } from "../graph/firing";
 import { ITER_IN, ITER_OUT } from "../graph/structural";
 import { Cell } from "../run/agent";
 import { type FailureCode, messageOf, RunFailure } from "../run/errors";
+import type { NodeEffects, NodeFailed, Routing } from "../run/graph-events";
 import { failWalk, orphansOf } from "../run/orphans";
 import { HOP_LIMITS } from "../run/settings";
 import type { State } from "../run/state";
 import type { Attempt } from "../run/walks";
+import { budgetsOf } from "./hop";
 import type { Host } from "./host";
 import { NodeRun } from "./node-run";
 import { route } from "./routes";
@@ -81,6 +83,11 @@ export class Firings {
 
   async #fire(firing: Firing, task: Task): Promise<void> {
     const { node, place } = firing;
+    const finished = this.#finishedBefore(firing);
+    if (finished) {
+      if (!this.attemptOf(firing)) task.append([{ type: "node_started", ...place }]);
+      return this.#end(firing, task, finished);
+    }
     const sideEffect = !node.type.repeatable || undefined;
     let run = this.#live.get(firing);
     if (!run) {
@@ -93,7 +100,16 @@ export class Firings {
           `Node "${node.id}" was cut off, and may or may not have taken effect. ${advice}`,
         );
       }
-      if (!earlier) task.append([{ type: "node_started", ...place, sideEffect }]);
+      if (!earlier)
+        task.append([
+          {
+            type: "node_started",
+            ...place,
+            sideEffect,
+            left: node.type.isHop ? budgetsOf(this.state, firing) : undefined,
+            converses: ownsConversation(firing) || undefined,
+          },
+        ]);
       else if (sideEffect) task.append([{ type: "node_restarted", ...place, scope: earlier.id }]);
       if (sideEffect) await task.commit();
       run = new NodeRun(this.host, task, firing, this.attemptOf(firing) as Attempt);
@@ -103,31 +119,51 @@ export class Firings {
     const timer = node.type.isHop ? this.#limitTime(firing, task) : undefined;
     const end = await run.advance(task).finally(() => clearTimeout(timer));
     if (!end) return;
-    const scope = run.attempt.id;
-    const orphans = orphansOf(run.attempt);
     this.#drop(firing);
+    if ("error" in end) throw this.#fail(firing, task, end.error, { redo: run.blame.toRedo(end.error) });
+    await this.#end(firing, task, end.effects, end.routing);
+  }
+
+  /** What the node's code gave in a try that failed only in its routing. */
+  #finishedBefore({ attempts }: Firing): NodeEffects | undefined {
+    return attempts.map((id) => (this.state.scopes.get(id) as Attempt).failure?.effects).find(Boolean);
+  }
+
+  async #end(firing: Firing, task: Task, effects: NodeEffects, chosen?: Routing): Promise<void> {
+    const { node, place } = firing;
+    const attempt = this.attemptOf(firing) as Attempt;
     try {
-      if ("error" in end) throw end.error;
-      const { effects } = end;
       const routes = node.routes.length > 0 && !effects.handover && !effects.stop;
-      const routing = routes && (end.routing ?? (await route(this.host, task.journal, firing, effects)));
+      const routing = routes && (chosen ?? (await route(this.host, task.journal, firing, effects)));
       task.append([
-        ...orphans,
+        ...orphansOf(attempt),
         {
           type: "node_ended",
           ...place,
-          scope,
+          scope: attempt.id,
           ...effects,
           ...routing,
-          sideEffect,
+          sideEffect: !node.type.repeatable || undefined,
           byToken: firing.hop > 0 || undefined,
         },
       ]);
     } catch (error) {
-      const failure = failureOf(node.id, error);
-      task.append([...orphans, { type: "node_failed", ...place, scope, error: failure.message }]);
-      throw failure;
+      throw this.#fail(firing, task, error, { effects });
     }
+  }
+
+  /** Its nested work is left as it is, for a retry to take over. */
+  #fail(
+    { node, place, attempts }: Firing,
+    task: Task,
+    error: unknown,
+    kept: Pick<NodeFailed, "redo" | "effects">,
+  ): RunFailure {
+    const failure = failureOf(node.id, error);
+    task.append([
+      { type: "node_failed", ...place, scope: attempts.at(-1) as string, error: failure.message, ...kept },
+    ]);
+    return failure;
   }
 
   /** Where the run has no time limit of its own, the hops of one walk have. */
@@ -163,6 +199,12 @@ export class Firings {
     this.#live.get(firing)?.close();
     this.#live.delete(firing);
   }
+}
+
+/** A graph with no `entry` has no node to give a next turn to. */
+function ownsConversation({ node, walk }: Firing): boolean {
+  if (!node.type.converses || walk.id || node.loop) return false;
+  return node.role?.mode === "conversation" && Boolean(walk.plan.graph.entry);
 }
 
 function failureOf(nodeId: string, error: unknown): RunFailure {

@@ -8,6 +8,7 @@ import type { Json, JsonObject } from "../run/json";
 import { totalTokens } from "../run/model";
 import { Denied, type RecordFields, type StoredRecord } from "../run/records";
 import { HOP_LIMITS } from "../run/settings";
+import type { State } from "../run/state";
 import { toJson } from "../sandbox/packing";
 import { type CallPlan, Refusal } from "./calls";
 import type { Host } from "./host";
@@ -26,6 +27,7 @@ export class HopScene implements Hop {
     private readonly journal: Journal,
     private readonly staging: Staging,
     private readonly call: MakeCall,
+    private readonly recordCharge: () => void,
   ) {
     this.#firing = staging.firing;
   }
@@ -46,29 +48,21 @@ export class HopScene implements Hop {
     return this.journal.state.settings.limits.toolStepsPerHop ?? HOP_LIMITS.toolStepsPerHop;
   }
 
-  /** A limit that is set bounds the whole run. One that is not bounds the hops of this walk, iteration or turn. */
   get left(): Budgets {
-    const { settings, usage, actions: actionsOfRun } = this.journal.state;
-    const { tokens, actions } = settings.limits;
-    const { purse } = this.#firing;
-    return {
-      tokens:
-        tokens === undefined
-          ? HOP_LIMITS.tokens - purse.tokens - this.#spent.tokens
-          : tokens - totalTokens(usage),
-      actions:
-        (actions === undefined ? HOP_LIMITS.actions - purse.actions : actions - actionsOfRun) -
-        this.#spent.actions,
-    };
+    return budgetsOf(this.journal.state, this.#firing);
   }
 
+  /** A replay or a retry does not pay again for what the firing has been charged already. */
   charge(deed: string): void {
+    const { scopes } = this.journal.state;
+    const paid = this.#firing.attempts.reduce((sum, id) => sum + (scopes.get(id)?.actions ?? 0), 0);
+    if (++this.#spent.actions <= paid) return;
     if (this.left.actions < 1)
       throw new RunFailure(
         "ACTIVATION_DENIED",
         `No action is left in the budget for ${deed}. Retry with higher limits.actions.`,
       );
-    this.#spent.actions++;
+    this.recordCharge();
   }
 
   spend(tokens: number): void {
@@ -118,6 +112,15 @@ export class HopScene implements Hop {
   get #visitor(): ReturnType<typeof visitorOf> {
     return visitorOf(this.journal, this.#firing);
   }
+}
+
+/** A limit that is set bounds the whole run. One that is not bounds the hops of this walk, iteration or turn. */
+export function budgetsOf({ settings: { limits }, usage, actions }: State, { purse }: Firing): Budgets {
+  return {
+    tokens:
+      limits.tokens === undefined ? HOP_LIMITS.tokens - purse.tokens : limits.tokens - totalTokens(usage),
+    actions: limits.actions === undefined ? HOP_LIMITS.actions - purse.actions : limits.actions - actions,
+  };
 }
 
 function refuse(error: unknown): never {

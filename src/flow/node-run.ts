@@ -3,11 +3,11 @@ import { nextTask } from "../run/async";
 import { RunFailure } from "../run/errors";
 import type { CallEnded } from "../run/events";
 import type { NodeEffects, Routing } from "../run/graph-events";
-import { sameJson } from "../run/json";
-import type { CallRecord } from "../run/scope";
 import type { Attempt } from "../run/walks";
-import { type Call, type CallPlan, Calls, unknownOutcome } from "./calls";
+import { Blame } from "./blame";
+import { type Call, type CallPlan, Calls } from "./calls";
 import { Context } from "./context";
+import { FailedTries, type Replayed } from "./failed-tries";
 import type { Host } from "./host";
 import { Staging } from "./staging";
 import type { Task } from "./task";
@@ -34,12 +34,13 @@ export class NodeRun {
   readonly #recorded = new Map<string, number>();
   /** Results in the journal that the code has not been handed. */
   readonly #due = new Set<CallEnded>();
-  /** The calls of this firing's failed tries that need not, or must not, be made again. */
-  readonly #earlier: Set<CallRecord>;
+  readonly #failedTries: FailedTries;
+  /** Results of failed tries that are not in this one's record yet, the earliest last. */
+  readonly #replayed: (Replayed & { call: Call })[] = [];
+  readonly blame: Blame;
   #unstarted?: Context;
   #seen = 0;
   #nextId = 0;
-  #hasInnerCalls = false;
   #end?: NodeEnd;
 
   constructor(
@@ -48,12 +49,10 @@ export class NodeRun {
     firing: Firing,
     readonly attempt: Attempt,
   ) {
-    const records = firing.attempts
-      .slice(0, -1)
-      .flatMap((id) => [...(journal.state.scopes.get(id)?.calls.values() ?? [])]);
-    this.#earlier = new Set(
-      records.filter(({ started, ended }) => (ended ? !ended.error && !ended.reused : started?.sideEffect)),
+    this.#failedTries = new FailedTries(
+      firing.attempts.slice(0, -1).map((id) => journal.state.scopes.get(id) as Attempt),
     );
+    this.blame = new Blame(attempt);
     this.#calls = new Calls(attempt);
     for (const [id, { asked, started }] of attempt.calls) {
       this.#recorded.set((asked ?? started)?.path ?? String(id), id);
@@ -64,7 +63,9 @@ export class NodeRun {
       host,
       journal,
       staging: this.#staging,
+      blame: this.blame,
       call: (...args) => this.#call(...args),
+      charge: () => this.#calls.charge(),
     });
   }
 
@@ -78,7 +79,8 @@ export class NodeRun {
       else if (this.#nextResult()) {
         await nextTask();
         if (this.#unbegun.length === 0) this.#handOver();
-      } else if (calls.working) await task.slots.without(calls.changed(), () => this.#hasInnerCalls);
+      } else if (this.#replayed.length > 0) await this.#replayNext(task);
+      else if (calls.working) await task.slots.without(calls.changed());
       else if (!calls.waiting) await calls.changed();
       else if (await this.#isAtRest()) return void calls.park();
     }
@@ -118,7 +120,7 @@ export class NodeRun {
     const id = this.#recorded.get(made.path) ?? this.#nextId++;
     const call = { ...made, id, path: made.path === String(id) ? undefined : made.path };
     this.#recorded.delete(made.path);
-    this.#hasInnerCalls ||= made.isInner === true;
+    this.blame.made(id);
     return new Promise((settle, reject) => {
       if (this.#staging.isOver && !this.#end) throw this.#staging.signal.reason;
       const open = { call, plan: () => plan(call), settle, reject };
@@ -134,28 +136,20 @@ export class NodeRun {
       if (departure) this.#end ??= { error: diverged(departure) };
       if (this.#end) return;
       const record = this.attempt.calls.get(call.id);
-      const { started, ended } = ((!record || record.ended?.reused) && this.#takeEarlier(call)) || {};
       if (record?.ended) continue;
-      // A write with a receipt is safe to make again under the same one.
-      if (!started || (!ended && started.receipt))
-        this.#calls.begin({ ...call, receipt: started?.receipt }, plan);
-      else
-        task.append(
-          this.#calls.ended(call, {
-            ...(ended ? { value: ended.value } : unknownOutcome(call)),
-            reused: true,
-          }),
-        );
+      const earlier = record?.started ? {} : this.#failedTries.recall(call);
+      if ("outcome" in earlier) this.#replayed.push({ ...earlier, call });
+      else this.#calls.begin({ ...call, ...earlier }, plan);
       await task.slots.pacer.breathe();
     }
+    this.#replayed.sort((a, b) => b.order - a.order);
   }
 
-  #takeEarlier(call: Call): CallRecord | undefined {
-    const record = this.#earlier
-      .values()
-      .find(({ started }) => started?.name === call.name && sameJson(started.args, call.args));
-    if (record) this.#earlier.delete(record);
-    return record;
+  /** One at a time, since the code's answer to one may be a call whose result came before the next. */
+  async #replayNext(task: Task): Promise<void> {
+    await nextTask();
+    const next = this.#unbegun.length === 0 && this.#replayed.pop();
+    if (next) task.append(this.#calls.ended(next.call, { ...next.outcome, reused: true }));
   }
 
   #nextResult(): CallEnded | undefined {
@@ -167,6 +161,7 @@ export class NodeRun {
   #handOver(): void {
     const result = this.#nextResult();
     if (!result) return;
+    this.blame.handed(result);
     this.#open.get(result.call)?.settle(result);
     this.#open.delete(result.call);
     this.#due.delete(result);

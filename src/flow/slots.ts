@@ -20,13 +20,16 @@ export class Slots {
     }
   }
 
-  /** Lends out the caller's slot while it only waits. An urgent caller goes on without queueing for it. */
-  async without<T>(wait: Promise<T>, isUrgent: () => boolean): Promise<T> {
+  /**
+   * Lends out the caller's slot while it only waits. It does not queue to go on, since its own calls may hold
+   * every slot and be waiting for it.
+   */
+  async without<T>(wait: Promise<T>): Promise<T> {
     this.#give();
     try {
       return await wait;
     } finally {
-      await this.#take(isUrgent());
+      await this.#take(Infinity);
       await this.pacer.breathe();
     }
   }
@@ -37,9 +40,8 @@ export class Slots {
     if (this.#taken === 0) onDrained();
   }
 
-  #take(urgent = false): Promise<void> | undefined {
-    if (this.#onDrained || !(urgent || this.#taken < this.size))
-      return new Promise((resolve) => this.#waiting.push(resolve));
+  #take(limit = this.size): Promise<void> | undefined {
+    if (this.#onDrained || this.#taken >= limit) return new Promise((resolve) => this.#waiting.push(resolve));
     this.#taken++;
     return undefined;
   }

@@ -2,7 +2,7 @@ import { RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
 import { type GraphEvent, type GraphStarted, ROOT_WALK, type UserMessage } from "../run/graph-events";
 import { isGraphEvent } from "../run/guards";
-import type { Budgets } from "../run/hop";
+import { totalTokens } from "../run/model";
 import type { Compiled } from "./compile";
 import type { Firing, Outlet } from "./firing";
 import { failureOf } from "./problems";
@@ -49,6 +49,7 @@ export class Planner {
       const event = events[this.#read] as RunEvent;
       if (isGraphEvent(event)) this.#apply(event);
       else if (event.type === "run_resumed") this.#restartClocks(event.elapsed);
+      else if ("scope" in event) pay(this.#byScope.get(event.scope), event);
     }
     return this.#read < events.length;
   }
@@ -78,7 +79,7 @@ export class Planner {
         firing.startedAt ??= firing.walk.memory.version;
         this.#byScope.set(event.id, firing);
       } else if (event.type !== "node_failed" && event.type !== "node_restarted") {
-        if (event.type === "node_ended" && event.hop) pay(firing, event.hop, event.elapsed);
+        if (event.type === "node_ended" && event.hop) pay(firing, event);
         firing.walk.end(firing, event);
       }
     }
@@ -118,9 +119,13 @@ export class Planner {
   }
 }
 
-function pay({ purse, since }: Firing, { actions, tokens }: Budgets, now: number): void {
+/** A hop pays as it goes, so that its spending counts for the hops beside it, and if it fails. */
+function pay(firing: Firing | undefined, event: RunEvent): void {
+  if (!firing?.node.type.isHop) return;
+  const { purse, since } = firing;
+  if (event.type === "action_charged") purse.actions++;
+  if (event.type === "call_ended" && event.usage) purse.tokens += totalTokens(event.usage);
+  if (event.type !== "node_ended") return;
   purse.hops++;
-  purse.actions += actions;
-  purse.tokens += tokens;
-  purse.ms += now - since;
+  purse.ms += event.elapsed - since;
 }

@@ -138,7 +138,9 @@ function toSdkMessage(
         input: args,
         providerOptions: providerData as SharedV4ProviderOptions | undefined,
       }));
-      return { role, content: [...text, ...calls], providerOptions };
+      // Some models put blank text before their calls, and some providers refuse to take that back.
+      const isBlank = calls.length > 0 && !content.trim();
+      return { role, content: isBlank ? calls : [...text, ...calls], providerOptions };
     }
     case "tool": {
       const output = { type: "text" as const, value: content.toWellFormed() };

@@ -35,6 +35,14 @@ const TERMINATE: Tool<{ message?: string }> = {
   run: ({ message }) => finish(message || "Goodbye."),
 };
 
+/** Where all that the user is told must be the graph's JSON, there are no last words, and the result is null. */
+const TERMINATE_SILENTLY: Tool = {
+  name: TERMINATE.name,
+  description: TERMINATE.description,
+  repeatable: true,
+  run: () => new Outcome({ kind: "finish" }),
+};
+
 interface Caller {
   id: string;
   depth: number;
@@ -179,7 +187,7 @@ export class Invocation {
     const request = {
       ...node.getLlmConfig(),
       agentId: this.id,
-      prompt: await node.getPrompt(this.state),
+      prompt: await this.#unlessCancelled(() => node.getPrompt(this.state)),
       history,
       policy,
       onUsage: (usage: Usage) => this.#spend(usage),
@@ -193,14 +201,12 @@ export class Invocation {
     return LlmRunner.run(
       this.context,
       { ...request, tools: this.#tools(), execute, lifecycle: node, maxRounds },
-      async (result) => {
+      async (result, followUp) => {
         const ending = this.#resolve(await this.#respond(result));
         if (transcript && this.#role.json && ending.text !== undefined) {
-          const repair = { ...request, history: [...history, ...result.messages] };
-          Object.assign(
-            ending,
-            await asValidJson(this.context, ending.text, this.#role.json.schema, repair, node),
-          );
+          const lastResort = (text: string, fault: string): Promise<Awaited<Maybe<string>>> =>
+            this.#unlessCancelled(() => node.onInvalidJsonResponse(text, fault));
+          Object.assign(ending, await asValidJson(ending.text, this.#role.json.schema, followUp, lastResort));
         }
         const exit = {
           nodeId: this.id,
@@ -223,7 +229,10 @@ export class Invocation {
     const isNamed = (tool: NodeTool): boolean =>
       (typeof tool === "string" ? tool : tool.name) === TERMINATE.name;
     if (given.some(isNamed)) this.#mustOwnConversation("end the session");
-    const tools = this.#role.mode === "internal" || given.some(isNamed) ? given : [...given, TERMINATE];
+    const tools =
+      this.#role.mode === "internal" || given.some(isNamed)
+        ? given
+        : [...given, this.#role.json ? TERMINATE_SILENTLY : TERMINATE];
     return tools.map((tool) => {
       if (typeof tool === "string" || "graph" in tool) return tool;
       const run: Tool["run"] = async (args, context) => {
@@ -248,7 +257,9 @@ export class Invocation {
   async #respond({ response, outcome = direct(response) }: LlmRunResult): Promise<OutcomeData> {
     const { kind, text = "", value = null } = outcome.data;
     if (kind !== "direct" && kind !== "taskResult") return outcome.data;
-    const given = await this.#node.onResponse(kind === "direct" ? text : value, this.state);
+    const given = await this.#unlessCancelled(() =>
+      this.#node.onResponse(kind === "direct" ? text : value, this.state),
+    );
     if (!(given instanceof Outcome)) return typeof given === "string" ? direct(given).data : outcome.data;
     if (given.data.feedback !== undefined || given.data.messages || given.cleanups.length > 0) {
       throw new Error("stay(), tool feedback, attachments and cleanups are for tools, not for onResponse().");
@@ -313,7 +324,7 @@ function exitOutcomeOf({ kind, text: response, value, targets }: OutcomeData): L
     go: { targets },
     fanout: { targets },
     directTo: { targets, response },
-    finish: { response },
+    finish: { response: response ?? "" },
   };
   return { kind, ...fields[kind as keyof typeof fields] } as LlmNodeExitOutcome<Json>;
 }

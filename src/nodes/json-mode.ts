@@ -1,18 +1,16 @@
 import type { Json, JsonObject } from "../run/json";
 import type { Message } from "../run/model";
-import type { NodeContext } from "../run/node";
 import { mismatch } from "../sandbox/patterns";
-import { LlmRunner, type LlmRunRequest, type Maybe } from "./runner";
+import type { FollowUp, Maybe } from "./runner";
 
 type Reading = { text: string; value: Json } | { fault: string };
 
 /** Holds a node's text to JSON that fits the schema. A fault gets one round of repair, and then the node's hook. */
 export async function asValidJson(
-  context: NodeContext<unknown>,
   text: string,
   schema: JsonObject | undefined,
-  request: LlmRunRequest,
-  hooks: { onInvalidJsonResponse(text: string, fault: string): Maybe<string> },
+  followUp: FollowUp,
+  lastResort: (text: string, fault: string) => Maybe<string>,
 ): Promise<{ text: string; value: Json }> {
   const first = await read(text, schema);
   if (!("fault" in first)) return first;
@@ -22,16 +20,14 @@ export async function asValidJson(
     { role: "assistant", content: text },
     { role: "user", content: `${first.fault}\nReply with the corrected JSON and nothing else.${shape}` },
   ];
-  const { response } = await LlmRunner.run(context, {
-    ...request,
-    history: [...request.history, ...exchange],
-  });
+  const response = await followUp.ask(exchange);
   const repaired = await read(response, schema);
   if (!("fault" in repaired)) return repaired;
 
-  const given = await hooks.onInvalidJsonResponse(response, repaired.fault);
+  const given = await lastResort(response, repaired.fault);
   const last = typeof given === "string" ? await read(given, schema) : repaired;
-  if ("fault" in last) throw new Error(`Its response is not the JSON that the graph asks for. ${last.fault}`);
+  if ("fault" in last)
+    throw followUp.blame(new Error(`Its response is not the JSON that the graph asks for. ${last.fault}`));
   return last;
 }
 

@@ -36,12 +36,13 @@ class PlainWriter extends Mustache.Writer {
   }
 }
 
-export function render(template: string, view: Json): string {
+/** A name that `view` lacks is looked for in `fallback`. */
+export function render(template: string, view: Json, fallback: Json = null): string {
   let lookups = 0;
   const count = (): void => {
     if (++lookups > MAX_LOOKUPS) throw new Error(`The template takes over ${MAX_LOOKUPS} steps to fill in.`);
   };
-  return new PlainWriter().render(template, new OwnContext(view, count));
+  return new PlainWriter().render(template, new OwnContext(view, count, new OwnContext(fallback, count)));
 }
 
 /** What is wrong with a template, if anything. */

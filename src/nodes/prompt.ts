@@ -76,7 +76,7 @@ function promptOf(inputs: JsonObject, { hop, config, scene }: Context): string {
   const { data } = hop;
   const message = { data, content: scene.message?.content ?? null };
   return [
-    render(config.content, { ...data, ...inputs, message }),
+    render(config.content, { ...data, ...inputs }, { message }),
     ...hop.references.map(({ name, content }) => `## ${name}\n${content}`),
     ...(config.extractionSpec.length > 0 ? [instructionFor(config.extractionSpec)] : []),
   ].join("\n\n");

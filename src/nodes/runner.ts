@@ -1,4 +1,4 @@
-import type { Message, ModelReply, ToolCall, Usage } from "../run/model";
+import type { Message, ModelReply, ToolCall, ToolDescription, Usage } from "../run/model";
 import type { ModelCall, NodeContext } from "../run/node";
 import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../run/turns";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
@@ -60,6 +60,14 @@ export interface LlmRunResult {
   usage: Usage;
 }
 
+/** The loop once it has ended, for whoever finds fault with its response. */
+export interface FollowUp {
+  /** One more round with no tools, after these messages. It has the loop's model and its hooks. */
+  ask(messages: Message[]): Promise<string>;
+  /** Gives the error, having noted that a retry must ask for the latest reply again. */
+  blame(error: Error): Error;
+}
+
 /** The one model/tool loop. It asks the model and answers its tool calls, until there is text or an outcome. */
 export class LlmRunner {
   readonly #usage = { inputTokens: 0, outputTokens: 0 };
@@ -67,16 +75,21 @@ export class LlmRunner {
   readonly #policy: LlmPolicy;
   readonly #tools: ToolRounds;
   #alternate?: string;
+  #latest?: ModelReply;
 
   /** Runs the loop, then `after`, then the cleanups that its tools asked for, however it ends. */
   static async run<Result = LlmRunResult>(
     context: NodeContext<unknown>,
     request: LlmRunRequest,
-    after = (result: LlmRunResult): Awaitable<Result> => result as Result,
+    after: (result: LlmRunResult, followUp: FollowUp) => Awaitable<Result> = (result) => result as Result,
   ): Promise<Result> {
     const runner = new LlmRunner(context, request);
     try {
-      return await after(await runner.#loop());
+      const result = await runner.#loop();
+      return await after(result, {
+        ask: (messages) => runner.#followUp([...result.messages, ...messages]),
+        blame: (error) => runner.#blame(error),
+      });
     } finally {
       await runner.#tools.cleanUp();
     }
@@ -92,14 +105,13 @@ export class LlmRunner {
   }
 
   async #loop(): Promise<LlmRunResult> {
-    const { prompt, history, maxRounds = 8, endAtLimit, execute = (_, proceed) => proceed() } = this.#request;
+    const { history, maxRounds = 8, endAtLimit, execute = (_, proceed) => proceed() } = this.#request;
     const { emptyHistorySeed } = this.#policy;
     const needsSeed = emptyHistorySeed !== null && (history.at(-1)?.role ?? "assistant") === "assistant";
     const messages: Message[] = needsSeed ? [{ role: "user", content: emptyHistorySeed }] : [];
-    const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
     const usage = this.#usage;
     for (let round = 1, response = ""; ; round++) {
-      const reply = await this.#nextReply([...system, ...history, ...messages]);
+      const reply = await this.#nextReply(messages, this.#tools.descriptions);
       if (reply instanceof Outcome) return { response, outcome: reply, messages, usage };
       const { text, toolCalls = [] } = reply;
       if (toolCalls.length === 0) return { response: text, messages, usage };
@@ -116,19 +128,34 @@ export class LlmRunner {
     }
   }
 
+  async #followUp(messages: Message[]): Promise<string> {
+    const reply = await this.#nextReply(messages, []);
+    return reply instanceof Outcome ? (reply.data.text ?? "") : reply.text;
+  }
+
+  #blame<Fault extends Error>(error: Fault): Fault {
+    if (this.#latest) this.context.blame(this.#latest, error);
+    return error;
+  }
+
+  /** Take this anew for each hook, since it throws once the run has stopped. */
+  get #hooks(): LlmLifecycle {
+    this.context.signal.throwIfAborted();
+    return this.#request.lifecycle ?? {};
+  }
+
   /** One round's accepted reply, or what a hook recovers with. Only the model's own faults are recovered from. */
-  async #nextReply(messages: Message[]): Promise<ModelReply | Outcome> {
-    const hooks = this.#request.lifecycle ?? {};
+  async #nextReply(messages: Message[], tools: ToolDescription[]): Promise<ModelReply | Outcome> {
     for (;;) {
-      const given = await this.#acceptedReply(messages);
+      const given = await this.#acceptedReply(messages, tools);
       if (!(given instanceof Error)) return given;
       const specific =
         given.fault === "blocked"
-          ? await hooks.onLlmBlocked?.(given)
+          ? await this.#hooks.onLlmBlocked?.(given)
           : given.fault === "empty"
-            ? await hooks.onEmptyModelResponse?.()
+            ? await this.#hooks.onEmptyModelResponse?.()
             : undefined;
-      const recovery = specific ?? (await hooks.onLlmError?.(given));
+      const recovery = specific ?? (await this.#hooks.onLlmError?.(given));
       if (typeof recovery === "string") return direct(recovery);
       if (recovery instanceof Outcome) return recovery;
       if (!recovery || this.#alternate !== undefined) throw given;
@@ -136,31 +163,41 @@ export class LlmRunner {
     }
   }
 
-  async #acceptedReply(messages: Message[]): Promise<ModelReply | LlmError> {
-    const hooks = this.#request.lifecycle ?? {};
+  async #acceptedReply(messages: Message[], tools: ToolDescription[]): Promise<ModelReply | LlmError> {
     const tries = { failed: 0, empty: 0, rejected: 0 };
     for (let nudge: string | undefined; ; ) {
-      const reply = await this.#ask(nudge ? [...messages, { role: "user", content: nudge }] : messages);
+      const reply = await this.#ask(
+        nudge ? [...messages, { role: "user", content: nudge }] : messages,
+        tools,
+      );
       if (reply instanceof Error) {
-        if (++tries.failed > MAX_ERROR_RETRIES || !(await hooks.shouldRetryLlmError?.(reply, tries.failed)))
+        if (
+          ++tries.failed > MAX_ERROR_RETRIES ||
+          !(await this.#hooks.shouldRetryLlmError?.(reply, tries.failed))
+        )
           return reply;
       } else if (!reply.toolCalls && !reply.text.trim()) {
         if (tries.empty++ >= this.#policy.emptyResponseRetries)
-          return fault("empty", "The model gave an empty reply. If it reasons first, allow it more tokens.");
+          return this.#blame(
+            fault("empty", "The model gave an empty reply. If it reasons first, allow it more tokens."),
+          );
         nudge = "Your reply was empty. Please answer.";
       } else {
-        const verdict = (await hooks.checkResponse?.(reply)) ?? true;
+        const verdict = (await this.#hooks.checkResponse?.(reply)) ?? true;
         if (verdict === true) return reply;
         if (tries.rejected++ >= MAX_REJECTIONS)
-          return fault("rejected", `The model's replies were all rejected. ${verdict || ""}`.trim());
+          return this.#blame(
+            fault("rejected", `The model's replies were all rejected. ${verdict || ""}`.trim()),
+          );
         nudge = verdict || undefined;
       }
     }
   }
 
-  async #ask(messages: Message[]): Promise<ModelReply | LlmError> {
+  async #ask(messages: Message[], tools: ToolDescription[]): Promise<ModelReply | LlmError> {
     const { model, agentId, temperature, maxTokens, stop, responseSchema, tokenCap } = this.#request;
-    const { descriptions } = this.#tools;
+    const { prompt, history } = this.#request;
+    const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
     const options = {
       agentId,
       temperature,
@@ -174,13 +211,14 @@ export class LlmRunner {
       const reply = await this.context.model({
         ...options,
         model: this.#alternate ?? model,
-        messages,
-        tools: descriptions[0] && descriptions,
+        messages: [...system, ...history, ...messages],
+        tools: tools[0] && tools,
       });
+      this.#latest = reply;
       this.#request.onUsage?.(reply.usage);
       this.#usage.inputTokens += reply.usage.inputTokens;
       this.#usage.outputTokens += reply.usage.outputTokens;
-      return descriptions.length > 0 ? reply : { ...reply, toolCalls: undefined };
+      return tools.length > 0 ? reply : { ...reply, toolCalls: undefined };
     } catch (error) {
       if ((error as LlmError).fault) return error as LlmError;
       throw error;

@@ -41,20 +41,20 @@ export class ToolRounds {
 
   /** Calls a tool, and records its outcome. A mistake of the model's comes back as feedback. */
   async execute({ name, args }: ToolCall): Promise<Outcome> {
-    const own = this.#own.get(name);
-    if (!this.descriptions.some((tool) => tool.name === name)) {
+    const tool = this.#own.get(name) ?? this.context.findTool(name);
+    if (!tool || !this.descriptions.some((offered) => offered.name === name)) {
       return stay(
         `There is no tool "${name}". The tools are: ${this.descriptions.map((tool) => tool.name).join(", ")}.`,
       );
     }
     try {
-      if (!own || "graph" in own) return outcomeOf(await this.context.tool(own ?? name, args));
+      if ("graph" in tool) return outcomeOf(await this.context.tool(tool, args));
       const run: Tool["run"] = async (checked, context) => {
-        const outcome = outcomeOf(await own.run(checked, context));
+        const outcome = outcomeOf(await (tool as Tool).run(checked, context));
         this.#cleanups.push(...outcome.cleanups);
         return outcome.data;
       };
-      return new Outcome((await this.context.tool({ ...own, run } as Tool, args)) as unknown as OutcomeData);
+      return new Outcome((await this.context.tool({ ...tool, run } as Tool, args)) as unknown as OutcomeData);
     } catch (error) {
       const { code = "", message } = error as Error & { code?: string };
       if (FOR_THE_MODEL.includes(code)) return stay(message).with({ refused: true });

@@ -1,5 +1,5 @@
 import type { AgentEvent, CellEnding, DoneOutput, ErrorOutput, ExecOutput, UserQuery } from "./agent-events";
-import { type CallRecord, Scope } from "./scope";
+import { type CallRecord, type Owner, Scope } from "./scope";
 
 export const ROOT = "root";
 
@@ -45,6 +45,8 @@ export class Agent {
   /** Model turns taken on its latest query. */
   turns = 0;
   outcome?: DoneOutput | ErrorOutput;
+  /** For an agent that a node started, the call that is told its outcome. */
+  reportsTo?: Owner;
   #unfinishedChildren = 0;
 
   constructor(
@@ -53,6 +55,7 @@ export class Agent {
     readonly parent?: Agent,
   ) {
     this.id = origin.agentId;
+    this.reportsTo = origin.owner;
     if (!parent) return;
     parent.children.push(this);
     parent.#unfinishedChildren++;

@@ -3,6 +3,7 @@ import type { Failure } from "./errors";
 import type { GraphEvent } from "./graph-events";
 import type { Json } from "./json";
 import type { Usage } from "./model";
+import type { Owner } from "./scope";
 import type { Settings } from "./settings";
 import type { FileChange } from "./workspace";
 
@@ -39,6 +40,10 @@ export interface CallAnswered extends OfCall {
 /** The intent to make a call. For a side effect, it is on disk before the call starts. */
 export interface CallStarted extends Made {
   type: "call_started";
+  /** From a node: what the same call is known by in each try. */
+  key?: string;
+  /** The call takes over the agent or graph of this call in a failed try. */
+  resumes?: Owner;
   /** The call's effect is stored under this, so that making it again changes nothing. */
   receipt?: string;
   /** The call starts agents or a graph, whose own events follow. */
@@ -69,6 +74,11 @@ export interface ScopeParked extends Scoped {
   type: "scope_parked";
 }
 
+/** A `prompt` hop has taken one action from its budget. */
+export interface ActionCharged extends Scoped {
+  type: "action_charged";
+}
+
 export interface RunConfigured extends Stamp {
   type: "run_configured";
   settings: Settings;
@@ -89,7 +99,8 @@ export interface RunWaiting extends Stamp {
   type: "run_waiting";
 }
 
-export type ScopeEvent = CallAsked | CallAnswered | CallStarted | CallEnded | ClockRead | ScopeParked;
+export type ScopeEvent =
+  CallAsked | CallAnswered | CallStarted | CallEnded | ClockRead | ScopeParked | ActionCharged;
 export type RunEvent =
   AgentEvent | GraphEvent | ScopeEvent | RunWaiting | RunConfigured | RunHalted | RunResumed;
 

@@ -1,5 +1,5 @@
 import type { Stamp } from "./agent-events";
-import type { HopReport } from "./hop";
+import type { Budgets, HopReport } from "./hop";
 import type { Json, JsonObject } from "./json";
 import type { Message } from "./model";
 import type { Owner } from "./scope";
@@ -58,6 +58,10 @@ export interface NodeStarted extends OfNode {
   type: "node_started";
   /** The node is not repeatable, so this is its intent. */
   sideEffect?: true;
+  /** For a `prompt` hop: what its budgets have left. */
+  left?: Budgets;
+  /** The node owns the run's conversation, so a turn is under way even if no message began it. */
+  converses?: true;
 }
 
 /** The intent to run a node that is not repeatable once more, after a retry. */
@@ -115,6 +119,10 @@ export interface NodeFailed extends OfNode {
   type: "node_failed";
   scope: string;
   error: string;
+  /** The calls that a retry makes again. The results of the others stand. */
+  redo?: number[];
+  /** Set where the node's code had finished and its routing failed, so that a retry only routes. */
+  effects?: NodeEffects;
 }
 
 export interface NodeSkipped extends OfNode {

@@ -127,6 +127,10 @@ export interface NodeContext<Config = JsonObject> {
 
   /** @internal A context whose calls are numbered by themselves, so that their order among others does not matter. */
   fork(): NodeContext<Config>;
+  /** @internal The Flow's tool of this name. */
+  findTool(name: string): AnyTool | undefined;
+  /** @internal If the node fails with this error, a retry asks for this reply again. */
+  blame(reply: ModelReply, error: Error): void;
   /** @internal */
   readonly scene: Scene;
   /** @internal */

@@ -8,7 +8,7 @@ const UNWANTED = "Whatever started it no longer waits for it.";
 /** The events that end all unfinished work below an agent, a walk or a piece of code, the deepest first. */
 export function orphansOf(parent: Agent | WalkRecord | Scope): Draft[] {
   if (parent instanceof Scope) return parent.nested.flatMap(endOrphan);
-  if (!(parent instanceof Agent)) return [...parent.attempts].flatMap(orphansOf);
+  if (!(parent instanceof Agent)) return [...parent.attempts, ...parent.failed.values()].flatMap(orphansOf);
   return [...parent.children.flatMap(endOrphan), ...(parent.cell ? orphansOf(parent.cell) : [])];
 }
 

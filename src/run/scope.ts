@@ -13,7 +13,8 @@ export interface CallRecord {
   asked?: CallAsked;
   answer?: Json;
   started?: CallStarted;
-  /** How the agent or graph that the call started has ended. */
+  /** The agent or graph that the call started, and how that has ended. */
+  work?: Agent | WalkRecord;
   report?: Pick<CallEnded, "value" | "error">;
   ended?: CallEnded;
 }
@@ -31,6 +32,8 @@ export abstract class Scope {
   readonly nested: (Agent | WalkRecord)[] = [];
   /** How many results the code had taken when it last came to rest, to wait for children or people. */
   restedAt?: number;
+  /** The actions that it has been charged. */
+  actions = 0;
 
   constructor(readonly id: string) {}
 
@@ -54,6 +57,7 @@ export abstract class Scope {
   apply(event: ScopeEvent): void {
     if (event.type === "clock_read") for (const reading of event.readings) this.clock.push(reading);
     else if (event.type === "scope_parked") this.restedAt = this.results.length;
+    else if (event.type === "action_charged") this.actions++;
     else this.#applyToCall(event);
   }
 

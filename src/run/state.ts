@@ -2,7 +2,13 @@ import { Agent, Cell } from "./agent";
 import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
 import type { CallAsked, RunEvent, ScopeEvent } from "./events";
-import { type GraphEnded, type GraphEvent, type GraphStarted, ROOT_WALK } from "./graph-events";
+import {
+  type GraphEnded,
+  type GraphEvent,
+  type GraphStarted,
+  type NodeStarted,
+  ROOT_WALK,
+} from "./graph-events";
 import { isAction, isAgentEvent, isGraphEvent } from "./guards";
 import type { Json } from "./json";
 import type { Usage } from "./model";
@@ -116,7 +122,7 @@ export class State {
     if (event.type === "llm_output") this.#spend(event);
     this.#place(agent);
     if (agent.parent && agent.outcome) this.#place(agent.parent);
-    if (agent.outcome && agent.origin.owner) this.#report(agent.origin.owner, agent.report);
+    if (agent.outcome && agent.reportsTo) this.#report(agent.reportsTo, agent.report);
 
     const cutOff =
       event.type === "error_output" && (event.error === "interrupted" || event.error === "abandoned");
@@ -128,7 +134,7 @@ export class State {
     const owner = query.owner && this.#scope(query.owner.scope);
     const agent = new Agent(query, parent ? parent.depth + 1 : depthBelow(owner), parent);
     this.agents.set(agent.id, agent);
-    owner?.nested.push(agent);
+    this.#nest(agent);
     if (this.length === 1) this.root = agent;
   }
 
@@ -143,6 +149,7 @@ export class State {
         break;
       case "user_message":
         for (const attempt of this.walk().attempts) attempt.close();
+        this.walk().failed.clear();
         [this.turn, this.#reply, this.#halt, this.clockStart] = [
           "running",
           undefined,
@@ -154,22 +161,22 @@ export class State {
         [this.turn, this.#reply] = ["awaited", event.reply];
         this.#extendStep();
         break;
-      case "node_started": {
-        const attempt = new Attempt(event, this.walk(event.walk));
-        attempt.walk.attempts.add(attempt);
-        this.scopes.set(attempt.id, attempt);
+      case "node_started":
+        this.#addAttempt(event);
         break;
-      }
       case "node_restarted":
         this.#attempt(event.scope).retried = false;
         break;
-      case "node_failed":
-        this.#attempt(event.scope).close();
+      case "node_failed": {
+        const attempt = this.#attempt(event.scope);
+        attempt.close();
+        attempt.failure = event;
+        attempt.walk.failed.set(event.nodeId, attempt);
         break;
+      }
       case "node_ended":
         this.#attempt(event.scope).close();
         this.scopes.delete(event.scope);
-        this.actions += event.hop?.actions ?? 0;
         this.#completeStep();
         break;
       case "node_skipped":
@@ -180,32 +187,59 @@ export class State {
     }
   }
 
+  #addAttempt(event: NodeStarted): void {
+    const walk = this.walk(event.walk);
+    const attempt = new Attempt(event, walk);
+    for (const work of walk.failed.get(event.nodeId)?.nested ?? []) attempt.nested.push(work);
+    walk.failed.delete(event.nodeId);
+    walk.attempts.add(attempt);
+    this.scopes.set(attempt.id, attempt);
+    if (event.converses) this.turn = "running";
+  }
+
+  #nest(work: Agent | WalkRecord): void {
+    if (!work.reportsTo) return;
+    const scope = this.#scope(work.reportsTo.scope);
+    scope.nested.push(work);
+    scope.record(work.reportsTo.call).work = work;
+  }
+
+  /** Gives a failed try's agent or graph to the same call of a later try. An agent that had failed goes on. */
+  #takeOver(from: Owner, to: Owner): void {
+    const work = known(this.#scope(from.scope).calls.get(from.call)?.work, "nested work");
+    work.reportsTo = to;
+    this.#scope(to.scope).record(to.call).work = work;
+    if (work instanceof Agent && work.phase === "failed") {
+      work.restart();
+      this.#place(work);
+    }
+    if (work.report) this.#report(to, work.report);
+  }
+
   #addWalk(event: GraphStarted): void {
     const owner = event.owner && this.#scope(event.owner.scope);
     const walk = new WalkRecord(event, owner, depthBelow(owner));
     this.walks.set(walk.id, walk);
-    owner?.nested.push(walk);
+    this.#nest(walk);
     this.#openWalks++;
     if (!owner && event.graph.requiresUserMessage === true) this.turn = "awaited";
   }
 
   #endWalk(event: GraphEnded): void {
     const walk = this.walk(event.walk);
-    const { owner } = walk.origin;
     walk.ended = true;
+    walk.report = event.error === undefined ? { value: event.result } : { error: { message: event.error } };
     this.#openWalks--;
     for (const attempt of walk.attempts) attempt.close();
-    if (!owner) [this.#graphEnd, this.#reply, this.turn] = [event, event.reply, undefined];
-    else
-      this.#report(
-        owner,
-        event.error === undefined ? { value: event.result } : { error: { message: event.error } },
-      );
+    if (walk.reportsTo) this.#report(walk.reportsTo, walk.report);
+    else [this.#graphEnd, this.#reply, this.turn] = [event, event.reply, undefined];
   }
 
   #applyToScope(event: ScopeEvent): void {
     const scope = this.#scope(event.scope);
     scope.apply(event);
+    if (event.type === "action_charged") this.actions++;
+    if (event.type === "call_started" && event.resumes) this.#takeOver(event.resumes, event);
     if (event.type === "call_ended") {
       if (event.usage) this.#spend(event.usage);
       for (const change of event.changes ?? [])

@@ -1,7 +1,7 @@
 import type { Failure } from "./errors";
 import type { RunEvent } from "./events";
 import type { Tried } from "./graph-events";
-import type { ToolCallNote } from "./hop";
+import type { Budgets, ToolCallNote } from "./hop";
 import type { JsonObject } from "./json";
 import { logOf } from "./log";
 import { totalTokens } from "./model";
@@ -70,22 +70,37 @@ export function recordOf(
   const { limits } = settings;
   const last = events.findLast((event) => event.type === "node_ended" && event.hop && !event.walk);
   const report = last?.type === "node_ended" ? last.hop : undefined;
+  const left = defaultsLeft(events);
   return {
     status,
     curNodeUrn: status === "COMPLETED" ? (report?.wrote ?? null) : checkpointOf(events),
     data: dataOf(events),
     hops: hopsOf(events),
-    budgetTokens: Math.max(
-      0,
-      limits.tokens === undefined ? (report?.left ?? HOP_LIMITS).tokens : limits.tokens - totalTokens(usage),
-    ),
-    budgetActions:
-      limits.actions === undefined ? (report?.left ?? HOP_LIMITS).actions : limits.actions - actions,
+    budgetTokens: Math.max(0, limits.tokens === undefined ? left.tokens : limits.tokens - totalTokens(usage)),
+    budgetActions: Math.max(0, limits.actions === undefined ? left.actions : limits.actions - actions),
     startedAt: events[0]?.at ?? 0,
     finishedAt: status === "RUNNING" || status === "WAITING" ? undefined : events.at(-1)?.at,
     attempts: 1 + events.filter(({ type }) => type === "run_resumed").length,
     failure,
   };
+}
+
+/** What is left of the default budgets: what a hop last noted, less what hops have spent since. */
+function defaultsLeft(events: readonly RunEvent[]): Budgets {
+  const hops = new Set<string>();
+  let { tokens, actions }: Budgets = HOP_LIMITS;
+  for (const event of events) {
+    if (event.type === "user_message") ({ tokens, actions } = HOP_LIMITS);
+    if (event.type === "node_started" && event.left && !event.walk) {
+      hops.add(event.id);
+      ({ tokens, actions } = event.left);
+    }
+    if (!("scope" in event && hops.has(event.scope))) continue;
+    if (event.type === "action_charged") actions--;
+    if (event.type === "call_ended" && event.usage) tokens -= totalTokens(event.usage);
+    if (event.type === "node_ended" && event.hop) ({ tokens, actions } = event.hop.left);
+  }
+  return { tokens, actions };
 }
 
 /** Where the latest token has gone. */

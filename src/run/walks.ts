@@ -1,5 +1,5 @@
-import { type GraphStarted, type NodeStarted, ROOT_WALK } from "./graph-events";
-import { Scope } from "./scope";
+import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "./graph-events";
+import { type CallRecord, type Owner, Scope } from "./scope";
 
 /** One try at a node's firing, from its start until it ends or fails. */
 export class Attempt extends Scope {
@@ -7,6 +7,7 @@ export class Attempt extends Scope {
   parked = false;
   /** The run has been retried since the node last started, so it may start again. */
   retried = false;
+  failure?: NodeFailed;
 
   constructor(
     readonly started: NodeStarted,
@@ -28,7 +29,12 @@ export class Attempt extends Scope {
 export class WalkRecord {
   readonly id: string;
   readonly attempts = new Set<Attempt>();
+  /** Failed tries that no other has followed yet, by node. Their nested work is kept for a retry. */
+  readonly failed = new Map<string, Attempt>();
   ended = false;
+  /** How it has ended, and the call that is told. */
+  report?: CallRecord["report"];
+  reportsTo?: Owner;
 
   constructor(
     readonly origin: GraphStarted,
@@ -38,6 +44,7 @@ export class WalkRecord {
     readonly depth: number,
   ) {
     this.id = origin.walk ?? ROOT_WALK;
+    this.reportsTo = origin.owner;
   }
 
   /** The walk that a node started this one from. */

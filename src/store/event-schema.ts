@@ -44,6 +44,26 @@ const routing = { route: v.optional(text), tried: v.optional(v.array(tried)) };
 const budgets = { tokens: v.number(), actions: v.number() };
 const toolCalls = v.optional(v.array(v.object({ name: text, ok: v.boolean(), ms: count })));
 const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
+const effects = {
+  hop: v.optional(v.object({ ...budgets, left: v.object(budgets), toolCalls, wrote: v.optional(text) })),
+  outputs: v.optional(object),
+  state: v.optional(object),
+  writes: v.optional(
+    v.array(v.union([v.object({ container: text, state: text, value: json }), v.object({ signal: text })])),
+  ),
+  transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
+  logs: v.optional(names),
+  patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
+  data: v.optional(object),
+  handover: v.optional(
+    v.object({
+      reply: v.optional(text),
+      next: v.optional(text),
+      go: v.optional(names),
+      message: v.optional(message),
+    }),
+  ),
+};
 
 const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   user_query: {
@@ -80,7 +100,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     args: json,
   },
   call_answered: { ...ofCall, answer: json },
-  call_started: { ...ofCall, name: text, args: json },
+  call_started: { ...ofCall, name: text, args: json, key: v.optional(text), resumes: owner },
   call_ended: {
     ...ofCall,
     error: v.optional(v.object({ message: text, code: v.optional(text) })),
@@ -89,36 +109,26 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   },
   clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
   scope_parked: { scope: text },
+  action_charged: { scope: text },
   graph_started: { walk, graph: object, inputs: object, ...start },
   graph_ended: { walk, reply: v.optional(text), error: v.optional(text) },
   user_message: { content: text, attachments: v.optional(names) },
   turn_ended: { reply: v.optional(text) },
-  node_started: ofNode,
+  node_started: { ...ofNode, left: v.optional(v.object(budgets)), converses: flag },
   node_restarted: { ...ofNode, scope: text },
   node_ended: {
     ...ofNode,
     scope: text,
     ...routing,
-    hop: v.optional(v.object({ ...budgets, left: v.object(budgets), toolCalls, wrote: v.optional(text) })),
-    outputs: v.optional(object),
-    state: v.optional(object),
-    writes: v.optional(
-      v.array(v.union([v.object({ container: text, state: text, value: json }), v.object({ signal: text })])),
-    ),
-    transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
-    logs: v.optional(names),
-    patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
-    data: v.optional(object),
-    handover: v.optional(
-      v.object({
-        reply: v.optional(text),
-        next: v.optional(text),
-        go: v.optional(names),
-        message: v.optional(message),
-      }),
-    ),
+    ...effects,
   },
-  node_failed: { ...ofNode, scope: text, error: text },
+  node_failed: {
+    ...ofNode,
+    scope: text,
+    error: text,
+    redo: v.optional(v.array(count)),
+    effects: v.optional(v.object(effects)),
+  },
   node_skipped: { ...ofNode, reason: text },
   iteration_started: { ...ofNode, ...routing },
   iteration_ended: { ...ofNode, ...routing, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },

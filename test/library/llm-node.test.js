@@ -592,11 +592,12 @@ describe("JSON mode", () => {
     });
     const { talk, model } = converse([node], { a: script }, { fields });
     const run = await talk();
+    expect(run.failure?.code).toBe(result ? undefined : "NODE_FAILED");
     expect([run.result(), exits, model.requests.length, run.status]).toEqual([
       result,
       result ? [result] : [],
       script.length,
-      result ? "COMPLETED" : "FAILED",
+      result ? "COMPLETED" : "WAITING",
     ]);
   });
 });
@@ -810,4 +811,67 @@ test("a conversation gives the same transcript as classes and as chat nodes", as
   expect(asClasses.result).toBe("Bye: refused");
   expect(asClasses.memory.transcripts.default).toHaveLength(11);
   expect(asJson).toEqual(asClasses);
+});
+
+test("JSON repair keeps the alternate model", async () => {
+  const spare = replying({ a: ["nope", "{}"] });
+  const a = stage("a", { onLlmError: () => retryWithModel("spare") });
+  const { talk } = converse(
+    [a],
+    { a: [fault(), fault()] },
+    { models: { spare }, fields: { responseMode: "json" } },
+  );
+  const run = await talk("hi");
+  expect([run.failure?.message, run.reply]).toEqual([undefined, "{}"]);
+});
+
+test("a repaired reply goes through checkResponse", async () => {
+  const a = stage("a", { checkResponse: ({ text }) => !text.includes("secret") });
+  const { talk } = converse([a], { a: ["nope", '{"secret":1}', "{}"] }, { fields: { responseMode: "json" } });
+  expect((await talk("hi")).reply).toBe("{}");
+});
+
+test("terminate_session ends a JSON conversation", async () => {
+  const { talk } = converse(
+    [stage("a")],
+    { a: [calls("terminate_session")] },
+    { fields: { responseMode: "json" } },
+  );
+  const run = await talk("stop");
+  expect([run.status, run.result()]).toEqual(["COMPLETED", null]);
+});
+
+test("a Flow's tool, given by name, may return an outcome", async () => {
+  const { talk, model } = converse(
+    [stage("a", { getTools: () => ["end"] })],
+    { a: [calls("end")] },
+    { tools: [tool("end", () => finish("bye"))] },
+  );
+  const run = await talk("hi");
+  expect([run.status, run.reply], model.seen("a").join("|")).toEqual(["COMPLETED", "bye"]);
+});
+
+test("a cancellation runs no further hook", async () => {
+  const stop = new AbortController();
+  const over = Promise.withResolvers();
+  const seen = [];
+  const a = stage("a", {
+    checkResponse: () => {
+      stop.abort();
+      return over.promise;
+    },
+    onResponse: () => void seen.push("onResponse"),
+  });
+  const { flow, graph } = converse([a]);
+  expect((await flow.send(flow.start(graph), "hi", { signal: stop.signal })).status).toBe("CANCELLED");
+  over.resolve(true);
+  await new Promise((resolve) => setTimeout(resolve));
+  expect(seen).toEqual([]);
+});
+
+test("a failed opening turn can be followed by a good one", async () => {
+  const { flow, talk } = converse([stage("a")], { a: [fault()] }, { fields: { requiresUserMessage: false } });
+  const failed = await talk();
+  expect(failed.status).toBe("WAITING");
+  expect((await flow.send(failed, "hi")).reply).toBe("ok");
 });

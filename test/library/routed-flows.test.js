@@ -568,7 +568,7 @@ describe("budgets", () => {
       data: { k: "v" },
       hops: [{ node: "a" }],
       budgetTokens: 99_989,
-      budgetActions: 50,
+      budgetActions: 49,
       finishedAt: undefined,
     });
     expect(record).toMatchObject({ status: "CANCELLED", curNodeUrn: "b", finishedAt: expect.any(Number) });
@@ -675,4 +675,50 @@ test("one graph of all four systems resumes after a reload at any step, and repe
     flow.dispose();
   }
   expect([run.result(), asked.length, new Set(asked).size]).toEqual(["Found 42.", 9, 9]);
+});
+
+test("a payload field named message can be rendered", async () => {
+  const model = replying();
+  await new Flow({ model }).run(
+    graph({ a: prompt("Classify: {{message}}, {{message.data.message}}") }, "", { entry: "a" }),
+    { inputs: { message: "It is down" } },
+  );
+  expect(model.seen("a")).toEqual(["user: Classify: It is down, It is down"]);
+});
+
+test("parallel hops keep within limits.actions", async () => {
+  const wired = graph(
+    {
+      c: ["constant", { value: 1 }],
+      a: prompt("a", { extractionSpec: [{ field: "x" }] }),
+      b: prompt("b", { extractionSpec: [{ field: "x" }] }),
+    },
+    "c > a.in; c > b.in",
+  );
+  const flow = new Flow({ model: replying(), limits: { actions: 1 } });
+  const run = await flow.drive(flow.start(wired));
+  expect([
+    run.failure.code,
+    run.record.budgetActions,
+    (await flow.records.get(`runs:${run.id}`))?.content,
+  ]).toEqual(["ACTIVATION_DENIED", 0, "ok"]);
+});
+
+test("a failed hop's writes count against limits.actions", async () => {
+  const turn = (n) => [call("create_record", { urn: `r${n}`, name: "r" }), call("fail", { reason: "no" })];
+  const flow = new Flow({ model: replying({ a: [1, 2, 3].flatMap(turn) }), limits: { actions: 1 } });
+  let run = flow.start(
+    graph({ a: prompt("p", { tools: ["create_record"] }) }, "", { entry: "a", requiresUserMessage: true }),
+  );
+  for (const text of ["1", "2", "3"]) run = await flow.send(run, text);
+  expect((await flow.records.list()).length).toBe(1);
+});
+
+test("the record shows a spent token budget", async () => {
+  const big = { ...call("log", { message: "x" }), usage: { inputTokens: 60000, outputTokens: 0 } };
+  const flow = new Flow({ model: replying({ a: [big, big] }) });
+  const run = await flow.drive(
+    flow.start(graph({ a: prompt("p", { tools: ["read_record"] }) }, "", { entry: "a" })),
+  );
+  expect([run.failure.code, run.record.budgetTokens]).toEqual(["ACTIVATION_DENIED", 0]);
 });
