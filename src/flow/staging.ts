@@ -5,6 +5,7 @@ import type { NodeEffects, Routing, StateChange } from "../run/graph-events";
 import { isObject, type JsonObject, sameJson } from "../run/json";
 import type { Message } from "../run/model";
 import type { Container, NodeContext } from "../run/node";
+import type { Ranked } from "../run/trail";
 import type { Address, Handover, Patch, Role, Scene } from "../run/turns";
 import { toJson } from "../sandbox/packing";
 import type { NodeEnd } from "./node-run";
@@ -116,9 +117,11 @@ export class Staging implements Scene {
       if (!isObject(outputs)) throw new Error("It must return an object of its outputs by handle.");
       const own = this.#own && (toJson(this.#own) as JsonObject);
       const state = own && !sameJson(own, this.#saved) ? own : undefined;
+      const { clock, node } = this.firing;
+      const ranked: Ranked = this.effects.data ? { rank: [clock, node.index] } : {};
       return {
         routing: this.routing,
-        effects: { ...this.effects, outputs, state, stop: this.isStopped || undefined },
+        effects: { ...this.effects, ...ranked, outputs, state, stop: this.isStopped || undefined },
       };
     } catch (error) {
       return { error };

@@ -1,4 +1,6 @@
-import type { Cycle, Level, Link, Vertex } from "./plan";
+import type { Lap } from "./laps";
+import type { Circuit, Cycle, Level, Link, Vertex } from "./plan";
+import { reach } from "./search";
 
 /** What the `prompt` hops of one activation have spent. */
 export interface Purse {
@@ -20,6 +22,8 @@ export interface Standing {
   touched: boolean;
   /** The length of the longest chain of firings that leads to it. */
   clock: number;
+  /** It waits for a node that called for a stop, or is that node. */
+  stopped: boolean;
   /** It may still fire. */
   live: boolean;
   /** Its links that may still deliver, and how many of those it waits for. */
@@ -42,9 +46,15 @@ export class Activation {
   /** The number of its vertices' firings that have not ended. */
   busy = 0;
   clock: number;
+  /** One of its nodes has called for a stop. */
+  isStopped = false;
   readonly #liveLinks = new Set<Link>();
   readonly #fresh = new Set<Link>();
   readonly #liveInCycle = new Map<Cycle, number>();
+  readonly #laps = new Map<Circuit, Lap>();
+  /** The circuits whose lap holds something back, and those that a stop has ended. */
+  readonly #holding = new Set<Circuit>();
+  readonly #ended = new Set<Circuit>();
   /** The standings to look at again, in order. */
   #dirty: Standing[];
 
@@ -63,6 +73,7 @@ export class Activation {
         busy: 0,
         touched: quiet,
         clock,
+        stopped: false,
         live: false,
         liveLinks: 0,
         awaited: 0,
@@ -97,15 +108,33 @@ export class Activation {
     if (withToken) this.hops++;
     this.#dirty.push(standing);
     // All that it leads to must be seen to be live before anything is decided.
-    const raised = [standing];
-    for (const next of raised) if (!next.live && !this.#isCloser(next)) this.#setLive(next, true, raised);
+    this.#raise([standing]);
   }
 
-  /** One of a vertex's firings has ended. */
-  release(vertex: Vertex): void {
+  /** Keeps back a delivery that closes a cycle, until the lap has settled. The cycle stays live meanwhile. */
+  hold({ from }: Link, deliver: () => void): void {
+    const circuit = from.circuit as Circuit;
+    this.#lap(circuit).held.push({ from, deliver });
+    this.#holding.add(circuit);
+    const raised: Standing[] = [];
+    this.#countLive(from.cycle as Cycle, true, raised);
+    this.#raise(raised);
+  }
+
+  /** Nothing that waits for this vertex will fire, and no cycle among that goes round again. */
+  stop(vertex: Vertex): void {
+    this.isStopped = true;
+    for (const other of reach([vertex], ({ onward }) => onward)) {
+      this.of(other).stopped = true;
+      if (other.circuit && (other.cycle || other === vertex)) this.#ended.add(other.circuit);
+    }
+  }
+
+  /** One of a vertex's firings has ended, at this clock. */
+  release(vertex: Vertex, clock: number): void {
     const standing = this.of(vertex);
-    standing.busy--;
-    this.busy--;
+    this.#countBusy(standing, -1);
+    standing.clock = Math.max(standing.clock, clock);
     this.clock = Math.max(this.clock, standing.clock);
     this.#dirty.push(standing);
   }
@@ -115,6 +144,11 @@ export class Activation {
    * It gives whether the vertex fires.
    */
   settle(decide: (standing: Standing) => boolean): void {
+    do this.#decideDirty(decide);
+    while (this.#beginLap());
+  }
+
+  #decideDirty(decide: (standing: Standing) => boolean): void {
     for (const standing of this.#dirty) {
       if (this.#isCloser(standing)) continue;
       if (standing.arrived && standing.awaited === 0) this.#decide(standing, decide);
@@ -127,16 +161,40 @@ export class Activation {
 
   #decide(standing: Standing, decide: (standing: Standing) => boolean): void {
     standing.clock++;
-    if (decide(standing)) {
-      standing.busy++;
-      this.busy++;
-    }
+    if (decide(standing)) this.#countBusy(standing, 1);
     standing.touched = true;
     standing.arrived = standing.token = false;
-    for (const link of standing.fresh.splice(0)) {
-      this.#fresh.delete(link);
-      if (this.#liveLinks.has(link)) standing.awaited++;
-    }
+    for (const link of standing.fresh.splice(0)) this.#awaitAgain(link);
+  }
+
+  /** Lets go of what a settled lap has held, and tells whether there was such a lap. */
+  #beginLap(): boolean {
+    const circuit = this.#holding.values().find((holder) => this.#lap(holder).open === 0);
+    if (!circuit) return false;
+    this.#holding.delete(circuit);
+    // A join that is still waiting must not take an old value where this lap is about to bring a new one.
+    for (const link of this.#fresh) if (link.to.circuit === circuit) this.#awaitAgain(link);
+    const held = this.#lap(circuit).held.splice(0);
+    if (!this.#ended.has(circuit)) for (const { deliver } of held) deliver();
+    for (const { from } of held) this.#countLive(from.cycle as Cycle, false, this.#dirty);
+    return true;
+  }
+
+  #awaitAgain(link: Link): void {
+    if (this.#fresh.delete(link) && this.#liveLinks.has(link)) this.of(link.to).awaited++;
+  }
+
+  #lap(circuit: Circuit): Lap {
+    const lap = this.#laps.get(circuit) ?? { open: 0, held: [] };
+    this.#laps.set(circuit, lap);
+    return lap;
+  }
+
+  #countBusy(standing: Standing, change: number): void {
+    const { circuit } = standing.vertex;
+    standing.busy += change;
+    this.busy += change;
+    if (circuit) this.#lap(circuit).open += change;
   }
 
   /** An `iterOut` is not decided on here: it fires when all else has settled. */
@@ -149,23 +207,35 @@ export class Activation {
     return cycle !== undefined && (this.#liveInCycle.get(cycle) ?? 0) > 0;
   }
 
+  #raise(raised: Standing[]): void {
+    for (const next of raised) if (!next.live && !this.#isCloser(next)) this.#setLive(next, true, raised);
+  }
+
   #setLive(standing: Standing, live: boolean, affected: Standing[]): void {
     const { feeds, cycle } = standing.vertex;
-    const change = live ? 1 : -1;
-    const update = (link: Link): void => {
-      const target = this.of(link.to);
-      if (live) this.#liveLinks.add(link);
-      else this.#liveLinks.delete(link);
-      target.liveLinks += change;
-      if (!this.#fresh.has(link)) target.awaited += change;
-      affected.push(target);
-    };
     standing.live = live;
-    feeds.forEach(update);
-    if (!cycle) return;
-    const count = (this.#liveInCycle.get(cycle) ?? 0) + change;
+    for (const link of feeds) this.#setLinkLive(link, live, affected);
+    if (cycle) this.#countLive(cycle, live, affected);
+  }
+
+  #countLive(cycle: Cycle, live: boolean, affected: Standing[]): void {
+    const count = (this.#liveInCycle.get(cycle) ?? 0) + (live ? 1 : -1);
     this.#liveInCycle.set(cycle, count);
-    if (count === Number(live)) cycle.feeds.forEach(update);
+    if (count === Number(live)) for (const link of cycle.feeds) this.#setLinkLive(link, live, affected);
     if (count === 0) for (const member of cycle.members) affected.push(this.of(member));
+  }
+
+  #setLinkLive(link: Link, live: boolean, affected: Standing[]): void {
+    const { from, to } = link;
+    const target = this.of(to);
+    const change = live ? 1 : -1;
+    if (live) this.#liveLinks.add(link);
+    else this.#liveLinks.delete(link);
+    target.liveLinks += change;
+    if (!this.#fresh.has(link)) target.awaited += change;
+    // A vertex comes after all that it has waited for, whether or not that delivered.
+    if (!live) target.clock = Math.max(target.clock, this.of(from).clock);
+    if (to.circuit && !from.circuit) this.#lap(to.circuit).open += change;
+    affected.push(target);
   }
 }

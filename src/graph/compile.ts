@@ -60,7 +60,7 @@ function planOf(given: unknown, flat: Flat): Plan | undefined {
     node.routes = node.outgoing.filter(({ edge }) => edge).sort(byPrecedence);
   }
   const before = problems.list.length;
-  const nested = nestLoops(loops, graph.step_budget ?? undefined, problems);
+  const nested = nestLoops([...nodes.values()], loops, graph.step_budget ?? undefined, problems);
   if (problems.list.length > before) return undefined;
 
   const root = buildLevels([...nodes.values()], nested, problems);

@@ -44,6 +44,8 @@ function owned({ type }: StateSpec, value: Json | undefined): Json | undefined {
 /** The values of one walk's containers. */
 export class Containers {
   readonly #values = new Map<StateSpec, Json | undefined>();
+  /** Frozen copies of accumulators, which all reads share until the next change. */
+  readonly #copies = new Map<StateSpec, Json>();
 
   constructor(private readonly specs: Plan["containers"]) {}
 
@@ -51,14 +53,23 @@ export class Containers {
   read(container: string, state: string, staged: readonly StateChange[] = []): Json | undefined {
     const spec = this.specs.get(container)?.get(state);
     if (!spec) return undefined;
-    let value = owned(spec, this.#values.has(spec) ? this.#values.get(spec) : spec.initial);
-    for (const change of staged) {
-      if ("signal" in change)
-        value = spec.resetOn.includes(change.signal) ? owned(spec, spec.initial) : value;
-      else if (change.container === container && change.state === state)
-        value = reduce(spec, value, change.value);
-    }
+    const changes = staged.filter((change) =>
+      "signal" in change
+        ? spec.resetOn.includes(change.signal)
+        : change.container === container && change.state === state,
+    );
+    let value = this.#landed(spec);
+    if (changes.length > 0) value = owned(spec, value);
+    for (const change of changes)
+      value = "signal" in change ? owned(spec, spec.initial) : reduce(spec, value, change.value);
     return value;
+  }
+
+  /** The ids of the containers that have a state which this signal resets. */
+  listeningTo(signal: string): string[] {
+    return [...this.specs]
+      .filter(([, states]) => states.values().some(({ resetOn }) => resetOn.includes(signal)))
+      .map(([id]) => id);
   }
 
   /** Throws if the write could not land. */
@@ -73,20 +84,25 @@ export class Containers {
       throw new Error(`The counter "${state}" takes a number to add.`);
   }
 
-  apply(change: StateChange): void {
+  /** A signal lands here only in the containers that its sender holds. */
+  apply(change: StateChange, held: Iterable<string>): void {
     if ("signal" in change) {
-      this.reset(change.signal, this.specs.keys());
+      this.reset(change.signal, held);
       return;
     }
     const spec = this.specs.get(change.container)?.get(change.state);
-    if (spec)
-      this.#values.set(spec, reduce(spec, this.#values.get(spec) ?? owned(spec, spec.initial), change.value));
+    if (!spec) return;
+    this.#values.set(spec, reduce(spec, this.#values.get(spec) ?? owned(spec, spec.initial), change.value));
+    this.#copies.delete(spec);
   }
 
   reset(signal: string, containers: Iterable<string>): void {
     for (const id of containers) {
-      for (const spec of this.specs.get(id)?.values() ?? [])
-        if (spec.resetOn.includes(signal)) this.#values.delete(spec);
+      for (const spec of this.specs.get(id)?.values() ?? []) {
+        if (!spec.resetOn.includes(signal)) continue;
+        this.#values.delete(spec);
+        this.#copies.delete(spec);
+      }
     }
   }
 
@@ -95,5 +111,12 @@ export class Containers {
     const statesOf = (id: string, states: Map<string, StateSpec>) =>
       Object.fromEntries(Array.from(states.keys(), (name) => [name, this.read(id, name) ?? null]));
     return Object.fromEntries(Array.from(this.specs, ([id, states]) => [id, statesOf(id, states)]));
+  }
+
+  #landed(spec: StateSpec): Json | undefined {
+    const value = this.#values.has(spec) ? this.#values.get(spec) : spec.initial;
+    if (spec.type !== "accumulator") return value;
+    if (!this.#copies.has(spec)) this.#copies.set(spec, Object.freeze(owned(spec, value)) as Json);
+    return this.#copies.get(spec);
   }
 }

@@ -39,6 +39,7 @@ export class Part {
   exit?: PlanNode;
   /** The ids of the containers that its grants may name. */
   readonly #containers: Map<string, string>;
+  readonly #ports = new Map<NodeType, Map<string, PlanNode[]>>();
 
   constructor(
     readonly flat: Flat,
@@ -55,11 +56,15 @@ export class Part {
     this.#checkNames();
   }
 
-  /** Its own `graphIn` or `graphOut` nodes. */
-  ports(side: NodeType): PlanNode[] {
-    return [...this.members.values()].filter(
-      (member): member is PlanNode => !(member instanceof Part) && member?.type === side,
-    );
+  /** Its own `graphIn` or `graphOut` nodes, by `portName`. */
+  ports(side: NodeType): ReadonlyMap<string, PlanNode[]> {
+    const isPort = (member?: Member): member is PlanNode =>
+      !(member instanceof Part) && member?.type === side;
+    const ports =
+      this.#ports.get(side) ??
+      Map.groupBy(this.members.values().filter(isPort), ({ config }) => String(config.portName));
+    this.#ports.set(side, ports);
+    return ports;
   }
 
   addNode(id: string, type: NodeType, config: JsonObject = {}, label = ""): PlanNode {

@@ -89,12 +89,9 @@ function addWire(
   function endsOf(member: Member, side: NodeType, handle: string): [PlanNode, string][] {
     if (!isPart(member)) return [[member, handle]];
     const ports = member.ports(side);
-    const ends = ports.filter(({ config }) => config.portName === handle);
+    const ends = ports.get(handle) ?? [];
     if (ends.length === 0) {
-      const hint = problems.suggest(
-        handle,
-        ports.map(({ config }) => String(config.portName)),
-      );
+      const hint = problems.suggest(handle, ports.keys());
       const fault = `uses "${handle}" of "${member.path.at(-1)?.id}", which has no ${side.type} with that portName`;
       problems.add(`Edge "${id}" ${fault}.${hint}`, { edgeId: id });
     }
@@ -114,7 +111,7 @@ function entranceOf(member: Member): PlanNode {
   if (!isPart(member)) return member;
   if (member.entrance) return member.entrance;
   const gate = addGate(member, "");
-  for (const port of member.ports(GRAPH_IN)) {
+  for (const port of [...member.ports(GRAPH_IN).values()].flat()) {
     connect("wire", gate, port, { sourceHandle: String(port.config.portName), targetHandle: "value" });
   }
   for (const node of member.all) {
@@ -133,7 +130,7 @@ function exitOf(member: Member): PlanNode {
   if (member.exit) return member.exit;
   const gate = addGate(member, "__");
   for (const node of member.all) if (node.type !== NOTE) connect("signal", node, gate);
-  for (const port of member.ports(GRAPH_OUT)) {
+  for (const port of [...member.ports(GRAPH_OUT).values()].flat()) {
     connect("wire", port, gate, { sourceHandle: "value", targetHandle: String(port.config.portName) });
   }
   member.exit = gate;

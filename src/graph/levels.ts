@@ -1,3 +1,4 @@
+import { findCircuits } from "./laps";
 import { orderLevel } from "./order";
 import type { Level, Link, Loop, PlanNode, Vertex } from "./plan";
 import type { Problems } from "./problems";
@@ -35,7 +36,10 @@ export function buildLevels(nodes: PlanNode[], loops: Loop[], problems: Problems
     }
   }
   for (const node of nodes) for (const link of node.outgoing) place(link, problems);
-  for (const level of [root, ...loops.map((loop) => loop.level)]) orderLevel(level, problems);
+  for (const level of [root, ...loops.map((loop) => loop.level)]) {
+    orderLevel(level, problems);
+    findCircuits(level);
+  }
   return root;
 }
 
@@ -58,6 +62,7 @@ function addVertex(level: Level, node: PlanNode, loop?: Loop): Vertex {
     starts: false,
     gated: false,
     feeds: [],
+    onward: [],
     latches: [],
     containers: new Set<string>(),
   };

@@ -1,8 +1,9 @@
+import { bodiesOf, sharedDepth } from "./bodies";
 import { MAX_NESTING } from "./format";
 import type { Level, Loop, PlanNode, Vertex } from "./plan";
 import { declareSlots } from "./ports";
 import type { Problems } from "./problems";
-import { GRAPH_OUT, ITER_IN, ITER_OUT, UNKNOWN } from "./structural";
+import { ITER_IN, ITER_OUT, UNKNOWN } from "./structural";
 
 const DEFAULT_STEP_BUDGET = 500;
 
@@ -36,13 +37,13 @@ export function pairPivots(nodes: ReadonlyMap<string, PlanNode>, problems: Probl
 }
 
 /** Finds each loop's body, and from the bodies the forest of loops. Gives the loops, the outer ones first. */
-export function nestLoops(loops: Loop[], stepBudget: number | undefined, problems: Problems): Loop[] {
-  const byPivot = new Map(
-    loops.flatMap((loop) => [[loop.iterIn, loop] as const, [loop.iterOut, loop] as const]),
-  );
-  const bodies = loops
-    .map((loop) => ({ loop, body: bodyOf(loop, byPivot) }))
-    .sort((a, b) => b.body.size - a.body.size);
+export function nestLoops(
+  nodes: PlanNode[],
+  loops: Loop[],
+  stepBudget: number | undefined,
+  problems: Problems,
+): Loop[] {
+  const bodies = bodiesOf(nodes, loops).sort((a, b) => b.body.size - a.body.size);
   for (const { loop, body } of bodies) {
     const place = { nodeId: loop.iterIn.id };
     loop.parent = loop.iterIn.loop;
@@ -76,37 +77,8 @@ function budgetOf({ iterIn, parent }: Loop): number | undefined {
   return own ?? inside.findLast(({ stepBudget }) => stepBudget)?.stepBudget ?? parent?.budget;
 }
 
-function sharedDepth(a: PlanNode, b?: PlanNode): number {
-  const differs = a.path.findIndex((composite, depth) => b?.path[depth] !== composite);
-  return differs < 0 ? a.path.length : differs;
-}
-
 function depthOf(loop?: Loop): number {
   let depth = 0;
   for (let around = loop; around && depth <= MAX_NESTING + 1; around = around.parent) depth++;
   return depth;
-}
-
-/** The pivots, and all that hangs on the `iterIn` without also waiting for the loop's end. */
-function bodyOf(loop: Loop, byPivot: ReadonlyMap<PlanNode, Loop>): Set<PlanNode> {
-  const { iterIn, iterOut } = loop;
-  const next = (node: PlanNode): PlanNode[] => {
-    const targets = node.outgoing.map(({ target }) => target);
-    return node.type === ITER_IN ? [...targets, byPivot.get(node)?.iterOut ?? node] : targets;
-  };
-  // A graphOut of the loop's own graph, or of one around it, latches.
-  const isLatch = (node: PlanNode): boolean =>
-    node.type === GRAPH_OUT && sharedDepth(node, iterIn) === node.path.length;
-  const reached = reach([iterIn], (node) => (node === iterOut || isLatch(node) ? [] : next(node)));
-  const isOuterEnd = (node: PlanNode): boolean =>
-    node.type === ITER_OUT && !reached.has(byPivot.get(node)?.iterIn ?? node);
-  const exits = [...reached].filter((node) => node === iterOut || isLatch(node) || isOuterEnd(node));
-  const after = reach(exits, (node) => next(node).filter((target) => target !== iterIn));
-  return new Set([...reached].filter((node) => !after.has(node))).add(iterOut);
-}
-
-function reach(starts: PlanNode[], next: (node: PlanNode) => PlanNode[]): Set<PlanNode> {
-  const reached = new Set(starts);
-  for (const node of reached) for (const target of next(node)) reached.add(target);
-  return reached;
 }

@@ -1,31 +1,14 @@
 import type { NodeEffects } from "../run/graph-events";
-import type { Json, JsonObject } from "../run/json";
+import { isObject, type Json, type JsonObject } from "../run/json";
 import type { Message } from "../run/model";
 import { Containers } from "./containers";
 import { type Firing, later } from "./firing";
+import { Fields, Transcript } from "./merged";
 import type { Plan, PlanNode } from "./plan";
 import { GRAPH_OUT } from "./structural";
 
-/** A value with its past, so that a firing sees in a replay what it saw live, whatever has landed since. */
-class Versioned<Value> {
-  readonly #entries: [version: number, value: Value][];
-
-  constructor(initial: Value) {
-    this.#entries = [[0, initial]];
-  }
-
-  at(version = Infinity): Value {
-    return (this.#entries.findLast(([since]) => since <= version) as [number, Value])[1];
-  }
-
-  set(version: number, value: Value): void {
-    this.#entries.push([version, value]);
-  }
-}
-
-/** Stands in a record for some messages of a transcript. */
+/** Stands in a record for some of the messages that transcripts have taken, counted in the order that they came. */
 export interface Excerpt {
-  transcript: string;
   from: number;
   to: number;
 }
@@ -40,17 +23,21 @@ export class Memory {
   readonly containers: Containers;
   /** Counts the firings that have landed. */
   version = 0;
-  readonly context = new Versioned<JsonObject>({});
+  readonly context = new Fields();
   /** What `prompt` nodes have extracted. */
-  readonly data = new Versioned<JsonObject>({});
-  readonly #channels = new Map<string, Versioned<JsonObject>>();
-  readonly #transcripts = new Map<string, { messages: Message[]; length: Versioned<number> }>();
-  readonly #kept = new Map<Message, Excerpt>();
+  readonly data = new Fields();
+  readonly #channels = new Map<string, Fields>();
+  readonly #transcripts = new Map<string, Transcript>();
+  readonly #kept: Message[] = [];
+  readonly #places = new Map<Message, number>();
   readonly #results = new Map<string, Given>();
   #modelText?: Given;
 
   constructor(private readonly plan: Plan) {
     this.containers = new Containers(plan.containers);
+    for (const { id, type, config } of plan.nodes.values())
+      if (type.converses && isObject(config.state))
+        this.#channels.set(id, new Fields(Object.freeze({ ...config.state })));
   }
 
   /** The `graphOut` values by name, or without any such node, the last model node's text. */
@@ -71,8 +58,7 @@ export class Memory {
   }
 
   transcript(name: string, version?: number): Message[] {
-    const { messages = [], length } = this.#transcripts.get(name) ?? {};
-    return messages.slice(0, length?.at(version));
+    return this.#transcripts.get(name)?.at(version) ?? [];
   }
 
   get transcripts(): Record<string, Message[]> {
@@ -83,29 +69,28 @@ export class Memory {
   abridge(messages: readonly Message[]): (Message | Excerpt)[] {
     const parts: (Message | Excerpt)[] = [];
     for (const message of messages) {
-      const [kept, last] = [this.#kept.get(message), parts.at(-1)];
-      if (kept && last && "to" in last && last.transcript === kept.transcript && last.to === kept.from)
-        last.to++;
-      else parts.push(kept ? { ...kept } : message);
+      const [from, last] = [this.#places.get(message), parts.at(-1)];
+      if (last && "to" in last && last.to === from) last.to++;
+      else parts.push(from === undefined ? message : { from, to: from + 1 });
     }
     return parts;
   }
 
   expand(parts: readonly (Message | Excerpt)[]): Message[] {
     return parts.flatMap((part) =>
-      "to" in part ? this.transcript(part.transcript).slice(part.from, part.to) : part,
+      "to" in part ? this.#kept.slice(part.from, part.to) : part,
     );
   }
 
   take(firing: Firing, { outputs, state, patches, data, writes, transcript }: NodeEffects): void {
     const { node } = firing;
     const version = ++this.version;
-    if (state) this.#versionedChannel(node.id).set(version, state);
+    if (state) this.#fieldsOf(node.id).set(firing, version, state);
     for (const { channel, patch } of patches ?? [])
-      merge(channel === undefined ? this.context : this.#versionedChannel(channel), version, patch);
-    if (data) merge(this.data, version, data);
-    for (const change of writes ?? []) this.containers.apply(change);
-    if (transcript) this.#extend(transcript.name, transcript.messages);
+      (channel === undefined ? this.context : this.#fieldsOf(channel)).merge(firing, version, patch);
+    if (data) this.data.merge(firing, version, data);
+    for (const change of writes ?? []) this.containers.apply(change, firing.vertex.containers);
+    if (transcript) this.#extend(firing, transcript.name, transcript.messages);
     if (node.type.isModel && outputs?.text !== undefined)
       this.#modelText = later(this.#modelText, { firing, value: outputs.text });
     if (isResult(node) && outputs?.value !== undefined) {
@@ -114,28 +99,21 @@ export class Memory {
     }
   }
 
-  #versionedChannel(id: string): Versioned<JsonObject> {
-    const channel = this.#channels.get(id) ?? new Versioned(EMPTY);
+  #fieldsOf(id: string): Fields {
+    const channel = this.#channels.get(id) ?? new Fields(EMPTY);
     this.#channels.set(id, channel);
     return channel;
   }
 
-  #extend(name: string, added: readonly Message[]): void {
-    const transcript = this.#transcripts.get(name) ?? { messages: [], length: new Versioned(0) };
+  #extend(firing: Firing, name: string, added: readonly Message[]): void {
+    const transcript = this.#transcripts.get(name) ?? new Transcript();
     this.#transcripts.set(name, transcript);
-    for (const message of added) {
-      const to = transcript.messages.push(message);
-      this.#kept.set(message, { transcript: name, from: to - 1, to });
-    }
-    transcript.length.set(this.version, transcript.messages.length);
+    transcript.add(firing, this.version, added);
+    for (const message of added) this.#places.set(message, this.#kept.push(message) - 1);
   }
 }
 
 const EMPTY: JsonObject = Object.freeze({});
-
-function merge(target: Versioned<JsonObject>, version: number, patch: JsonObject): void {
-  target.set(version, Object.freeze({ ...target.at(), ...patch }));
-}
 
 function isResult({ type, path }: PlanNode): boolean {
   return type === GRAPH_OUT && path.length === 0;

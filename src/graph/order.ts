@@ -66,7 +66,9 @@ export function orderLevel(level: Level, problems: Problems): void {
   for (const link of level.links) {
     const { from, to } = link;
     link.closesCycle = to.index <= from.index;
-    if (!link.closesCycle) (from.cycle && from.cycle !== to.cycle ? from.cycle : from).feeds.push(link);
+    if (link.closesCycle) continue;
+    from.onward.push(to);
+    (from.cycle && from.cycle !== to.cycle ? from.cycle : from).feeds.push(link);
   }
 }
 

@@ -105,10 +105,14 @@ export interface Vertex {
   gated: boolean;
   /** The links that may still deliver while this vertex may still fire. */
   feeds: Link[];
+  /** The vertices that wait for it. */
+  onward: Vertex[];
   /** For a loop: the links that leave its body, and deliver their latest value as it ends. */
   latches: Link[];
   /** The cycle that it is part of. */
   cycle?: Cycle;
+  /** Set in a cycle, and behind one. */
+  circuit?: Circuit;
   containers: Set<string>;
 }
 
@@ -116,6 +120,11 @@ export interface Cycle {
   members: Vertex[];
   /** The links that leave it, which may still deliver while any of its vertices may still fire. */
   feeds: Link[];
+}
+
+/** Cycles and all that follows them, which go round one lap at a time. */
+export interface Circuit {
+  members: ReadonlySet<Vertex>;
 }
 
 export interface StateSpec {

@@ -20,7 +20,14 @@ export function postorder<Item>(roots: Iterable<Item>, next: Next<Item>, seen = 
   return order;
 }
 
-/** The strongly connected components. */
+/** The starts, and all that they lead to. */
+export function reach<Item>(starts: Iterable<Item>, next: Next<Item>): Set<Item> {
+  const reached = new Set(starts);
+  for (const item of reached) for (const other of next(item)) reached.add(other);
+  return reached;
+}
+
+/** The strongly connected components, each before all that it leads to. */
 export function components<Item>(items: Item[], next: Next<Item>, previous: Next<Item>): Item[][] {
   const seen = new Set<Item>();
   return postorder(items, next)

@@ -10,6 +10,7 @@ import { receiverOf, senderOf } from "./levels";
 import { Memory } from "./memory";
 import type { Level, Link, Loop, Plan, PlanNode } from "./plan";
 import { Queues } from "./queues";
+import { Signals } from "./signals";
 import { GRAPH_IN, ITER_IN, ITER_OUT } from "./structural";
 
 /** A loop from when it is entered until it ends. */
@@ -31,12 +32,11 @@ export class Walk {
   readonly memory: Memory;
   readonly conversation: Conversation;
   readonly #values = new Map<Link, Json>();
-  /** The latches that have taken a value since their loop was entered. */
-  readonly #latched = new Set<Link>();
+  /** The latest values that latches have taken since their loop was entered. */
+  readonly #latched = new Map<Link, Json>();
   readonly #activations = new Map<Level, Activation>();
   readonly #loops = new Map<Loop, LoopRun>();
-  /** The levels in which a node has called for a stop. Nothing more starts there, or in a loop inside. */
-  readonly #stopped = new Set<Level>();
+  readonly #signals: Signals;
   readonly #counts = new Map<PlanNode, number>();
   #queues = new Queues();
 
@@ -47,6 +47,7 @@ export class Walk {
     private readonly outlet: Outlet,
   ) {
     this.memory = new Memory(plan);
+    this.#signals = new Signals(this.memory.containers);
     this.conversation = new Conversation(plan);
     if (id || !plan.graph.requiresUserMessage) this.#open(plan.root, 0);
   }
@@ -55,9 +56,9 @@ export class Walk {
   beginTurn(message: Message): void {
     const { root } = this.plan;
     const { cursor } = this.conversation;
-    const clock = (this.#activations.get(root)?.clock ?? 0) + 1;
+    const clock = this.#activations.values().reduce((most, { clock }) => Math.max(most, clock), 0) + 1;
     this.#queues = new Queues();
-    this.#stopped.clear();
+    this.#signals.landAll();
     this.#latched.clear();
     this.conversation.begin(message);
     if (!cursor) {
@@ -78,8 +79,11 @@ export class Walk {
   end(firing: Firing, ending: Ending): void {
     const { node, vertex } = firing;
     this.memory.take(firing, ending);
-    if (ending.stop) this.#stopped.add(vertex.level);
+    for (const change of ending.writes ?? [])
+      if ("signal" in change) this.#signals.send(change.signal, vertex);
+    if (ending.stop) this.#activation(vertex.level).stop(vertex);
     for (const target of ending.handover ? this.conversation.take(firing, ending.handover) : []) {
+      this.#signals.followHandover(vertex, receiverOf(target));
       this.#activation(vertex.level).wake(receiverOf(target), true, firing.clock);
     }
     if (node.type === ITER_OUT) this.#endIteration(firing, ending);
@@ -110,21 +114,26 @@ export class Walk {
     const { vertex } = firing;
     const activation = this.#activation(vertex.level);
     const clock = vertex.loop ? this.#activation(vertex.loop.level).clock : firing.clock;
-    const deliver = (link: Link): void => {
+    const deliver = (link: Link, value: Json): void => {
       const isDirect = receiverOf(link.target) === link.to;
+      this.#values.set(link, value);
+      if (link.closesCycle) this.#signals.followLap(link.to);
       activation.deliver(link, clock, isDirect && (link.kind === "route" || !link.to.gated));
     };
-    if (!this.#isStopped(vertex.level)) {
-      for (const link of sender.outgoing) {
-        const value = carriedBy(link, outputs, route);
-        if (value === undefined) continue;
-        this.#values.set(link, value);
-        if (link.from === senderOf(sender)) deliver(link);
-        else this.#latched.add(link);
-      }
-      for (const link of vertex.latches) if (this.#latched.delete(link)) deliver(link);
+    const send = (link: Link, value: Json): void =>
+      link.closesCycle ? activation.hold(link, () => deliver(link, value)) : deliver(link, value);
+    for (const link of sender.outgoing) {
+      const value = carriedBy(link, outputs, route);
+      if (value === undefined) continue;
+      if (link.from === senderOf(sender)) send(link, value);
+      else this.#latched.set(link, value);
     }
-    activation.release(vertex);
+    for (const link of vertex.latches) {
+      const value = this.#latched.get(link);
+      this.#latched.delete(link);
+      if (value !== undefined) send(link, value);
+    }
+    activation.release(vertex, clock);
     this.#leave(firing);
     this.#settle(activation);
   }
@@ -163,7 +172,7 @@ export class Walk {
     const isOpener = node === level.loop?.iterIn;
     const inputs =
       isOpener && run ? Object.fromEntries([...run.slots, ["step", run.step]]) : this.#inputsOf(node);
-    const obstacle = this.#isStopped(level)
+    const obstacle = standing.stopped
       ? "A node called for a stop."
       : !isOpener && obstacleOf(node, inputs, { arrival: arrived, neededToken: token || !vertex.gated });
     if (!obstacle) return this.#newFiring(standing, inputs, token ? activation.hops : 0);
@@ -195,12 +204,12 @@ export class Walk {
 
   #start(firing: Firing): void {
     const { loop } = firing.vertex;
+    this.#signals.landBefore(firing.vertex);
     if (!loop) {
       this.outlet.ready(firing);
       return;
     }
     this.#loops.set(loop, { firing, step: 0, slots: new Map(Object.entries(firing.inputs)) });
-    this.#stopped.delete(loop.level);
     this.#open(loop.level, firing.clock);
   }
 
@@ -211,11 +220,13 @@ export class Walk {
 
   /** All of a level has settled: that ends the walk, or lets the `iterOut` fire. */
   #close(activation: Activation): void {
-    const { loop } = activation.level;
+    const { isStopped, level } = activation;
+    const { loop } = level;
+    this.#signals.landAfter(level);
     const run = loop && this.#loops.get(loop);
     if (!loop || !run) {
       const { reply, waits } = this.conversation.end;
-      if (waits && !this.#isStopped(activation.level)) this.outlet.notice({ type: "turn_ended", reply });
+      if (waits && !isStopped) this.outlet.notice({ type: "turn_ended", reply });
       else
         this.outlet.notice({
           type: "graph_ended",
@@ -227,7 +238,6 @@ export class Walk {
     }
     const { iterOut } = loop;
     const standing = activation.of(iterOut.vertex);
-    const isStopped = this.#isStopped(loop.level);
     const firing = this.#newFiring(standing, isStopped ? {} : inputsOf(iterOut, this.#values), 0);
     const has = {
       arrival: standing.arrived || iterOut.incoming.length === 0,
@@ -252,11 +262,6 @@ export class Walk {
       run.step++;
       this.#open(loop.level, this.#activation(loop.level).clock);
     }
-  }
-
-  #isStopped(level: Level): boolean {
-    if (this.#stopped.size === 0) return false;
-    return this.#stopped.has(level) || (level.loop !== undefined && this.#isStopped(level.loop.vertex.level));
   }
 
   #activation(level: Level): Activation {

@@ -1,9 +1,9 @@
 import * as v from "valibot";
+import { type Graph, wholeObject } from "../graph/format";
 import { asText, isObject, type Json } from "../run/json";
 import type { NodeType } from "../run/node";
 import { defineNode, unoffered } from "./define";
-import { lookUpIn } from "./llm-call";
-import { fill } from "./template";
+import { fill, lookUpIn } from "./template";
 
 export const constant: NodeType = {
   type: "constant",
@@ -37,7 +37,7 @@ export const toolCall = defineNode({
   type: "toolCall",
   repeatable: true,
   outputs: ["result"],
-  configSchema: v.object({ tool: v.nullish(v.string()), args: v.nullish(v.record(v.string(), v.unknown())) }),
+  configSchema: v.object({ tool: v.nullish(v.string()), args: v.nullish(wholeObject) }),
   check: ({ tool }, offer) => unoffered("tools", tool, offer),
   async run({ tool, args, ...named }, context) {
     const name = tool ?? context.config.tool;
@@ -55,7 +55,7 @@ export const agent = defineNode({
   configSchema: v.object({
     query: v.pipe(v.string(), v.minLength(1)),
     profile: v.nullish(v.string()),
-    output_schema: v.nullish(v.record(v.string(), v.unknown())),
+    output_schema: v.nullish(wholeObject),
   }),
   check: ({ profile }, offer) => unoffered("models", profile, offer),
   async run(inputs, context) {
@@ -70,12 +70,13 @@ export const map = defineNode({
   repeatable: true,
   outputs: ["results"],
   configSchema: v.object({
-    subgraph: v.custom<{ nodes: { type: string }[] }>(isObject, "A map needs a subgraph"),
+    subgraph: v.custom<Graph>(isObject, "A map needs a subgraph"),
   }),
   async run({ items, ...shared }, context) {
     if (!Array.isArray(items)) throw new Error("It needs a list on its items input.");
     const { subgraph } = context.config;
-    const hasOneOutput = subgraph.nodes.filter(({ type }) => type === "graphOut").length === 1;
+    const outs = subgraph.nodes.filter(({ type }) => type === "graphOut");
+    const hasOneOutput = new Set(outs.map(({ config }) => config?.portName ?? "output")).size === 1;
     const results = await Promise.all(
       items.map((item, index) => context.graph(subgraph, { ...shared, input: item, item, index })),
     );

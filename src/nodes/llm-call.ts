@@ -1,16 +1,12 @@
 import * as v from "valibot";
 import { positive } from "../graph/format";
 import { PortsSchema } from "../graph/structural";
-import { asText, type Json, type JsonObject } from "../run/json";
+import { asText, type JsonObject } from "../run/json";
 import type { Message } from "../run/model";
 import type { NodeContext } from "../run/node";
 import { defineNode, unoffered } from "./define";
 import { LlmRunner } from "./runner";
-import { fill, imagesIn, isImage, own, shown } from "./template";
-
-/** The container that templates read, and `write_to_state` writes. */
-const GRAPH_STATE = "graph_state";
-const ABSENT = "(none)";
+import { fill, GRAPH_STATE, imagesIn, isImage, lookUpIn, shown } from "./template";
 
 const Config = v.object({
   ports: PortsSchema,
@@ -42,6 +38,10 @@ export const llmCall = defineNode({
   async run(inputs, context) {
     const { config } = context;
     const state = config.write_to_state ? context.container(GRAPH_STATE) : undefined;
+    if (config.write_to_state && context.peek(GRAPH_STATE, config.write_to_state) === undefined)
+      throw new Error(
+        `The container "${GRAPH_STATE}" has no state "${config.write_to_state}". Declare it, or change write_to_state.`,
+      );
     const transcript =
       config.mode === "conversation" ? context.transcript(`node:${context.nodeId}`) : undefined;
     const images = Object.values(inputs).flatMap(imagesIn);
@@ -91,21 +91,4 @@ function promptOf(inputs: JsonObject, context: NodeContext<Config>): string {
     context.label || context.nodeId,
     ...listed.map(([name, value]) => `${name}:\n${shown(value)}`),
   ].join("\n\n");
-}
-
-/** What a template's names mean: an input, the loop's count, a state, or a declared name that has no value yet. */
-export function lookUpIn(
-  inputs: JsonObject,
-  context: NodeContext<unknown>,
-  declared: string[] = [],
-): (name: string) => Json | undefined {
-  return (name) => {
-    const value = own(inputs, name) ?? (name === "step" ? context.step : context.peek(GRAPH_STATE, name));
-    const isDeclared =
-      value === null ||
-      Object.hasOwn(inputs, name) ||
-      declared.includes(name) ||
-      context.wired.includes(name);
-    return value ?? (isDeclared ? ABSENT : undefined);
-  };
 }

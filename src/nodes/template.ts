@@ -1,4 +1,9 @@
-import { asText, type Json } from "../run/json";
+import { asText, type Json, type JsonObject } from "../run/json";
+import type { NodeContext } from "../run/node";
+
+/** The container that templates read, and `write_to_state` writes. */
+export const GRAPH_STATE = "graph_state";
+const ABSENT = "(none)";
 
 /** Images travel on wires as data URLs. */
 export function isImage(value: unknown): value is string {
@@ -26,6 +31,23 @@ export function fill(template: string, lookUp: (name: string) => Json | undefine
     const value = lookUp(name);
     return value === undefined ? written : shown(value);
   });
+}
+
+/** What a template's names mean: an input, the loop's count, a state, or a declared name that has no value yet. */
+export function lookUpIn(
+  inputs: JsonObject,
+  context: NodeContext<unknown>,
+  declared: string[] = [],
+): (name: string) => Json | undefined {
+  return (name) => {
+    const value = own(inputs, name) ?? (name === "step" ? context.step : context.peek(GRAPH_STATE, name));
+    const isDeclared =
+      value === null ||
+      Object.hasOwn(inputs, name) ||
+      declared.includes(name) ||
+      context.wired.includes(name);
+    return value ?? (isDeclared ? ABSENT : undefined);
+  };
 }
 
 export function own(values: Readonly<Record<string, Json>>, name: string): Json | undefined {

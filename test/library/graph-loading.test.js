@@ -275,3 +275,36 @@ describe.skipIf(files.length === 0)("AgentCanvas's own graphs", () => {
       expect(linesOf(run, id)).toHaveLength(1);
   });
 });
+
+test.each([
+  [
+    "loops that follow one another",
+    () => {
+      const [nodes, edges] = [{ c: ["constant", {}], out: "graphOut" }, []];
+      for (let n = 0; n < 10000; n++) {
+        Object.assign(nodes, loop(`l${n}`), { [`side${n}`]: "textViewer" });
+        edges.push(`${n ? `l${n - 1}Out.final_x` : "c"} > l${n}In.init_x; l${n}In.step > side${n}`);
+        edges.push(`l${n}In.step > l${n}Out.x; l${n}In.step > out`);
+      }
+      return graph(nodes, edges.join(";"));
+    },
+  ],
+  [
+    "a composite's ports",
+    () => {
+      const names = Array.from({ length: 30000 }, (_, n) => `p${n}`);
+      const subgraph = graph(
+        Object.fromEntries(names.map((portName) => [portName, ["graphIn", { portName }]])),
+      );
+      return graph(
+        { c: ["constant", {}], k: { type: "composite", subgraph } },
+        names.map((name) => `c > k.${name}`).join(";"),
+      );
+    },
+  ],
+])("checking a graph does not take quadratic time in %s", (_, make) => {
+  const given = make();
+  const start = performance.now();
+  expect(validateGraph(given)).toEqual([]);
+  expect(performance.now() - start).toBeLessThan(5000);
+});

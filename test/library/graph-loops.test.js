@@ -1,12 +1,16 @@
+import { validateGraph } from "tabloom";
 import { describe, expect, test } from "vitest";
 import {
+  composite,
   constant,
   flowWith,
   graph,
+  input,
   linesOf,
   loop,
   outcome,
   output,
+  typesOf,
   valuesOf,
   walk,
 } from "../support/graphs.js";
@@ -288,4 +292,82 @@ describe("containers", () => {
       { n: 0 },
     ]);
   });
+});
+
+describe("a loop in a routing cycle", () => {
+  const types = { add: ({ value = 0, by = 1 }) => ({ value: value + by }) };
+  const nodes = {
+    plan: "inc",
+    ...loop("l", { budget: 3 }),
+    l: "add",
+    side: "all",
+    judge: "pass",
+    out: output(),
+  };
+  const edges = `plan > l.by; plan > side.by; lIn.step > side.step; ${counting("l", "plan")}
+    plan -> lIn; lOut -> judge; lOut.final_x > judge; judge > out`;
+  /** Its last edge closes the cycle, and is not taken. */
+  function once(given) {
+    given.edges.at(-1).condition = false;
+    return given;
+  }
+
+  test.each([
+    ["a route", ""],
+    ["a wire from the body to what follows", "l > judge.last"],
+    ["a wire that closes the cycle", "lOut.final_x > plan.back"],
+    ["a wire from the body that closes the cycle", "l > plan.back"],
+  ])("keeps the body nodes that take a held value, given %s", async (_, more) => {
+    const given = once(graph(nodes, `${edges}; ${more}; judge -> plan`, { entry: "plan" }));
+    const { run } = await walk(given, { types });
+    expect(run.failure ?? run.result()).toEqual({ output: 4 });
+    expect(["l", "side", "judge"].map((id) => linesOf(run, id).length)).toEqual([3, 3, 1]);
+  });
+
+  test("keeps a body node that takes a value from the lap before", async () => {
+    const given = graph(
+      { ...loop("l", { budget: 3, carry: ["x", "y"] }), a: "pass", b: "add", judge: "pass", out: output() },
+      `lIn.step > a; lIn.step > b; a > lOut.x; b > lOut.y; lOut.final_y > judge; judge > b.by; judge > out
+       lOut -> judge; judge -> lIn`,
+      { entry: "lIn" },
+    );
+    expect(await outcome(once(given), { types })).toEqual({ output: 3 });
+  });
+
+  test("runs the same inside a composite", async () => {
+    const k = composite(
+      { c: constant(1), ...loop("l", { budget: 3 }), l: "add", o: output("y") },
+      `c > l.by; ${counting("l", "c")}; lOut.final_x > o`,
+    );
+    const given = graph({ a: "pass", k, out: output() }, "k.y > out; a -> k; k -> a", { entry: "a" });
+    expect(await outcome(once(given), { types })).toEqual({ output: 4 });
+  });
+
+  test("may not wire its final values into its body", () => {
+    const given = graph(nodes, `${edges}; lOut.final_x > l.last; judge -> plan`, { entry: "plan" });
+    expect(
+      validateGraph(given, {
+        nodeTypes: typesOf({ inc: () => {}, add: () => {}, all: () => {}, pass: () => {} }),
+      }),
+    ).toMatchObject([{ message: expect.stringContaining("Wires form a cycle") }]);
+  });
+});
+
+test("a composite in a loop runs all of its nodes in each iteration, at any depth", async () => {
+  let looks = 0;
+  const deep = composite({ look: "look", o: output("y") }, "look > o");
+  const k = composite(
+    { i: input("x"), look: "look", deep, both: "all", o: output("y") },
+    "i > both.x; look > both.seen; deep.y > both.deep; both > o",
+  );
+  const given = graph(
+    { c: constant(1), ...loop("l", { budget: 3 }), k },
+    "c > lIn.init_x; lIn.step > k.x; k.y > lOut.x",
+  );
+  const { run } = await walk(given, { types: { look: () => ({ value: ++looks }) } });
+  expect([run.status, linesOf(run, "k__look").length, linesOf(run, "k__deep__look").length]).toEqual([
+    "COMPLETED",
+    3,
+    3,
+  ]);
 });

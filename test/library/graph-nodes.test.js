@@ -1,7 +1,10 @@
-import { Flow } from "tabloom";
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { Flow, go } from "tabloom";
 import { describe, expect, test } from "vitest";
+import { agent, toolCall } from "../../src/nodes/basic";
 import { constant, flowWith, graph, input, linesOf, loop, output, walk } from "../support/graphs.js";
 import { delay, expectAlternation, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
+import { converse, stage } from "../support/stages.js";
 
 const IMAGE = "data:image/png;base64,AAAA";
 
@@ -390,4 +393,57 @@ describe("a node that is not repeatable", () => {
     flow.dispose();
     expect((await flow.send(run, "yes")).result()).toEqual({ o: [1, "agent", "yes"] });
   });
+});
+
+test("a config's objects keep every key, and are objects in JSON Schema", async () => {
+  const args = { prototype: "v1", constructor: "Ferrari", n: 1 };
+  const make = spyTool("make");
+  await fire(["toolCall", { tool: "make", args }], {}, { tools: [make] });
+  expect(Object.entries(make.calls[0])).toEqual(Object.entries(args));
+  const { value } = agent.configSchema["~standard"].validate({ query: "q", output_schema: args });
+  expect(Object.keys(value.output_schema)).toEqual(Object.keys(args));
+  expect(await fire(["toolCall", { tool: "make", args: 1 }], {}, { tools: [make] })).toMatchObject({
+    code: "NODE_LOAD_FAILED",
+    message: expect.stringContaining("args"),
+  });
+  expect(toJsonSchema(toolCall.configSchema).properties.args.anyOf[0].type).toBe("object");
+});
+
+test("an llmCall that writes to an undeclared state fails before the model is called", async () => {
+  let calls = 0;
+  const more = {
+    containers: [{ id: "graph_state", states: { plan: {} } }],
+    access_grants: [{ node_id: "n", container_id: "graph_state" }],
+  };
+  const failure = await fire(
+    ["llmCall", { write_to_state: "typo" }],
+    {},
+    { more, model: () => `${++calls}` },
+  );
+  expect([failure.code, calls]).toEqual(["NODE_FAILED", 0]);
+  expect(failure.message).toContain('has no state "typo"');
+});
+
+test("map gives plain values where its graphOut nodes share one name", async () => {
+  const subgraph = graph({ i: input("item"), a: output(), b: output("output") }, "i > a; i > b");
+  expect(await fire({ type: "map", subgraph }, { items: [1, 2] })).toEqual({ results: [1, 2] });
+});
+
+test("a node's config.state is seen by other nodes, and by itself when it is invoked", async () => {
+  const first = stage("first", { onResponse: () => go("second") });
+  const child = stage("child", {
+    getPrompt() {
+      return `own ${this.getState().rate}`;
+    },
+  });
+  const second = stage("second", {
+    getPrompt: ({ nodes }) => `other ${nodes.first.rate}`,
+    onResponse() {
+      return this.invoke(child);
+    },
+  });
+  const nodes = { first: ["first", { state: { rate: 5 } }], child: ["child", { state: { rate: 7 } }] };
+  const { talk, model } = converse([first, second, child], {}, { nodes });
+  await talk("hi");
+  expect([model.seen("second")[0], model.seen("child")[0]]).toEqual(["system: other 5", "system: own 7"]);
 });
