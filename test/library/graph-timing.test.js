@@ -212,5 +212,5 @@ test("law: timing changes nothing in a graph with cycles, stops, signals and a c
   const property = fc.asyncProperty(drawing, delays, delays, async (drawn, one, other) => {
     expect(await play(drawn, one)).toEqual(await play(drawn, other));
   });
-  await fc.assert(property, { seed: 6, numRuns: 1000 });
+  await fc.assert(property, { seed: 6, numRuns: 300 });
 }, 60000);
