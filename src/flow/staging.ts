@@ -5,7 +5,6 @@ import type { NodeEffects, Routing, StateChange } from "../run/graph-events";
 import { isObject, type JsonObject, sameJson } from "../run/json";
 import type { Message } from "../run/model";
 import type { Container, NodeContext } from "../run/node";
-import type { Ranked } from "../run/trail";
 import type { Address, Handover, Patch, Role, Scene } from "../run/turns";
 import { toJson } from "../sandbox/packing";
 import type { NodeEnd } from "./node-run";
@@ -118,10 +117,10 @@ export class Staging implements Scene {
       const own = this.#own && (toJson(this.#own) as JsonObject);
       const state = own && !sameJson(own, this.#saved) ? own : undefined;
       const { clock, node } = this.firing;
-      const ranked: Ranked = this.effects.data ? { rank: [clock, node.index] } : {};
+      const rank: NodeEffects["rank"] = this.effects.data && [clock, node.index];
       return {
         routing: this.routing,
-        effects: { ...this.effects, ...ranked, outputs, state, stop: this.isStopped || undefined },
+        effects: { ...this.effects, rank, outputs, state, stop: this.isStopped || undefined },
       };
     } catch (error) {
       return { error };

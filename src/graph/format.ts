@@ -9,19 +9,11 @@ export const MAX_NESTING = 32;
 const maybe = v.nullish;
 const id = v.pipe(v.string(), v.minLength(1));
 const object = v.record(v.string(), v.unknown());
-const anyObject = v.custom(
+/** Valibot's own object schemas drop the keys `constructor` and `prototype`. */
+export const wholeObject = v.custom<Record<string, unknown>>(
   isObject,
   ({ received }) => `Invalid type: Expected Object but received ${received}`,
 );
-/**
- * An object with all of its keys. Valibot's own object schemas drop `constructor` and `prototype`, so this one
- * describes itself as a record, for JSON Schema's sake, and checks without copying.
- */
-export const wholeObject: typeof object = {
-  ...object,
-  "~run": (dataset, config) =>
-    anyObject["~run"](dataset, config) as unknown as ReturnType<(typeof object)["~run"]>,
-};
 export const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 
 export const EdgeSchema = v.looseObject({

@@ -77,9 +77,7 @@ export class Memory {
   }
 
   expand(parts: readonly (Message | Excerpt)[]): Message[] {
-    return parts.flatMap((part) =>
-      "to" in part ? this.#kept.slice(part.from, part.to) : part,
-    );
+    return parts.flatMap((part) => ("to" in part ? this.#kept.slice(part.from, part.to) : part));
   }
 
   take(firing: Firing, { outputs, state, patches, data, writes, transcript }: NodeEffects): void {

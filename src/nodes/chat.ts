@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { positive } from "../graph/format";
+import { positive, wholeObject } from "../graph/format";
 import { isObject, type Json, type JsonObject } from "../run/json";
 import type { Message, ModelReply } from "../run/model";
 import type { Patch } from "../run/turns";
@@ -24,18 +24,17 @@ const HOOKS = [
   "onInvalidJsonResponse",
 ] as const;
 
-const object = v.record(v.string(), v.unknown());
 const CodeTool = v.object({
   name: v.string(),
   description: v.optional(v.string(), ""),
-  parameters: v.optional(object),
+  parameters: v.optional(wholeObject),
   code: v.string(),
 });
 const Config = v.object({
   prompt: v.string(),
   tools: v.nullish(v.array(v.union([v.string(), CodeTool])), []),
   hooks: v.nullish(v.record(v.picklist(HOOKS), v.string()), {}),
-  state: v.nullish(object),
+  state: v.nullish(wholeObject),
   profile: v.nullish(v.string()),
   temperature: v.nullish(v.number()),
   max_tokens: v.nullish(positive),

@@ -141,9 +141,7 @@ export class Invocation {
 
   get state(): Scene["state"] {
     const base = this.caller?.state ?? this.context.scene.state;
-    const initial = this.caller ? undefined : (this.context.config as { state?: JsonObject }).state;
     const nodes = new Map(Object.entries(base.nodes));
-    if (initial) nodes.set(this.id, { ...initial, ...nodes.get(this.id) });
     let { context } = base;
     for (const { channel, patch } of this.patches) {
       if (channel === undefined) context = { ...context, ...patch };

@@ -97,6 +97,8 @@ export interface NodeEffects {
   patches?: Patch[];
   /** Fields that it extracted, for `message.data`. */
   data?: JsonObject;
+  /** With `data`: the firing's clock and its node's place, which order it among others whatever their timing. */
+  rank?: [clock: number, index: number];
   handover?: Handover;
   hop?: HopReport;
   writes?: StateChange[];

@@ -54,14 +54,9 @@ export function hopsOf(events: readonly RunEvent[]): TrailHop[] {
   });
 }
 
-/** Goes with a firing's `data`: its clock and its node's place, which order it among others whatever their timing. */
-export interface Ranked {
-  rank?: [clock: number, index: number];
-}
-
 /** What has been extracted so far. */
 export function dataOf(events: readonly RunEvent[]): JsonObject {
-  const extracted = events.flatMap((event): (Ranked & { data?: JsonObject })[] =>
+  const extracted = events.flatMap((event) =>
     event.type === "node_ended" && !event.walk && event.data ? [event] : [],
   );
   extracted.sort(({ rank: a = [0, 0] }, { rank: b = [0, 0] }) => a[0] - b[0] || a[1] - b[1]);

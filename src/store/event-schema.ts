@@ -55,6 +55,7 @@ const effects = {
   logs: v.optional(names),
   patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
   data: v.optional(object),
+  rank: v.optional(v.tuple([count, count])),
   handover: v.optional(
     v.object({
       reply: v.optional(text),

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { NodeEnded, RunEvent, UserMessage } from "../index";
 import { LongText } from "./code";
-import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./controls";
+import { Button, FileButton, IconButton, Scroll, submitOnEnter, submitting } from "./controls";
 import { EditDialog } from "./edit-dialog";
 import { useFollowing } from "./following";
 import { plural } from "./format";
@@ -30,8 +30,7 @@ export function Chat({ session }: { session: Session }): JSX.Element {
   const streamed = [...session.streams.value.values()].at(-1)?.text;
   return (
     <section class="panel chat" aria-label="Conversation">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-      <div ref={scroller} class="scroll" tabIndex={0} onScroll={onScroll}>
+      <Scroll scroller={scroller} onScroll={onScroll}>
         <div ref={content} class="transcript">
           {said.length === 0 && !isLive && (
             <p class="hint">{String(view.graph?.description ?? "")} Say something to begin.</p>
@@ -47,7 +46,7 @@ export function Chat({ session }: { session: Session }): JSX.Element {
           {isLive && (streamed ? <Markdown text={streamed} /> : <p class="activity">Thinking…</p>)}
           {view.status === "COMPLETED" && <p class="divider">The conversation has ended</p>}
         </div>
-      </div>
+      </Scroll>
       {view.status !== "COMPLETED" && (
         <MessageBox session={session} turn={said.filter(({ type }) => type === "user_message").length} />
       )}

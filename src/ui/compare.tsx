@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Run, RunEvent, RunSummary } from "../index";
 import { Code, LongText } from "./code";
-import { Dot, describeStatus, Select } from "./controls";
+import { Dot, describeStatus, Scroll, Select } from "./controls";
 import { formatAge, formatCount, plural } from "./format";
 import type { Session } from "./session";
 import { Value, Values } from "./value";
@@ -27,7 +27,7 @@ export function Compare({ session }: { session: Session }): JSX.Element {
     () => void bench.attempt(async () => setOther(await bench.load(otherId.value ?? ""))),
     [otherId.value],
   );
-  if (!other) return <div class="scroll" />;
+  if (!other) return <Scroll />;
   const isShared = (event: RunEvent, index: number): boolean => {
     const { type, at, elapsed, injected } = other.events[index] ?? {};
     return type === event.type && at === event.at && elapsed === event.elapsed && injected === event.injected;
@@ -39,8 +39,7 @@ export function Compare({ session }: { session: Session }): JSX.Element {
     `${index + 1}. ${origin ? `Branch at step ${origin.step}` : "The original"}, ${formatAge(createdAt)}`,
   ]);
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
-    <div class="scroll" tabIndex={0}>
+    <Scroll>
       <p class="divider">They part after {plural(shared, "event")}</p>
       <div class="compare">
         <Branch label="This run" run={run} from={shared}>
@@ -57,7 +56,7 @@ export function Compare({ session }: { session: Session }): JSX.Element {
           />
         </Branch>
       </div>
-    </div>
+    </Scroll>
   );
 }
 

@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren, InputHTMLAttributes, JSX } from "preact";
+import type { ComponentChildren, HTMLAttributes, InputHTMLAttributes, JSX, Ref } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { LogLine, Status } from "../index";
 
@@ -102,6 +102,15 @@ export function Tabs<Name extends string>(props: {
       ))}
     </>
   );
+}
+
+/** An area that scrolls, and so must be in the keyboard's reach. */
+export function Scroll({
+  scroller,
+  ...rest
+}: HTMLAttributes<HTMLDivElement> & { scroller?: Ref<HTMLDivElement> }): JSX.Element {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: see above.
+  return <div ref={scroller} class="scroll" tabIndex={0} {...rest} />;
 }
 
 export function Field({

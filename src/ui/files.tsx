@@ -3,13 +3,13 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../index";
 import { LongText } from "./code";
-import { Button } from "./controls";
+import { Button, Scroll } from "./controls";
 import { download } from "./download";
 import { plural } from "./format";
 
 export function Files({ view: { files } }: { view: Run }): JSX.Element {
   return (
-    <div class="scroll">
+    <Scroll>
       <div class="sheet">
         {files.size === 0 && (
           <p class="hint">Files that the run’s agents write appear here, and rewind with it.</p>
@@ -18,7 +18,7 @@ export function Files({ view: { files } }: { view: Run }): JSX.Element {
           <File key={path} path={path} text={text} />
         ))}
       </div>
-    </div>
+    </Scroll>
   );
 }
 

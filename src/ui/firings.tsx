@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { exportLog, isWellFormed } from "../index";
 import { BreakpointButton } from "./breakpoint";
-import { Button, Dot, FIRING_TONES } from "./controls";
+import { Button, Dot, FIRING_TONES, Scroll } from "./controls";
 import { download } from "./download";
 import { Carried, Firing, Unfired } from "./firing";
 import { lazy } from "./lazy";
@@ -77,8 +77,7 @@ export function Firings({ session }: { session: Session }): JSX.Element {
               onClick={() => download(exportLog(view), "log.jsonl")}
             />
           </header>
-          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-          <div class="scroll" tabIndex={0}>
+          <Scroll>
             <div class="transcript">
               {line && <Firing key={line.id} session={session} line={line} />}
               {!line && node && graph && <Unfired session={session} graph={graph} id={node} />}
@@ -92,7 +91,7 @@ export function Firings({ session }: { session: Session }): JSX.Element {
                 </article>
               )}
             </div>
-          </div>
+          </Scroll>
         </section>
       </div>
     </>

@@ -5,7 +5,7 @@ import { AgentPanel } from "./agent-panel";
 import { AgentTree } from "./agent-tree";
 import { Chat } from "./chat";
 import { Code } from "./code";
-import { Tabs } from "./controls";
+import { Scroll, Tabs } from "./controls";
 import { Files } from "./files";
 import { Firings } from "./firings";
 import { asText } from "./format";
@@ -71,10 +71,10 @@ function State({ session: { bench, view } }: { session: Session }): JSX.Element 
     }
   }, [view.value]);
   return (
-    <div class="scroll">
+    <Scroll>
       <div class="transcript">
         <Code text={text} />
       </div>
-    </div>
+    </Scroll>
   );
 }

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Access, Records, StoredRecord } from "../index";
 import { Code } from "./code";
-import { IconButton } from "./controls";
+import { IconButton, Scroll } from "./controls";
 import { asText, formatAge } from "./format";
 import { Markdown } from "./markdown";
 import { Rows } from "./rows";
@@ -107,7 +107,7 @@ function Detail({
         <h2>{urn}</h2>
         <IconButton label="Delete this record" icon={Trash2} onClick={onDelete} />
       </header>
-      <div class="scroll">
+      <Scroll>
         <div class="transcript">
           <p class="meta">
             {[`Changed ${formatAge(updatedAt)}`, createdBy && `made by ${createdBy}`, ...tags]
@@ -127,7 +127,7 @@ function Detail({
             </select>
           </label>
         </div>
-      </div>
+      </Scroll>
     </section>
   );
 }

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { HOP_LIMITS, type Json, type TrailHop } from "../index";
 import { Code } from "./code";
+import { Scroll } from "./controls";
 import { asText, plural, preview } from "./format";
 import type { Session } from "./session";
 import { Value } from "./value";
@@ -16,7 +17,7 @@ export function Trail({ session }: { session: Session }): JSX.Element {
   const { tokens = HOP_LIMITS.tokens, actions = HOP_LIMITS.actions } = view.settings.limits;
   const result = view.result();
   return (
-    <div class="scroll">
+    <Scroll>
       <div class="transcript">
         <div class="meters">
           <Meter label="Tokens" left={budgetTokens} of={tokens} />
@@ -42,7 +43,7 @@ export function Trail({ session }: { session: Session }): JSX.Element {
           </article>
         )}
       </div>
-    </div>
+    </Scroll>
   );
 }
 

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent, AgentSummary } from "../index";
 import { CallList } from "./call-list";
+import { Scroll } from "./controls";
 import { type Editable, EditDialog } from "./edit-dialog";
 import { Entry } from "./entry";
 import { useFollowing } from "./following";
@@ -32,8 +33,7 @@ export function Transcript({ session, agent }: Props): JSX.Element {
   );
   const onEdit = view.settings.recordedBy ? undefined : setEditing;
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
-    <div ref={scroller} class="scroll" tabIndex={0} onScroll={onScroll}>
+    <Scroll scroller={scroller} onScroll={onScroll}>
       <div ref={content} class="transcript">
         {from > 0 && (
           <button type="button" onClick={() => setFirst(Math.max(0, from - PAGE))}>
@@ -55,7 +55,7 @@ export function Transcript({ session, agent }: Props): JSX.Element {
         <Activity session={session} agent={agent} />
       </div>
       {editing && <EditDialog session={session} event={editing} onClose={() => setEditing(undefined)} />}
-    </div>
+    </Scroll>
   );
 }
 

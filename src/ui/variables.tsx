@@ -2,7 +2,7 @@ import { RotateCw } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Variable } from "../index";
-import { Button } from "./controls";
+import { Button, Scroll } from "./controls";
 import type { Session } from "./session";
 
 /** Reading variables replays the agent's cells, so it happens when asked for, never while scrubbing. */
@@ -19,7 +19,7 @@ export function Variables({ session, agentId }: { session: Session; agentId: str
     return () => controller.abort();
   }, [asked]);
   return (
-    <div class="scroll">
+    <Scroll>
       <div class="sheet">
         <header>
           <span class="meta">As they were at step {asked.steps}</span>
@@ -51,6 +51,6 @@ export function Variables({ session, agentId }: { session: Session; agentId: str
           </dl>
         )}
       </div>
-    </div>
+    </Scroll>
   );
 }

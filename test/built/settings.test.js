@@ -111,7 +111,9 @@ test("a backup has no key, and restores runs, branches, titles, graphs and recor
   await app.press("Rename");
   await app.page.getByLabel("Timeline").fill("1");
   await app.press("Branch from here");
+  await app.page.getByText("Branched at step").waitFor();
   await app.import({ name: "Mine", nodes: [] });
+  await app.status("Saved");
   await app.press("Settings");
   await app.press("Storage");
   const [download] = await Promise.all([app.page.waitForEvent("download"), app.press("Back up")]);
@@ -128,7 +130,9 @@ test("a backup has no key, and restores runs, branches, titles, graphs and recor
   await restore(buffer.subarray(0, -100));
   expect(await other.alert()).toContain("cannot be restored");
   await restore(buffer);
-  await other.status("Added 2 runs, 1 graph and 1 record.");
+  await poll(() => other.page.locator("dialog .callout").innerText()).toContain(
+    "Added 2 runs, 1 graph and 1 record.",
+  );
   await restore(buffer);
   await other.status("Added 0 runs, 0 graphs and 0 records.");
   await other.press("Save");

@@ -1,7 +1,7 @@
 import { truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { strToU8, zipSync } from "fflate";
-import { expect, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import { test } from "../support/built-fixture.js";
 import { outsideFiles } from "../support/outside-data.js";
 import { js } from "../support/scripted.js";
@@ -97,6 +97,55 @@ test("scrubbing runs no code; variables are read at a step; an edited cell makes
   await poll(() => app.runs.count()).toBe(2);
   await app.page.goBack();
   await poll(() => app.answer()).toBe("42");
+});
+
+test("an edited cell's branch is compared with its original, from where they part", async ({ built }) => {
+  const app = await withCells(built, ["var n = 20", "done(n + 1)"]);
+  await app.ask("Count.");
+  await app.answer();
+  await app.page.getByLabel("Timeline").press("ArrowLeft");
+  await app.page.getByText("Step 3 of 4").waitFor();
+  await app.page.getByLabel("Timeline").press("End");
+  await app.press("Edit cell");
+  await app.page.getByLabel("The cell").fill("done(n * 2)");
+  await app.press("Branch and run");
+  await app.page.getByText("Branched at step").waitFor();
+  await app.press("Compare");
+  const side = (name) => app.page.getByRole("region", { name }).innerText();
+  await poll(() => side("This run")).toMatch(/40.*done\(n \* 2\)/s);
+  expect(await side("The other run")).toMatch(/21.*done\(n \+ 1\)/s);
+  expect(await side("The other run")).not.toContain("var n");
+});
+
+test("streaming leaves the scroll position and a selection alone", async ({ built }) => {
+  const app = workbench(await built.open("/dist/site/"));
+  await app.page.setViewportSize({ width: 1000, height: 420 });
+  await app.press("Run the demo");
+  const transcript = app.page.locator(".panel .scroll");
+  await poll(() => transcript.evaluate((list) => list.scrollTop)).toBeGreaterThan(0);
+  await transcript.hover();
+  await app.page.mouse.wheel(0, -5000);
+  await poll(() => transcript.evaluate((list) => list.scrollTop)).toBe(0);
+  await app.page.locator(".entry.query pre").click({ clickCount: 3 });
+  await app.status("Running");
+  await app.status("Completed");
+  const after = await transcript.evaluate((list) => [
+    list.scrollTop,
+    String(list.getRootNode().getSelection()),
+  ]);
+  expect(after).toEqual([0, expect.stringContaining("failed payments")]);
+});
+
+test("an agent uses the tools of an MCP server from the settings", async ({ built }) => {
+  const app = await withCells(built, ["done(await mcp1_get_sum({ a: 2, b: 3 }))"]);
+  await app.press("Settings");
+  await app.press("Tools");
+  await app.press("Add a server");
+  await app.page.getByLabel("URL", { exact: true }).fill(inject("urls").mcp);
+  await app.page.getByLabel("Ask me before").uncheck();
+  await app.press("Save");
+  await app.ask("Add.");
+  expect(await app.answer()).toContain("5");
 });
 
 test("a note reaches the model, and an answer can be forced", async ({ built }) => {

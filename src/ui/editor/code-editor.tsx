@@ -16,6 +16,15 @@ const COLOURS = HighlightStyle.define([
   { tag: tags.comment, color: "var(--muted)" },
 ]);
 
+/** Left to replace coloured text itself, Chrome makes inline styles, which a strict CSP reports. */
+const REPLACING = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data));
+    return true;
+  },
+});
+
 interface Props {
   label: string;
   language: "js" | "json";
@@ -41,6 +50,7 @@ export function CodeEditor({ label, language, text, onInput, numbered }: Props):
         syntaxHighlighting(COLOURS),
         keymap.of([...defaultKeymap, ...historyKeymap]),
         EditorView.lineWrapping,
+        REPLACING,
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, state, transactions }) => {
           if (docChanged && !transactions.some((one) => one.annotation(FROM_OUTSIDE)))

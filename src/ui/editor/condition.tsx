@@ -6,9 +6,10 @@ import { Button, Field, IconButton, Select } from "../controls";
 import { JsonField, Literal } from "./form";
 
 const OPERATORS = {
-  "===": "is",
+  "===": "is exactly",
   "!==": "is not",
-  "==": "is like",
+  "==": "equals",
+  "!=": "differs from",
   ">": "is over",
   ">=": "is at least",
   "<": "is under",
