@@ -107,7 +107,7 @@ function GraphRow({ bench, saved }: { bench: Workbench; saved: SavedGraph }): JS
       noun="graph"
       id={saved.id}
       title={nameOf(saved)}
-      open={() => bench.openGraph(saved.id)}
+      open={async () => bench.edit(await bench.loadGraph(saved.id))}
       rename={rename}
       remove={() => bench.deleteGraph(saved)}
     >

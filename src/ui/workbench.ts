@@ -1,4 +1,4 @@
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import {
   Flow,
   type Graph,
@@ -12,6 +12,7 @@ import {
   type Store,
   type TabloomError,
 } from "../index";
+import { Address, NEW_GRAPH, RECORDS } from "./address";
 import { DEMO_MODEL, DEMO_QUESTION, demoLog } from "./demo";
 import { Draft } from "./draft";
 import { type Example, loadExample } from "./examples";
@@ -41,10 +42,6 @@ interface Screen {
   graph?: OpenGraph;
 }
 
-const RECORDS = "#/records";
-const NEW_GRAPH = "#/graph/new";
-const URL_DELAY_MS = 150;
-
 /** The application's state: what is stored, what is on screen, and the settings. */
 export class Workbench {
   readonly settings;
@@ -59,7 +56,9 @@ export class Workbench {
   readonly notice = signal<Notice | undefined>(undefined);
   readonly settingsOpen = signal(false);
   readonly #store = signal<Store | undefined>(undefined);
-  readonly #opened: Promise<void>;
+  /** Resolves once the store is open, or has failed to. */
+  readonly opened: Promise<void>;
+  readonly #address?: Address;
   readonly #closed = new AbortController();
   /** What Undo does: it brings back all that was deleted while the notice was up. */
   #undos: (() => unknown)[] = [];
@@ -67,16 +66,12 @@ export class Workbench {
   constructor(readonly options: WorkbenchOptions) {
     this.settings = signal(loadSettings(options.storeName));
     this.flows = new Flows(this.settings, this.#store);
-    this.#opened = this.#openStore();
+    this.opened = this.#openStore();
     this.#connect();
     if (!options.ownsUrl) return;
     finishLogin();
-    addEventListener("popstate", () => this.#followUrl(), this.#closed);
-    this.#closed.signal.addEventListener(
-      "abort",
-      effect(() => this.#keepPlace()),
-    );
-    this.#followUrl();
+    this.#address = new Address(this, this.#closed.signal);
+    this.#address.follow();
   }
 
   get store(): Store | undefined {
@@ -109,14 +104,14 @@ export class Workbench {
   }
 
   async ask(): Promise<void> {
-    await Promise.all([this.#opened, this.flows.connected]);
+    await Promise.all([this.opened, this.flows.connected]);
     const run = this.flows.own.value.start(this.draft.query.value, { inputs: this.draft.inputs });
     this.draft.clear();
     await this.show(run).drive();
   }
 
   async runDemo(): Promise<void> {
-    const [log] = await Promise.all([demoLog(), this.#opened]);
+    const [log] = await Promise.all([demoLog(), this.opened]);
     await this.show(
       this.flows.demo.value.start(DEMO_QUESTION, { inputs: { log }, model: DEMO_MODEL }),
     ).drive();
@@ -128,7 +123,7 @@ export class Workbench {
 
   /** Shows a new run of a graph, whose inputs are its own and the files in the task box. */
   async startGraph(graph: Graph, reusing?: string): Promise<Session> {
-    await Promise.all([this.#opened, this.flows.connected]);
+    await Promise.all([this.opened, this.flows.connected]);
     const inputs = { ...(graph.example_inputs as JsonObject), ...this.draft.inputs };
     const reuse = reusing ? await this.load(reusing) : undefined;
     return this.show(this.flows.forGraph(graph).start(graph, { inputs, reuse }));
@@ -136,7 +131,7 @@ export class Workbench {
 
   /** Opens a run's archive or a graph's file. Nothing runs until the person says so. */
   async import(file: File): Promise<void> {
-    await this.#opened;
+    await this.opened;
     if (file.name.toLowerCase().endsWith(".json")) {
       const graph = importGraph(await file.text());
       return this.edit((await this.store?.graphs.save({ graph })) ?? { graph });
@@ -147,7 +142,7 @@ export class Workbench {
   }
 
   async load(id: string): Promise<Run> {
-    await this.#opened;
+    await this.opened;
     const gone = (error?: TabloomError): never => {
       throw !error || error.code === "RUN_NOT_FOUND" ? new Error("That run has been deleted.") : error;
     };
@@ -158,11 +153,11 @@ export class Workbench {
     this.show(await this.load(id));
   }
 
-  async openGraph(id: string): Promise<void> {
-    await this.#opened;
+  async loadGraph(id: string): Promise<SavedGraph> {
+    await this.opened;
     const saved = await this.store?.graphs.get(id);
     if (!saved) throw new Error("That graph has been deleted.");
-    this.edit(saved);
+    return saved;
   }
 
   /** Opens the saved graph that a run came from, or else the run's own copy. */
@@ -192,26 +187,33 @@ export class Workbench {
     const current = this.session.value;
     const session =
       current?.id === run.id ? current : (this.live.value.get(run.id) ?? new Session(this, run));
-    this.#go({ hash: `#/run/${run.id}`, session });
+    this.go({ hash: `#/run/${run.id}`, session });
     return session;
   }
 
   edit(graph: OpenGraph = { graph: { format_version: 1, nodes: [], edges: [] } }): void {
-    this.#go({ hash: graph.id ? `#/graph/${graph.id}` : NEW_GRAPH, graph });
+    this.go({ hash: graph.id ? `#/graph/${graph.id}` : NEW_GRAPH, graph });
   }
 
   /** The graph that was opened has an id now, or another one. */
   noteSaved(opened: OpenGraph, id: string): void {
-    if (this.screen.value.graph === opened)
-      this.#go({ hash: `#/graph/${id}`, graph: opened }, "replaceState");
+    if (this.screen.value.graph === opened) this.go({ hash: `#/graph/${id}`, graph: opened }, "replaceState");
+  }
+
+  go(screen: Screen, how: "pushState" | "replaceState" = "pushState"): void {
+    this.#address?.leaveFor(screen.hash, how);
+    batch(() => {
+      this.screen.value = screen;
+      this.notice.value = undefined;
+    });
   }
 
   goHome(): void {
-    this.#go({ hash: "#/" });
+    this.go({ hash: "#/" });
   }
 
   showRecords(): void {
-    this.#go({ hash: RECORDS });
+    this.go({ hash: RECORDS });
   }
 
   setLive(session: Session, isLive: boolean): void {
@@ -224,45 +226,10 @@ export class Workbench {
   close(): void {
     this.#closed.abort();
     const stopped = Array.from(this.live.value.values(), (session) => session.stop());
-    Promise.all([this.#opened, ...stopped]).then(() => {
+    Promise.all([this.opened, ...stopped]).then(() => {
       this.flows.connect([], Boolean);
       this.store?.close();
     });
-  }
-
-  #go(screen: Screen, how: "pushState" | "replaceState" = "pushState"): void {
-    batch(() => {
-      this.screen.value = screen;
-      this.notice.value = undefined;
-    });
-    if (this.options.ownsUrl && pathOf(location.hash) !== screen.hash) history[how](null, "", screen.hash);
-  }
-
-  #followUrl(): Promise<void> {
-    const { hash } = location;
-    const [, kind, id = ""] = pathOf(hash).split("/");
-    return this.attempt(async () => {
-      if (kind === "run") {
-        const run = await this.load(id);
-        if (location.hash === hash) this.show(run).goTo(new URLSearchParams(hash.split("?")[1]));
-      } else if (kind === "link") {
-        const [{ graphIn }] = await Promise.all([import("./link"), this.#opened]);
-        this.#go({ hash, graph: { graph: graphIn(hash) } });
-      } else if (hash === NEW_GRAPH) await this.#opened.then(() => this.edit());
-      else if (kind === "graph") await this.openGraph(id);
-      else this.screen.value = { hash: pathOf(hash) };
-    });
-  }
-
-  /** Browsers allow only so many changes of the URL a second, so it follows a run's step and selection late. */
-  #keepPlace(): () => void {
-    const { hash, session } = this.screen.value;
-    const query = session?.place.value;
-    const timer = setTimeout(() => {
-      if (session && pathOf(location.hash) === hash)
-        history.replaceState(null, "", query ? `${hash}?${query}` : hash);
-    }, URL_DELAY_MS);
-    return () => clearTimeout(timer);
   }
 
   #connect(): void {
@@ -298,5 +265,3 @@ export class Workbench {
       this.notice.value ??= { text: "This run was deleted in another tab. Going on with it saves it again." };
   }
 }
-
-const pathOf = (hash: string): string => hash.split("?")[0] || "#/";

@@ -19,14 +19,12 @@ const RUNS = {
       type: n < 15 ? "constant" : "historyLog",
       config: { max_entries: 1 },
     }));
-    const edges = nodes
-      .slice(15)
-      .map(({ id }, n) => ({
-        source: `n${n}`,
-        sourceHandle: n < 15 ? "value" : "history",
-        target: id,
-        targetHandle: "entry",
-      }));
+    const edges = nodes.slice(15).map(({ id }, n) => ({
+      source: `n${n}`,
+      sourceHandle: n < 15 ? "value" : "history",
+      target: id,
+      targetHandle: "entry",
+    }));
     const flow = new Flow({ store: await openStore() });
     const { id, events } = await flow.drive(flow.start({ nodes, edges }));
     return [id, events.length];

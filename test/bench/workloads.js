@@ -154,6 +154,36 @@ export const workloads = {
     return async () =>
       check((await flow.run(given, { inputs: { input: range(1000).map(Number) } })).output[999], 1000);
   },
+  async "A conversation of 500 turns"() {
+    const flow = await flowOf(({ messages }) => `${messages.length}`);
+    const nodes = [node("talk", "chat", { prompt: "Count." })];
+    return async () => {
+      let run = flow.start({ nodes, entry: "talk", requiresUserMessage: true });
+      for (const turn of range(500)) run = await flow.send(run, turn);
+      check(run.reply, "1000");
+    };
+  },
+  async "A routed flow of 1,000 hops"() {
+    let hops = 0;
+    const flow = await flowOf(() => JSON.stringify({ n: ++hops }), {
+      limits: { tokens: 1e12, maxHops: 2000, actions: 2000 },
+    });
+    const nodes = [
+      node("count", "prompt", {
+        content: "Count on from {{n}}.",
+        extractionSpec: [{ field: "n", shape: "number" }],
+      }),
+    ];
+    const edges = [
+      {
+        source: "count",
+        target: "count",
+        name: "next",
+        condition: { "<": [{ var: "message.data.n" }, 1000] },
+      },
+    ];
+    return async () => check((await flow.drive(flow.start({ nodes, edges, entry: "count" }))).data.n, 1000);
+  },
   "First answer, QuickJS not yet loaded": turns(2),
   "200 turns": turns(200),
   "2,000 turns": turns(2000),

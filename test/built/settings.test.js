@@ -111,6 +111,7 @@ test("a backup has no key, and restores runs, branches, titles, graphs and recor
   await app.press("Rename");
   await app.page.getByLabel("Timeline").fill("1");
   await app.press("Branch from here");
+  await app.press("Branch anyway");
   await app.page.getByText("Branched at step").waitFor();
   await app.import({ name: "Mine", nodes: [] });
   await app.status("Saved");

@@ -96,6 +96,8 @@ test("scrubbing runs no code; variables are read at a step; an edited cell makes
   expect(await app.answer()).toBe("700");
   await poll(() => app.runs.count()).toBe(2);
   await app.page.goBack();
+  await app.page.getByText("Step 2 of 6").waitFor();
+  await app.page.getByLabel("Timeline").press("End");
   await poll(() => app.answer()).toBe("42");
 });
 

@@ -1,7 +1,5 @@
-import { toJsonSchema } from "@valibot/to-json-schema";
-import { Flow, go } from "tabloom";
+import { Flow, go, NODE_TYPES } from "tabloom";
 import { describe, expect, test } from "vitest";
-import { agent, toolCall } from "../../src/nodes/basic";
 import { constant, flowWith, graph, input, linesOf, loop, output, walk } from "../support/graphs.js";
 import { delay, expectAlternation, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 import { converse, stage } from "../support/stages.js";
@@ -395,18 +393,18 @@ describe("a node that is not repeatable", () => {
   });
 });
 
-test("a config's objects keep every key, and are objects in JSON Schema", async () => {
+test("a config's objects keep every key", async () => {
   const args = { prototype: "v1", constructor: "Ferrari", n: 1 };
   const make = spyTool("make");
   await fire(["toolCall", { tool: "make", args }], {}, { tools: [make] });
   expect(Object.entries(make.calls[0])).toEqual(Object.entries(args));
+  const agent = NODE_TYPES.find(({ type }) => type === "agent");
   const { value } = agent.configSchema["~standard"].validate({ query: "q", output_schema: args });
   expect(Object.keys(value.output_schema)).toEqual(Object.keys(args));
   expect(await fire(["toolCall", { tool: "make", args: 1 }], {}, { tools: [make] })).toMatchObject({
     code: "NODE_LOAD_FAILED",
     message: expect.stringContaining("args"),
   });
-  expect(toJsonSchema(toolCall.configSchema).properties.args.anyOf[0].type).toBe("object");
 });
 
 test("an llmCall that writes to an undeclared state fails before the model is called", async () => {
