@@ -5,7 +5,7 @@ import { Code, LongText } from "./code";
 import { Dot, describeStatus, Scroll, Select } from "./controls";
 import { formatAge, formatCount, plural } from "./format";
 import type { Session } from "./session";
-import { Value, Values } from "./value";
+import { Labelled, Value, Values } from "./value";
 
 const PAGE = 40;
 
@@ -82,14 +82,7 @@ function Branch({
         <Dot tone={tone} /> {status} · {plural(run.steps, "step")} ·{" "}
         {formatCount(run.usage.inputTokens + run.usage.outputTokens)} tokens
       </p>
-      {result !== undefined && (
-        <article class="entry answer">
-          <header>
-            <span class="meta">Result</span>
-          </header>
-          <Value value={result} />
-        </article>
-      )}
+      {result !== undefined && <Labelled kind="answer" label="Result" value={result} />}
       {moments.slice(0, most).map(([title, content], index) => (
         <div class="moment" key={index}>
           <h3 class="meta">{title}</h3>

@@ -49,11 +49,11 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
         </p>
       )}
       {streamed && <Markdown text={streamed.retry ? `Trying again. ${streamed.retry}` : streamed.text} />}
-      <Values values={{ ...outputs, ...(logs && { printed: logs.join("\n") }) }} />
       {status !== "skipped" && (
         <Fold label="Inputs">{() => <Inputs values={inputsOf(session, line)} />}</Fold>
       )}
       {isModelCall.size > 0 && <Exchanges session={session} id={id} />}
+      <Values values={{ ...outputs, ...(logs && { printed: logs.join("\n") }) }} />
       <CallList events={events.filter((event) => !("call" in event && isModelCall.has(event.call ?? -1)))} />
     </>
   );

@@ -10,7 +10,7 @@ import { lazy } from "./lazy";
 import { Rows } from "./rows";
 import type { Session } from "./session";
 import { Span } from "./span";
-import { Value } from "./value";
+import { Labelled } from "./value";
 
 const RunCanvas = lazy(async () => (await import("./canvas/run-canvas")).RunCanvas);
 
@@ -82,14 +82,7 @@ export function Firings({ session }: { session: Session }): JSX.Element {
               {line && <Firing key={line.id} session={session} line={line} />}
               {!line && node && graph && <Unfired session={session} graph={graph} id={node} />}
               {edge && graph && <Carried session={session} graph={graph} id={edge} />}
-              {showsResult && (
-                <article class="entry answer">
-                  <header>
-                    <span class="meta">Result</span>
-                  </header>
-                  <Value value={result} />
-                </article>
-              )}
+              {showsResult && <Labelled kind="answer" label="Result" value={result} />}
             </div>
           </Scroll>
         </section>

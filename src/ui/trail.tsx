@@ -6,7 +6,7 @@ import { Code } from "./code";
 import { Scroll } from "./controls";
 import { asText, plural, preview } from "./format";
 import type { Session } from "./session";
-import { Value } from "./value";
+import { Labelled } from "./value";
 
 const MAX_SHOWN = 200;
 
@@ -35,12 +35,11 @@ export function Trail({ session }: { session: Session }): JSX.Element {
           </article>
         )}
         {result !== undefined && (
-          <article class="entry answer">
-            <header>
-              <span class="meta">Result{curNodeUrn && `, written to ${curNodeUrn}`}</span>
-            </header>
-            <Value value={result} />
-          </article>
+          <Labelled
+            kind="answer"
+            label={curNodeUrn ? `Result, written to ${curNodeUrn}` : "Result"}
+            value={result}
+          />
         )}
       </div>
     </Scroll>

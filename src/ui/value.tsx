@@ -22,18 +22,36 @@ export function Value({ value }: { value: Json }): JSX.Element {
   return typeof value === "string" ? <LongText text={value} /> : <Code text={asText(value)} />;
 }
 
-/** Values by name, a card each. */
+/** Values by name, a card each. A text that goes by several names is shown once. */
 export function Values({ values }: { values: Record<string, Json> }): JSX.Element {
+  const groups = Map.groupBy(Object.entries(values), ([name, value]) =>
+    typeof value === "string" && value ? value : [name],
+  );
   return (
     <>
-      {Object.entries(values).map(([name, value]) => (
-        <article class="entry output" key={name}>
-          <header>
-            <span class="meta">{name}</span>
-          </header>
-          <Value value={value} />
-        </article>
-      ))}
+      {Array.from(groups.values(), (same) => {
+        const label = same.map(([name]) => name).join(", ");
+        return <Labelled key={label} kind="output" label={label} value={same[0]?.[1] ?? null} />;
+      })}
     </>
+  );
+}
+
+export function Labelled({
+  kind,
+  label,
+  value,
+}: {
+  kind: "output" | "answer";
+  label: string;
+  value: Json;
+}): JSX.Element {
+  return (
+    <article class={`entry ${kind}`}>
+      <header>
+        <span class="meta">{label}</span>
+      </header>
+      <Value value={value} />
+    </article>
   );
 }

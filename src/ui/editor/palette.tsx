@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { submitting } from "../controls";
+import { submitting, TextInput } from "../controls";
 import { PALETTE, type Piece } from "./catalog";
 
 export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {
@@ -20,12 +20,12 @@ export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {
   }
   return (
     <form class="palette" aria-label="Palette" onSubmit={submitting(() => query && best && add(best))}>
-      <input
+      <TextInput
         type="search"
         aria-label="Find a node"
         placeholder="Find a node"
         value={query}
-        onInput={({ currentTarget }) => setQuery(currentTarget.value)}
+        onText={setQuery}
       />
       {groups.map(({ title, pieces }) => [
         <h2 key={title}>{title}</h2>,
