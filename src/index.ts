@@ -8,7 +8,7 @@ export type { Schedule } from "./flow/schedule";
 export type { Update } from "./flow/updates";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format";
 export { importGraph } from "./graph/import";
-export { isWellFormed, kindOfEdge, type NodeOutline, type Outline } from "./graph/outline";
+export { isWellFormed, kindOfEdge, type NodeOutline, nameOfEdge, type Outline } from "./graph/outline";
 export type { Problem } from "./graph/problems";
 export { tryCondition } from "./graph/routing";
 export type { ModelConfig, Provider } from "./model/config";

@@ -17,7 +17,7 @@ import { type Records, recordsInMemory } from "../store/records";
 import { Toolbox } from "../tools/toolbox";
 import { toDataUrl } from "./attachments";
 import type { Host, Prompts } from "./host";
-import { DEFAULT_MODEL, Models } from "./models";
+import { DEFAULT_MODEL, Models, offerReplies } from "./models";
 import {
   type Bounds,
   boundsOf,
@@ -87,7 +87,7 @@ export class Flow implements Prompts {
   start(task: string | Graph, options: StartOptions = {}): Run {
     checkOptions("start", options);
     const journal = begin(this.#host, this.#bounds, task, options);
-    if (options.reuse) this.#host.models.offer(journal, this.exchanges(options.reuse));
+    if (options.reuse) offerReplies(journal, this.exchanges(options.reuse));
     return new Run(journal);
   }
 

@@ -15,10 +15,19 @@ export type Question = Omit<ModelRequest, "signal" | "onToken" | "tools"> &
 
 type Answer = ClientReply & NonNullable<Exchange["reply"]>;
 
+const reusable = new WeakMap<Journal, Map<string, Exchange[]>>();
+
+/** Lets a run take each of these replies once, in whichever Flow, in place of a call that asks the same model the same. */
+export function offerReplies(journal: Journal, exchanges: Exchange[]): void {
+  reusable.set(
+    journal,
+    Map.groupBy(exchanges, ({ request, reply }) => keyOf(reply?.model, request)),
+  );
+}
+
 /** A Flow's models by name. Every model call goes through `ask`, and so past the run's budget. */
 export class Models {
   readonly #clients = new Map<string, ModelClient>();
-  readonly #reusable = new WeakMap<Journal, Map<string, Exchange[]>>();
 
   constructor(
     sources: [name: string, source: ModelSource][],
@@ -41,17 +50,9 @@ export class Models {
     );
   }
 
-  /** Lets a run take each of these replies once, in place of a call that asks the same model the same. */
-  offer(journal: Journal, exchanges: Exchange[]): void {
-    this.#reusable.set(
-      journal,
-      Map.groupBy(exchanges, ({ request, reply }) => keyOf(reply?.model, request)),
-    );
-  }
-
   async ask({ journal, signal }: Task, name: string, { isQuery, ...question }: Question): Promise<Answer> {
     const client = this.client(name);
-    const earlier = this.#reusable.get(journal)?.get(keyOf(client.modelId, question))?.shift()?.reply;
+    const earlier = reusable.get(journal)?.get(keyOf(client.modelId, question))?.shift()?.reply;
     if (earlier)
       return {
         ...earlier,

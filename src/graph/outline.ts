@@ -42,9 +42,13 @@ export function outlineOf({ problems, nodes }: Compiled): Outline {
   return { problems, nodes: new Map(outlines) };
 }
 
+export function nameOfEdge(edge: GraphEdge, source?: GraphNode): string {
+  return routingName(edge, source?.loc || edge.source);
+}
+
 export function kindOfEdge(edge: GraphEdge, source?: GraphNode): "wire" | "route" | "reference" {
   if (edge.sourceHandle || edge.targetHandle) return "wire";
-  return isRouting(routingName(edge, source?.loc || edge.source)) ? "route" : "reference";
+  return isRouting(nameOfEdge(edge, source)) ? "route" : "reference";
 }
 
 const ShapeSchema = v.looseObject({

@@ -1,5 +1,5 @@
 /** The first and last `limit / 2` characters of a text. Half of a surrogate pair is never left behind. */
-export function ends(text: string, limit: number): [head: string, tail: string] {
+function ends(text: string, limit: number): [head: string, tail: string] {
   const half = limit >> 1;
   return [
     text.slice(0, half).replace(/[\ud800-\udbff]$/, ""),

@@ -37,7 +37,9 @@ export function scriptedModelOf(scripted: unknown): ModelFunction {
   const rulesOf = new Map(Object.entries(scripted as Record<string, Rule[]>));
   return async (request) => {
     const prompt = request.messages.at(-1)?.content.toLowerCase() ?? "";
-    const rule = rulesOf.get(request.agentId)?.find(({ when = "" }) => prompt.includes(when.toLowerCase()));
+    const rule = (rulesOf.get(request.agentId) ?? rulesOf.get(request.agentId.replace(/^.*__/, "")))?.find(
+      ({ when = "" }) => prompt.includes(when.toLowerCase()),
+    );
     if (!rule) throw new Error("The scripted model has no reply to this.");
     return { text: await stream(rule.reply ?? "", request), toolCalls: rule.toolCalls };
   };

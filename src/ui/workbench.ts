@@ -124,7 +124,7 @@ export class Workbench {
   /** Shows a new run of a graph, whose inputs are its own and the files in the task box. */
   async startGraph(graph: Graph, reusing?: string): Promise<Session> {
     await Promise.all([this.opened, this.flows.connected]);
-    const inputs = { ...(graph.example_inputs as JsonObject), ...this.draft.inputs };
+    const inputs = { ...this.draft.inputs, ...(graph.example_inputs as JsonObject) };
     const reuse = reusing ? await this.load(reusing) : undefined;
     return this.show(this.flows.forGraph(graph).start(graph, { inputs, reuse }));
   }

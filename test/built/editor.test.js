@@ -194,6 +194,60 @@ test("an unknown type gets a stand-in and an unknown model is mapped, with all o
   ]);
 });
 
+test("renaming, deleting and cutting keep routes, grants and the entry; an ungroup that would lose a setting is refused", async ({
+  built,
+}) => {
+  const app = await open(built, {
+    entry: "a",
+    nodes: [
+      ...["a", "b", "spare"].map((id) => ({ id, type: "constant" })),
+      { id: "g", type: "composite", subgraph: { maxAgentRounds: 2, nodes: [{ id: "x", type: "constant" }] } },
+    ],
+    edges: [{ source: "a", target: "b", loc: "a:next" }],
+    containers: [{ id: "box", states: {} }],
+    access_grants: [{ node_id: "g__x", container_id: "box" }],
+  });
+  for (const [from, to] of [
+    ["a", "z"],
+    ["g", "h"],
+  ]) {
+    await app.select(from);
+    await app.type("Id", to);
+    await app.page.keyboard.press("Enter");
+  }
+  await app.press("Ungroup");
+  expect(await app.alert()).toContain("maxAgentRounds");
+  await app.select("spare");
+  for (const keys of ["Delete", "ControlOrMeta+a", "ControlOrMeta+x", "ControlOrMeta+v"])
+    await app.page.keyboard.press(keys);
+  await app.selectEdge("route from z to b");
+  expect(await app.stored()).toMatchObject([{ entry: "z", access_grants: [{ node_id: "h__x" }] }]);
+});
+
+test("an example still runs with its model node renamed, its replies are reused, and undo outlasts the run", async ({
+  built,
+}) => {
+  const app = await open(built, example("react"));
+  await app.select("think");
+  await app.type("Id", "ponder");
+  await app.page.keyboard.press("Enter");
+  for (const button of ["Run", "Run, reusing replies"]) {
+    await app.press(button);
+    expect(await result(app)).toEqual({ answer: "About 6.6 times." });
+    expect(await app.page.getByText("0 tokens", { exact: true }).count()).toBe(button === "Run" ? 0 : 1);
+    await app.press("Edit graph");
+  }
+  await app.press("Undo");
+  await app.node("think").waitFor();
+});
+
+test("a graph whose values the forms cannot show opens as JSON", async ({ built }) => {
+  const app = await open(built, {
+    nodes: [{ id: "a", type: "note", config: { markdown: { toString: 1 } } }],
+  });
+  expect(await app.page.getByLabel("The graph's JSON").innerText()).toContain("toString");
+});
+
 test("a broken file is refused with the place, a misshapen one opens as JSON, and half-typed JSON outlasts a reload", async ({
   built,
 }) => {

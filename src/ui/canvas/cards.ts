@@ -30,7 +30,8 @@ export const isPivot = ({ type }: GraphNode): boolean => type === "iterIn" || ty
 export const titleOf = ({ id, label }: GraphNode): string => label || id;
 
 export function portNameOf({ type, config }: GraphNode): string {
-  return String(config?.portName ?? (type === "graphIn" ? "input" : "output"));
+  if (typeof config?.portName === "string") return config.portName;
+  return type === "graphIn" ? "input" : "output";
 }
 
 export function cardsOf({ nodes, edges }: Graph, outline: Outline): Card[] {

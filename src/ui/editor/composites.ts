@@ -1,9 +1,21 @@
 // Grouping and ungrouping. Neither changes what a graph does, and where one would, it refuses.
-import { type Graph, type GraphEdge, type GraphNode, kindOfEdge } from "../../index";
+import { type Graph, type GraphEdge, type GraphNode, kindOfEdge, NODE_TYPES } from "../../index";
 import { portNameOf } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
 import { freeName, idsOf, type Keys, merged, restricted } from "./edits";
 
+/** What a subgraph may set for the model nodes in it. */
+const SETTINGS = [
+  "responseMode",
+  "outputSchema",
+  "maxAgentRounds",
+  "llmTimeoutMs",
+  "emptyHistorySeed",
+  "emptyResponseRecovery",
+];
+
+const isModel = (node: GraphNode): boolean =>
+  NODE_TYPES.some(({ type, isModel }) => isModel && type === node.type);
 const isWire = (edge: GraphEdge): boolean => kindOfEdge(edge) === "wire";
 const isPort = ({ type }: GraphNode): boolean => type === "graphIn" || type === "graphOut";
 
@@ -17,6 +29,11 @@ export function grouped(graph: Graph, chosen: Keys): [Graph, id: string] {
   if (!crossing.every(isWire) || inside.has(graph.entry ?? ""))
     throw new Error(
       "A routing or reference edge, or the graph's entry, leads across the selection's border. Select both ends, or neither.",
+    );
+
+  if (graph.entry && members.some(isModel))
+    throw new Error(
+      "In a graph with an entry, model nodes wait for a token. In a composite they would start by themselves.",
     );
 
   const id = freeName("group", idsOf(graph));
@@ -69,6 +86,15 @@ export function ungrouped(graph: Graph, { id, position, subgraph }: GraphNode): 
   if (inner.containers?.some((one) => graph.containers?.some((own) => own?.id === one?.id)))
     throw new Error("A container in this composite has the id of one outside it. Rename one first.");
 
+  const setting = SETTINGS.find(
+    (name) => inner[name] != null && JSON.stringify(inner[name]) !== JSON.stringify(graph[name]),
+  );
+  if (setting) throw new Error(`This composite sets "${setting}" for its own nodes, which would lose it.`);
+  if (graph.entry && inner.nodes.some(isModel))
+    throw new Error(
+      "In a graph with an entry, this composite's model nodes would wait for a token that never comes.",
+    );
+
   const body = { ...inner, ...restricted(inner, idsOf(inner).difference(ports)) };
   body.nodes = body.nodes.map((node) =>
     node.type === "iterIn" && inner.step_budget
@@ -94,9 +120,11 @@ export function ungrouped(graph: Graph, { id, position, subgraph }: GraphNode): 
     );
   });
   // What was said of the composite holds for each of its nodes.
-  const grants = (graph.access_grants ?? [])
-    .filter((grant) => grant?.node_id === id)
-    .flatMap((grant) => Array.from(names.values(), (node_id) => ({ ...grant, node_id })));
+  const grants = (graph.access_grants ?? []).flatMap((grant) =>
+    [...names]
+      .filter(([old]) => [id, `${id}__${old}`].includes(grant?.node_id))
+      .map(([, node_id]) => ({ ...grant, node_id })),
+  );
   return tidied({
     ...whole,
     edges: [...(whole.edges ?? []), ...wires],

@@ -8,6 +8,8 @@ import { type Keys, withNodes } from "./edits";
 
 const MAX_UNDO = 200;
 
+const latest = new WeakMap<Workbench, GraphDocument>();
+
 /** The graph in the editor: its past, the level and selection that are open, and its saving. */
 export class GraphDocument {
   readonly graph;
@@ -36,9 +38,23 @@ export class GraphDocument {
   #saved: Promise<void> = Promise.resolve();
   #isDue = false;
 
-  constructor(
+  /** The last document is kept, so that a look at its run loses neither its past nor what could not be saved. */
+  static open(bench: Workbench, opened: OpenGraph): GraphDocument {
+    const kept = latest.get(bench);
+    const isCurrent =
+      kept &&
+      opened.id &&
+      kept.#place.id === opened.id &&
+      (kept.#place.revision ?? 0) >= (opened.revision ?? 0);
+    const doc = isCurrent ? kept : new GraphDocument(bench, opened);
+    doc.opened = opened;
+    latest.set(bench, doc);
+    return doc;
+  }
+
+  private constructor(
     readonly bench: Workbench,
-    private readonly opened: OpenGraph,
+    private opened: OpenGraph,
   ) {
     const { graph, typed, lastRun, ...place } = opened;
     this.graph = signal(graph as Graph);
@@ -80,7 +96,7 @@ export class GraphDocument {
 
   undo(from = this.past, to = this.future): void {
     const graph = from.value.at(-1);
-    if (!graph) return;
+    if (!graph || this.typed.value !== undefined) return;
     batch(() => {
       [from.value, to.value] = [from.value.slice(0, -1), [...to.value, this.graph.value]];
       this.#show(graph);
@@ -119,7 +135,7 @@ export class GraphDocument {
       const saved = id === this.#place.id && (await store.graphs.get(id).catch(() => undefined));
       if (!saved || this.saving.value !== "Saved" || saved.revision <= (this.#place.revision ?? 0)) return;
       batch(() => {
-        this.past.value = [...this.past.value, this.graph.value];
+        [this.past.value, this.future.value] = [[...this.past.value, this.graph.value], []];
         this.#show(saved.graph as Graph);
         [this.typed.value, this.lastRun.value, this.#place] = [saved.typed, saved.lastRun, placeOf(saved)];
       });

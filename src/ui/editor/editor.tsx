@@ -1,6 +1,6 @@
 import { Braces, History, Play, Recycle, Redo2, Share2, Undo2, WandSparkles, Workflow } from "lucide-preact";
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useState } from "preact/hooks";
 import { importGraph } from "../../index";
 import { MAX_DRAWN } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
@@ -15,17 +15,26 @@ import { Stage } from "./stage";
 import { AS_JSON } from "./typed";
 
 export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph }): JSX.Element {
-  const [doc] = useState(() => new GraphDocument(bench, opened));
+  const [doc] = useState(() => GraphDocument.open(bench, opened));
   const [wantsJson, setWantsJson] = useState(opened.typed !== undefined);
   const [sharing, setSharing] = useState(false);
   const [fitted, setFitted] = useState(0);
   const graph = doc.graph.value;
   const { problems } = doc.outline.value;
   const lastRun = bench.library.runs.value.find(({ id }) => id === doc.lastRun.value)?.id;
-  const needsJson = !doc.isDrawable.value || doc.typed.value !== undefined || graph.nodes.length > MAX_DRAWN;
+  const [undrawable, redraw] = useErrorBoundary();
+  const isTyping = doc.typed.value !== undefined;
+  const needsJson =
+    Boolean(undrawable) || !doc.isDrawable.value || isTyping || graph.nodes.length > MAX_DRAWN;
   const isJson = wantsJson || needsJson;
-  const canRun = problems.length === 0 && graph.nodes.length > 0 && doc.typed.value === undefined;
+  const canRun = problems.length === 0 && graph.nodes.length > 0 && !isTyping;
   useEffect(() => doc.watch(), []);
+  useEffect(() => (undrawable ? () => redraw() : undefined), [graph, undrawable]);
+  useEffect(() => {
+    const warn = (event: Event): unknown => doc.saving.value === "Not saved" && event.preventDefault();
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, []);
   useEffect(() => void (needsJson && setWantsJson(true)), [needsJson]);
 
   const run = (reuse?: string) => (): Promise<void> =>
@@ -53,6 +62,7 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
           <input
             aria-label="The graph's name"
             placeholder="Untitled graph"
+            disabled={isTyping}
             value={graph.name ?? ""}
             onInput={({ currentTarget }) => doc.replace({ ...graph, name: currentTarget.value }, "name")}
           />
@@ -69,13 +79,13 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
           <IconButton
             label="Undo"
             icon={Undo2}
-            disabled={doc.past.value.length === 0}
+            disabled={isTyping || doc.past.value.length === 0}
             onClick={() => doc.undo()}
           />
           <IconButton
             label="Redo"
             icon={Redo2}
-            disabled={doc.future.value.length === 0}
+            disabled={isTyping || doc.future.value.length === 0}
             onClick={() => doc.redo()}
           />
           <IconButton

@@ -1,5 +1,5 @@
 // Changes to one level of a graph. Each gives a new graph, and keeps the fields that it does not know.
-import { type Graph, type GraphEdge, type GraphNode, kindOfEdge } from "../../index";
+import { type Graph, type GraphEdge, type GraphNode, kindOfEdge, nameOfEdge } from "../../index";
 import { type End, idOfEdge, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
 
 export type Keys = ReadonlySet<string>;
@@ -27,36 +27,62 @@ export function withEdge(graph: Graph, id: string, change: Partial<GraphEdge>): 
   };
 }
 
+/**
+ * A graph's own fields that name its nodes, under the ids that `to` gives. What it gives none for is left out.
+ * A grant or a script may also name a node inside a composite.
+ */
+function mentions(graph: Graph, to: (id: string) => string | undefined): Partial<Graph> {
+  const { entry, workers, access_grants, historySpaces, scripted } = graph;
+  const ids = idsOf(graph);
+  const deepTo = (name: string): string | undefined => {
+    const outer = ids.has(name) ? name : ids.values().find((id) => name.startsWith(`${id}__`));
+    return outer === undefined ? to(name) : to(outer)?.concat(name.slice(outer.length));
+  };
+  const rekeyed = <Value>(table: Record<string, Value>, keyOf: typeof to): Record<string, Value> =>
+    Object.fromEntries(
+      Object.entries(table).flatMap(([id, value]) => (keyOf(id) ? [[keyOf(id), value]] : [])),
+    );
+  return {
+    entry: entry && to(entry),
+    workers: workers?.flatMap((id) => to(id) ?? []),
+    historySpaces: historySpaces && rekeyed(historySpaces, to),
+    access_grants: access_grants?.flatMap((grant) => {
+      const node_id = typeof grant?.node_id === "string" && deepTo(grant.node_id);
+      return node_id ? { ...grant, node_id } : [];
+    }),
+    scripted: scripted && rekeyed(Object(scripted), (id) => deepTo(id) ?? id),
+  };
+}
+
 /** Gives nodes other ids, wherever the graph names them. */
 export function renamed(graph: Graph, names: ReadonlyMap<string, string>): Graph {
   const to = (id: string): string => names.get(id) ?? id;
-  const { edges, entry, workers, access_grants, historySpaces } = graph;
-  return {
-    ...withNodes(graph, (node) => ({
-      id: to(node.id),
-      ...(isPivot(node) && { config: { ...node.config, pairedWith: to(String(node.config?.pairedWith)) } }),
-    })),
-    edges: edges?.map((edge) => ({ ...edge, source: to(edge.source), target: to(edge.target) })),
-    entry: entry && to(entry),
-    workers: workers?.map(to),
-    access_grants: (access_grants ?? undefined)?.map((grant) => ({ ...grant, node_id: to(grant?.node_id) })),
-    historySpaces:
-      historySpaces &&
-      Object.fromEntries(Object.entries(historySpaces).map(([id, space]) => [to(id), space])),
-  };
+  const edges = graph.edges?.map((edge) => ({
+    ...edge,
+    // A name that comes from a `loc` depends on the source's id.
+    ...(edge.loc && {
+      name: nameOfEdge(
+        edge,
+        graph.nodes.find(({ id }) => id === edge.source),
+      ),
+    }),
+    source: to(edge.source),
+    target: to(edge.target),
+  }));
+  const { nodes } = withNodes(graph, (node) => ({
+    id: to(node.id),
+    ...(isPivot(node) && { config: { ...node.config, pairedWith: to(node.config?.pairedWith as string) } }),
+  }));
+  return { ...graph, nodes, edges, ...mentions(graph, to) };
 }
 
 /** Only these nodes, with the edges among them and what the graph says of them. */
 export function restricted(graph: Graph, ids: Keys): Graph {
-  const { nodes, edges, entry, workers, access_grants, historySpaces } = graph;
+  const { scripted: _, ...said } = mentions(graph, (id) => (ids.has(id) ? id : undefined));
   return {
-    nodes: nodes.filter(({ id }) => ids.has(id)),
-    edges: edges?.filter(({ source, target }) => ids.has(source) && ids.has(target)),
-    entry: entry && ids.has(entry) ? entry : undefined,
-    workers: workers?.filter((id) => ids.has(id)),
-    access_grants: access_grants?.filter((grant) => ids.has(grant?.node_id)),
-    historySpaces:
-      historySpaces && Object.fromEntries(Object.entries(historySpaces).filter(([id]) => ids.has(id))),
+    ...said,
+    nodes: graph.nodes.filter(({ id }) => ids.has(id)),
+    edges: graph.edges?.filter(({ source, target }) => ids.has(source) && ids.has(target)),
   };
 }
 
@@ -92,6 +118,7 @@ export function merged(
   const containers = added.containers?.filter((one) => !graph.containers?.some((own) => own?.id === one?.id));
   const whole = {
     ...graph,
+    entry: graph.entry ?? added.entry,
     nodes: [...graph.nodes, ...added.nodes],
     edges: joined(
       graph.edges,

@@ -164,6 +164,11 @@ function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
               onChange={(value) => set({ example_inputs: { ...inputs, [name]: value } })}
             />
           ))}
+          {doc.bench.draft.files.value.length > 0 && (
+            <p class="hint">
+              Also the files in the task box: {Object.keys(doc.bench.draft.inputs).join(", ")}
+            </p>
+          )}
           <details>
             <summary>As JSON</summary>
             <JsonField

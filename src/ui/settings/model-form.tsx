@@ -1,6 +1,6 @@
 import { List, LogIn, PlugZap } from "lucide-preact";
 import type { JSX } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { listModels, type Provider, testModel } from "../../index";
 import { Button, Field, Select, TextInput } from "../controls";
 import { plural } from "../format";
@@ -17,11 +17,12 @@ interface Props {
 export function ModelForm({ model, canLogIn, onChange }: Props): JSX.Element {
   const [report, attempt] = useReport();
   const [offered, setOffered] = useState<string[]>([]);
-  const [closed] = useState(() => new AbortController());
   const listId = useId();
   const { provider, baseUrl, apiKey } = model;
   const isLocal = provider === "openai-compatible";
-  useEffect(() => () => closed.abort(), []);
+  // A login that is still open must not put its key in another provider's box.
+  const closed = useMemo(() => new AbortController(), [provider]);
+  useLayoutEffect(() => () => closed.abort(), [closed]);
 
   const list = attempt(async () => {
     const names = await listModels(configOf(model));
