@@ -24,7 +24,7 @@ export function pairPivots(nodes: ReadonlyMap<string, PlanNode>, problems: Probl
     } else if (node.type === ITER_IN) {
       if (node.incoming.length === 0) {
         problems.add(
-          `The iterIn "${node.id}" has no edge into it, and never starts by itself. Wire a value to an init_ handle.`,
+          `The iterIn "${node.id}" has no edge into it, and never starts by itself. Wire a first value to one of its inputs.`,
           place,
         );
       }

@@ -42,6 +42,10 @@ export class Address {
         return () => bench.show(run).goTo(new URLSearchParams(hash.split("?")[1]));
       }
       if (hash === NEW_GRAPH) return () => bench.edit();
+      if (kind === "edit") {
+        const screen = await bench.editorOf(await bench.load(id));
+        return () => bench.go(screen, "replaceState");
+      }
       if (kind === "link") {
         const graph = (await import("./link")).graphIn(hash);
         return () => bench.go({ hash, graph: { graph } });

@@ -39,7 +39,9 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
     const isJson = /\.json$/i.test(first.name);
     if (files.length === 1 && (/\.zip$/i.test(first.name) || (isJson && (graph || (await isGraph(first))))))
       return bench.attempt(() => bench.import(first));
-    bench.goHome();
+    if (graph)
+      bench.notice.value = { text: "The file is in the task box, and so an input of this graph's runs." };
+    else bench.goHome();
     if (session)
       bench.notice.value = {
         text: "A run keeps the inputs that it began with, so the file went to a new task.",
@@ -87,10 +89,12 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
 
 /** Any other JSON file is one to ask about. */
 async function isGraph(file: File): Promise<boolean> {
+  const text = file.size < MAX_SNIFFED_BYTES ? await file.text() : "";
   try {
-    return file.size < MAX_SNIFFED_BYTES && isWellFormed(importGraph(await file.text()));
+    return isWellFormed(importGraph(text));
   } catch {
-    return false;
+    // One that is broken gets the message about where.
+    return text.includes('"nodes"') && text.includes('"sourceHandle"');
   }
 }
 

@@ -32,15 +32,24 @@ export async function loadExample({ file }: Example): Promise<Graph> {
   return importGraph(await response.text());
 }
 
-/** The model that a graph's `scripted` field describes: for each node, the first of its rules that fits. */
-export function scriptedModelOf(scripted: unknown): ModelFunction {
-  const rulesOf = new Map(Object.entries(scripted as Record<string, Rule[]>));
+/** The rules in each node's `scripted` field, by the id that a run knows the node by. */
+function scriptsOf({ nodes }: Graph, prefix = ""): [string, Rule[]][] {
+  return nodes.flatMap(({ id, type, scripted, subgraph }) =>
+    subgraph
+      ? scriptsOf(subgraph, type === "map" ? "" : `${prefix}${id}__`)
+      : [[prefix + id, (scripted ?? []) as Rule[]]],
+  );
+}
+
+/** A scripted graph's model: for each node, the first of its rules that fits. */
+export function scriptedModelOf(graph: Graph): ModelFunction {
   return async (request) => {
     const prompt = request.messages.at(-1)?.content.toLowerCase() ?? "";
-    const rule = (rulesOf.get(request.agentId) ?? rulesOf.get(request.agentId.replace(/^.*__/, "")))?.find(
-      ({ when = "" }) => prompt.includes(when.toLowerCase()),
-    );
-    if (!rule) throw new Error("The scripted model has no reply to this.");
+    const rule = new Map(scriptsOf(graph))
+      .get(request.agentId)
+      ?.find(({ when = "" }) => prompt.includes(when.toLowerCase()));
+    if (!rule)
+      throw new Error('The scripted model has no reply to this. In the editor, choose "Use my models".');
     return { text: await stream(rule.reply ?? "", request), toolCalls: rule.toolCalls };
   };
 }

@@ -5,6 +5,7 @@ import {
   FILE_TOOLS,
   Flow,
   type FlowOptions,
+  type Graph,
   type McpConnection,
   type Run,
   type Store,
@@ -45,10 +46,10 @@ export class Flows {
     private readonly store: ReadonlySignal<Store | undefined>,
   ) {}
 
-  forGraph({ scripted }: Record<string, unknown>): Flow {
-    if (!(scripted instanceof Object)) return this.own.value;
-    const flow = this.#scripted.get(scripted) ?? this.#make({ model: scriptedModelOf(scripted) });
-    this.#scripted.set(scripted, flow);
+  forGraph(graph: Record<string, unknown>): Flow {
+    if (!graph.scripted) return this.own.value;
+    const flow = this.#scripted.get(graph) ?? this.#make({ model: scriptedModelOf(graph as Graph) });
+    this.#scripted.set(graph, flow);
     return flow;
   }
 
@@ -92,5 +93,5 @@ export class Flows {
 
 export function isScripted(run: Run): boolean {
   const [first] = run.events;
-  return first?.type === "user_query" ? first.model === DEMO_MODEL : run.graph?.scripted instanceof Object;
+  return first?.type === "user_query" ? first.model === DEMO_MODEL : Boolean(run.graph?.scripted);
 }

@@ -98,7 +98,7 @@ function Header({ session }: { session: Session }): JSX.Element {
           <Button
             label="Edit graph"
             icon={Pencil}
-            onClick={() => bench.attempt(() => bench.editGraphOf(run))}
+            onClick={() => bench.attempt(async () => bench.go(await bench.editorOf(run)))}
           />
         )}
         {!run.settings.recordedBy && <Controls session={session} />}

@@ -160,12 +160,14 @@ export class Workbench {
     return saved;
   }
 
-  /** Opens the saved graph that a run came from, or else the run's own copy. */
-  async editGraphOf({ id, origin, graph = {} }: Run): Promise<void> {
+  /** The editor on the saved graph that a run came from, or else on the run's own copy. */
+  async editorOf({ id, origin, graph = {} }: Run): Promise<Screen> {
     const saved = (await this.store?.graphs.list())?.find(
       ({ lastRun }) => lastRun && [id, origin?.id].includes(lastRun),
     );
-    this.edit(saved ?? { graph, lastRun: id });
+    return saved
+      ? { hash: `#/graph/${saved.id}`, graph: saved }
+      : { hash: `#/edit/${id}`, graph: { graph, lastRun: id } };
   }
 
   async delete({ id, title }: RunSummary): Promise<void> {

@@ -241,6 +241,24 @@ test("an example still runs with its model node renamed, its replies are reused,
   await app.node("think").waitFor();
 });
 
+test("an example's editor outlasts a reload, unfinished JSON a look elsewhere, and its script an ungrouping", async ({
+  built,
+}) => {
+  const app = editor(await built.open("/dist/site/"));
+  await app.page.getByRole("button", { name: "Reflect and retry" }).click();
+  const before = await result(app);
+  await app.press("Edit graph");
+  await app.type("Limits", '{"maxHops": 1,');
+  await app.select("episode");
+  await app.page.locator(".react-flow__pane").click({ position: { x: 100, y: 10 } });
+  expect(await app.field("Limits").innerText()).toBe('{"maxHops": 1,');
+  await app.page.reload();
+  await app.select("episode");
+  await app.press("Ungroup");
+  await app.press("Run");
+  expect(await result(app)).toEqual(before);
+});
+
 test("a graph whose values the forms cannot show opens as JSON", async ({ built }) => {
   const app = await open(built, {
     nodes: [{ id: "a", type: "note", config: { markdown: { toString: 1 } } }],

@@ -11,7 +11,7 @@ test("the quote survives a reload between turns and one in mid-round, and repeat
   // The car's stage also looks the car up, after which its round hangs once, in a second look-up.
   graph.nodes[1].config.tools.push("look_up");
   const lookUps = ["price", "recalls"].map((what) => ({ name: "look_up", args: { what } }));
-  graph.scripted.car[0].toolCalls.push(...lookUps);
+  graph.nodes[1].scripted[0].toolCalls.push(...lookUps);
 
   const calls = [];
   await built.context.exposeFunction("called", (what) =>
@@ -26,9 +26,11 @@ test("the quote survives a reload between turns and one in mid-round, and repeat
         const { Flow, openStore } = await load();
         async function model({ agentId, messages }) {
           await called(`${agentId} ${messages.length}`);
-          const { reply = "", toolCalls } = graph.scripted[agentId].find(({ when = "" }) =>
-            messages.at(-1).content.toLowerCase().includes(when.toLowerCase()),
-          );
+          const { reply = "", toolCalls } = graph.nodes
+            .find(({ id }) => id === agentId)
+            .scripted.find(({ when = "" }) =>
+              messages.at(-1).content.toLowerCase().includes(when.toLowerCase()),
+            );
           return { text: reply, toolCalls };
         }
         const store = await openStore("test");

@@ -26,7 +26,7 @@ import {
 
 const NODE_SHAPES = { card: CardNode, region: RegionNode };
 const EDGE_SHAPES = { link: LinkEdge };
-export const FIT = { maxZoom: 1, minZoom: 0.45, padding: 0.08 };
+export const FIT = { maxZoom: 1, minZoom: 0.35, padding: 0.05 };
 
 export type Viewport = ReactFlowInstance<CardShape | RegionShape, EdgeShape>;
 

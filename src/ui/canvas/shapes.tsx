@@ -60,7 +60,9 @@ export function CardNode({ data: { card, marks }, isConnectable }: NodeProps<Car
             isConnectable={isConnectable}
             title={{ token: "Routing edge", new: "New port", wire: `${port}: ${type ?? "any"}` }[kind]}
           />
-          <span class="title">{{ token: "", new: "+", wire: `${port}${required ? " *" : ""}` }[kind]}</span>
+          <span class="title">
+            {{ token: "", new: "+", wire: `${port}${required ? " *" : ""}`.replace(/^iterout_/, "↻ ") }[kind]}
+          </span>
         </div>
       );
     });

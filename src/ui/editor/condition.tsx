@@ -6,14 +6,14 @@ import { Button, Field, IconButton, Select } from "../controls";
 import { JsonField, Literal } from "./form";
 
 const OPERATORS = {
-  "===": "is exactly",
+  "===": "is",
   "!==": "is not",
-  "==": "equals",
-  "!=": "differs from",
   ">": "is over",
   ">=": "is at least",
   "<": "is under",
   "<=": "is at most",
+  "==": 'is (1 counts as "1")',
+  "!=": 'is not (1 counts as "1")',
 };
 
 interface Test {

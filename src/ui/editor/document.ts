@@ -5,6 +5,7 @@ import { levelAt } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
 import type { OpenGraph, Workbench } from "../workbench";
 import { type Keys, withNodes } from "./edits";
+import type { Typed } from "./typed";
 
 const MAX_UNDO = 200;
 
@@ -21,6 +22,11 @@ export class GraphDocument {
   readonly past = signal<Graph[]>([]);
   readonly future = signal<Graph[]>([]);
   readonly saving = signal<"" | "Saving…" | "Saved" | "Not saved">("");
+
+  /** Counts the times that all of the graph should come into view. */
+  readonly fits = signal(0);
+  /** What is unfinished in each node's and edge's form. */
+  readonly unfinished = new Map<string, Map<string, Typed>>();
 
   readonly isDrawable = computed(() => isWellFormed(this.graph.value));
   readonly outline = computed(() => outlineGraph(this.graph.value, this.bench.flows.offer.value));
@@ -71,6 +77,12 @@ export class GraphDocument {
         ? edit(this.level.value)
         : withNodes(graph, (node) => node.id === id && { subgraph: put(node.subgraph as Graph, rest) });
     this.replace(put(this.graph.value, this.path.value), name);
+  }
+
+  /** A change that moves the nodes. */
+  rearrange(edit: (level: Graph) => Graph): void {
+    this.change(edit);
+    this.fits.value++;
   }
 
   replace(graph: Graph, name?: string): void {

@@ -18,7 +18,6 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
   const [doc] = useState(() => GraphDocument.open(bench, opened));
   const [wantsJson, setWantsJson] = useState(opened.typed !== undefined);
   const [sharing, setSharing] = useState(false);
-  const [fitted, setFitted] = useState(0);
   const graph = doc.graph.value;
   const { problems } = doc.outline.value;
   const lastRun = bench.library.runs.value.find(({ id }) => id === doc.lastRun.value)?.id;
@@ -92,10 +91,7 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
             label="Tidy the layout"
             icon={WandSparkles}
             disabled={isJson}
-            onClick={() => {
-              doc.change(tidied);
-              setFitted(fitted + 1);
-            }}
+            onClick={() => doc.rearrange(tidied)}
           />
           <IconButton
             label={isJson ? "Show the canvas" : "Show the JSON"}
@@ -117,7 +113,7 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
           <Button kind="primary" label="Run" icon={Play} disabled={!canRun} onClick={run()} />
         </div>
       </header>
-      {isJson ? <JsonView doc={doc} /> : <Stage doc={doc} fitted={fitted} />}
+      {isJson ? <JsonView doc={doc} /> : <Stage doc={doc} />}
       {sharing && (
         <ShareDialog graph={graph} hasLinks={bench.options.ownsUrl} onClose={() => setSharing(false)} />
       )}

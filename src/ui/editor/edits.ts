@@ -29,28 +29,27 @@ export function withEdge(graph: Graph, id: string, change: Partial<GraphEdge>): 
 
 /**
  * A graph's own fields that name its nodes, under the ids that `to` gives. What it gives none for is left out.
- * A grant or a script may also name a node inside a composite.
+ * A grant may also name a node inside a composite.
  */
 function mentions(graph: Graph, to: (id: string) => string | undefined): Partial<Graph> {
-  const { entry, workers, access_grants, historySpaces, scripted } = graph;
+  const { entry, workers, access_grants, historySpaces } = graph;
   const ids = idsOf(graph);
   const deepTo = (name: string): string | undefined => {
     const outer = ids.has(name) ? name : ids.values().find((id) => name.startsWith(`${id}__`));
     return outer === undefined ? to(name) : to(outer)?.concat(name.slice(outer.length));
   };
-  const rekeyed = <Value>(table: Record<string, Value>, keyOf: typeof to): Record<string, Value> =>
-    Object.fromEntries(
-      Object.entries(table).flatMap(([id, value]) => (keyOf(id) ? [[keyOf(id), value]] : [])),
-    );
   return {
     entry: entry && to(entry),
     workers: workers?.flatMap((id) => to(id) ?? []),
-    historySpaces: historySpaces && rekeyed(historySpaces, to),
+    historySpaces:
+      historySpaces &&
+      Object.fromEntries(
+        Object.entries(historySpaces).flatMap(([id, space]) => (to(id) ? [[to(id), space]] : [])),
+      ),
     access_grants: access_grants?.flatMap((grant) => {
       const node_id = typeof grant?.node_id === "string" && deepTo(grant.node_id);
       return node_id ? { ...grant, node_id } : [];
     }),
-    scripted: scripted && rekeyed(Object(scripted), (id) => deepTo(id) ?? id),
   };
 }
 
@@ -78,9 +77,8 @@ export function renamed(graph: Graph, names: ReadonlyMap<string, string>): Graph
 
 /** Only these nodes, with the edges among them and what the graph says of them. */
 export function restricted(graph: Graph, ids: Keys): Graph {
-  const { scripted: _, ...said } = mentions(graph, (id) => (ids.has(id) ? id : undefined));
   return {
-    ...said,
+    ...mentions(graph, (id) => (ids.has(id) ? id : undefined)),
     nodes: graph.nodes.filter(({ id }) => ids.has(id)),
     edges: graph.edges?.filter(({ source, target }) => ids.has(source) && ids.has(target)),
   };

@@ -211,7 +211,7 @@ interface ValueProps {
 }
 
 export function JsonField({ label, value, onChange }: ValueProps): JSX.Element {
-  const [text, type, fault] = useTyped(value, AS_JSON, onChange);
+  const [text, type, fault] = useTyped(label, value, AS_JSON, onChange);
   return (
     <div class="field">
       <span>
@@ -219,7 +219,9 @@ export function JsonField({ label, value, onChange }: ValueProps): JSX.Element {
       </span>
       <CodeEditor label={label} language="json" text={text} onInput={type} />
       {fault && (
-        <p class="fault">This is not JSON yet, so it is not kept. Text needs double quotes. {fault}</p>
+        <p class="fault">
+          This is not JSON yet, so it is not in the graph. Text needs double quotes. {fault}
+        </p>
       )}
     </div>
   );
@@ -232,7 +234,7 @@ export function Literal({
   placeholder,
   onChange,
 }: ValueProps & { placeholder?: string }): JSX.Element {
-  const [text, type] = useTyped(value, AS_LITERAL, (changed) =>
+  const [text, type] = useTyped(label, value, AS_LITERAL, (changed) =>
     onChange(changed === "" ? undefined : changed),
   );
   return (

@@ -1,9 +1,9 @@
 import type { JSONSchema7 as Schema } from "json-schema";
 import { Cpu, Group, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { type Graph, type GraphEdge, kindOfEdge } from "../../index";
+import { type Graph, type GraphEdge, kindOfEdge, nameOfEdge } from "../../index";
 import { idOfEdge, isComposite, portNameOf } from "../canvas/cards";
-import { Button, IconButton } from "../controls";
+import { Button, Check, Field, IconButton, TextInput } from "../controls";
 import { plural } from "../format";
 import { graphSchemaOf } from "./catalog";
 import { grouped } from "./composites";
@@ -12,13 +12,14 @@ import type { GraphDocument } from "./document";
 import { nodesIn, withCondition, withEdge, without } from "./edits";
 import { Form, JsonField, Literal } from "./form";
 import { NodeInspector } from "./node-inspector";
+import { Unfinished } from "./typed";
 
 const MAX_PROBLEMS = 50;
 const TEXT: Schema = { type: "string" };
 const EDGES = {
   wire: { title: "Wire", properties: { sourceHandle: TEXT, targetHandle: TEXT } },
-  route: { title: "Routing edge", properties: { name: TEXT, priority: { type: "number" } } },
-  reference: { title: "Reference edge", properties: { name: TEXT } },
+  route: { title: "Routing edge", properties: { priority: { type: "number" } } },
+  reference: { title: "Reference edge", properties: {} },
 } satisfies Record<string, Schema>;
 
 /** The form of what is selected, or of the graph if nothing is. */
@@ -46,6 +47,9 @@ export function Inspector({ doc }: { doc: GraphDocument }): JSX.Element {
       : isEmpty
         ? "Graph"
         : plural(cards.length || edges.length, cards.length ? "node" : "edge");
+  const form = `${doc.prefix.value} ${card?.node.id} ${link?.id}`;
+  const unfinished = doc.unfinished.get(form) ?? new Map();
+  doc.unfinished.set(form, unfinished);
   function group(): void {
     const [graph, id] = grouped(level, nodesIn(level, selection));
     doc.change(() => graph);
@@ -60,11 +64,13 @@ export function Inspector({ doc }: { doc: GraphDocument }): JSX.Element {
         )}
         {!isEmpty && <IconButton label="Delete" icon={Trash2} onClick={() => removeSelection(doc)} />}
       </header>
-      <div class="fields" key={`${doc.prefix.value} ${card?.node.id} ${link?.id}`}>
-        <Problems doc={doc} of={card?.node.id ?? link?.id} />
-        {card && <NodeInspector doc={doc} card={card} />}
-        {link && kind && <EdgeInspector doc={doc} {...link} kind={kind} />}
-        {isEmpty && <GraphInspector doc={doc} />}
+      <div class="fields" key={form}>
+        <Unfinished.Provider value={unfinished}>
+          <Problems doc={doc} of={card?.node.id ?? link?.id} />
+          {card && <NodeInspector doc={doc} card={card} />}
+          {link && kind && <EdgeInspector doc={doc} {...link} kind={kind} />}
+          {isEmpty && <GraphInspector doc={doc} />}
+        </Unfinished.Provider>
       </div>
     </section>
   );
@@ -104,6 +110,11 @@ function EdgeInspector({
   id: string;
   kind: keyof typeof EDGES;
 }): JSX.Element {
+  const name = nameOfEdge(
+    edge,
+    doc.level.value.nodes.find((node) => node.id === edge.source),
+  );
+  const rename = (name: string): void => doc.change((level) => withEdge(level, id, { name }), id);
   const outputs = doc.cards.value.find(({ node }) => node.id === edge.source)?.outputs ?? [];
   const extracted = doc.level.value.nodes.flatMap(
     ({ config }) => [config?.extractionSpec ?? []].flat() as { field?: string }[],
@@ -115,10 +126,26 @@ function EdgeInspector({
   return (
     <>
       <p class="hint">
-        From {edge.source} to {edge.target}.{" "}
-        {kind !== "wire" &&
-          'An edge routes if its name is "next" or begins with "next.". Any other lends its target\'s text to the prompt.'}
+        From {edge.source} to {edge.target}
       </p>
+      {kind !== "wire" && (
+        <Check
+          label="Only lend the target's text to the prompt"
+          checked={kind === "reference"}
+          onToggle={(lends) => rename(lends ? "reference" : "next")}
+        />
+      )}
+      {kind === "route" && (
+        <Field
+          label="Name"
+          hint="Edges are tried by priority, then by the number that their names begin with. The first that holds is taken."
+        >
+          <TextInput
+            value={name.slice("next.".length)}
+            onText={(text) => rename(text ? `next.${text}` : "next")}
+          />
+        </Field>
+      )}
       <Form
         schema={EDGES[kind]}
         value={edge}
@@ -147,7 +174,7 @@ function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
   ]);
   return (
     <>
-      {level.scripted !== undefined && (
+      {Boolean(level.scripted) && (
         <div class="callout fields" data-tone="asking">
           <p>This graph’s model is scripted, so it needs no key.</p>
           <Button label="Use my models" icon={Cpu} onClick={() => set({ scripted: undefined })} />

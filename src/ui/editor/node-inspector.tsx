@@ -84,7 +84,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
             <Button
               label="Ungroup"
               icon={Ungroup}
-              onClick={() => bench.attempt(() => doc.change((level) => ungrouped(level, node)))}
+              onClick={() => bench.attempt(() => doc.rearrange((level) => ungrouped(level, node)))}
             />
           )}
         </div>

@@ -14,13 +14,13 @@ import { Palette } from "./palette";
 
 const CELL = { width: CARD.width + 56, height: 150 };
 
-/** The palette, the canvas and the inspector. `fitted` changes when all of the graph should come into view. */
-export function Stage({ doc, fitted }: { doc: GraphDocument; fitted: number }): JSX.Element {
+/** The palette, the canvas and the inspector. */
+export function Stage({ doc }: { doc: GraphDocument }): JSX.Element {
   const stage = useRef<HTMLElement>(null);
   const viewport = useRef<Viewport | undefined>(undefined);
   const level = doc.level.value;
   const marks = useComputed(() => problemMarks(doc));
-  useEffect(() => void viewport.current?.fitView(FIT), [fitted]);
+  useEffect(() => void viewport.current?.fitView(FIT), [doc.fits.value]);
 
   /** Adds nodes at the first free place in sight, and selects them. */
   function add(graph: Graph): void {
@@ -78,6 +78,7 @@ export function Stage({ doc, fitted }: { doc: GraphDocument; fitted: number }): 
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    if ((event.target as Element).closest("input, .inspector")) return;
     const isCommand = event.ctrlKey || event.metaKey;
     if (event.key === "Delete" || event.key === "Backspace") remove();
     else if (isCommand && event.key === "a") doc.select(...level.nodes.map(({ id }) => `node:${id}`));
@@ -86,7 +87,8 @@ export function Stage({ doc, fitted }: { doc: GraphDocument; fitted: number }): 
   }
 
   return (
-    <div class="studio">
+    // biome-ignore lint/a11y/noStaticElementInteractions: these keys are shortcuts for the buttons.
+    <div class="studio" onKeyDown={onKeyDown}>
       <Palette
         onAdd={({ nodes }) =>
           add({
@@ -94,7 +96,7 @@ export function Stage({ doc, fitted }: { doc: GraphDocument; fitted: number }): 
           })
         }
       />
-      <section ref={stage} class="stage" aria-label="Canvas" tabIndex={-1} onKeyDown={onKeyDown}>
+      <section ref={stage} class="stage" aria-label="Canvas" tabIndex={-1}>
         <Canvas
           key={doc.prefix.value}
           graph={level}

@@ -1,4 +1,5 @@
-import { useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useState } from "preact/hooks";
 
 export interface Notation<Value> {
   write(value: Value): string;
@@ -24,21 +25,35 @@ export const AS_LITERAL: Notation<unknown> = {
   },
 };
 
+export interface Typed {
+  text: string;
+  standsFor: string;
+  fault?: string;
+}
+
+/** Where the fields of one form leave text that is no value yet, to find it again after a look elsewhere. */
+export const Unfinished = createContext(new Map<string, Typed>());
+
 /** A value as the text that a person is typing for it, which stays as typed until the value changes elsewhere. */
 export function useTyped<Value>(
+  label: string,
   value: Value,
   { write, read }: Notation<Value>,
   onChange: (value: Value) => void,
 ): [text: string, type: (text: string) => void, fault?: string] {
-  const [typed, setTyped] = useState<{ text: string; standsFor: string; fault?: string }>();
+  const unfinished = useContext(Unfinished);
+  const [typed, setTyped] = useState(unfinished.get(label));
   const written = write(value);
   function type(text: string): void {
     try {
       const meant = read(text);
       setTyped({ text, standsFor: write(meant) });
+      unfinished.delete(label);
       onChange(meant);
     } catch (error) {
-      setTyped({ text, standsFor: written, fault: (error as Error).message });
+      setTyped(
+        unfinished.set(label, { text, standsFor: written, fault: (error as Error).message }).get(label),
+      );
     }
   }
   return typed?.standsFor === written ? [typed.text, type, typed.fault] : [written, type];
