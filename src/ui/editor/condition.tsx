@@ -12,8 +12,8 @@ const OPERATORS = {
   ">=": "is at least",
   "<": "is under",
   "<=": "is at most",
-  "==": 'is (1 counts as "1")',
-  "!=": 'is not (1 counts as "1")',
+  "==": "is, loosely",
+  "!=": "is not, loosely",
 };
 
 interface Test {
