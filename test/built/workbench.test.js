@@ -240,11 +240,19 @@ test("branching names the side effects that may happen again", async ({ built })
   await app.button("Branched at step 1").waitFor();
 });
 
-test("markup from a model shows as text and loads nothing", async ({ built }) => {
+test("markup from a model, in a file's name and in a tool's result shows as text and loads nothing", async ({
+  built,
+}) => {
   const markup = "<img src=/x.png onerror=alert(1)> ![pic](/y.png) [go](javascript:alert(1))";
-  const app = await withCells(built, [`done(${JSON.stringify(markup)})`]);
+  const app = await withCells(built, [
+    `await write_file({ path: "a.txt", content: ${JSON.stringify(markup)} }); done(await read_file({ path: "a.txt" }))`,
+  ]);
+  await app.attach("<img src=x>.txt", "text");
   await app.ask(markup);
   expect(await app.answer()).toBe(markup);
+  await app.page.getByText("<img src=x>.txt").waitFor();
+  await app.page.getByText("2 calls").click();
+  expect(await app.page.locator(".calls pre").last().innerText()).toContain(`→ "${markup}`);
   expect(await app.page.locator("img, a").count()).toBe(0);
 });
 

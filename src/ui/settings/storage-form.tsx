@@ -46,7 +46,9 @@ export function StorageForm({ store, settings, onChange }: Props): JSX.Element {
     throw new Error("The browser declined. It often agrees once the site is bookmarked or installed.");
   });
   const backUp = attempt(async () => {
-    const backup = await store.backup(withoutKeys(settings));
+    // Some servers take their token in the URL's query.
+    const servers = settings.servers.map((server) => ({ ...server, url: server.url.split("?")[0] ?? "" }));
+    const backup = await store.backup(withoutKeys({ ...settings, servers }));
     download(backup, `tabloom-backup-${new Date().toISOString().slice(0, 10)}.zip`);
     return `The backup has ${formatBytes(backup.size)}.`;
   });
