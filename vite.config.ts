@@ -46,6 +46,8 @@ const checks = { moduleLevelDirective: false };
 export default defineConfig(({ mode }) => ({
   base: "./",
   plugins: [guestScript()],
+  // A library build would leave this to a bundler, and a page may have none.
+  define: mode === "lib" ? { "process.env.NODE_ENV": '"production"' } : {},
   resolve: { alias: { react: "preact/compat", "react-dom": "preact/compat" } },
   worker: {
     plugins: () => [guestScript(), withoutWasmUrl()],

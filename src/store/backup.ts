@@ -90,9 +90,14 @@ async function read(backup: Blob, present: ReadonlySet<string>) {
     return true;
   };
   const files = unzipSync(new Uint8Array(await backup.arrayBuffer()), { filter: fits });
+  // A backup that was unpacked and zipped again lies in a folder.
+  const folder =
+    Object.keys(files)
+      .find((path) => `/${path}`.endsWith(`/${INDEX}`))
+      ?.slice(0, -INDEX.length) ?? "";
   const file = (path: string): Uint8Array<ArrayBuffer> => {
-    if (!files[path]) throw new Error(`It has no ${path}. To open one run, use Import.`);
-    return files[path] as Uint8Array<ArrayBuffer>;
+    if (!files[folder + path]) throw new Error(`It has no ${path}. To open one run, use Import.`);
+    return files[folder + path] as Uint8Array<ArrayBuffer>;
   };
   const index = v.parse(IndexSchema, JSON.parse(strFromU8(file(INDEX))));
   const runs = [];

@@ -65,6 +65,8 @@ async function tour(page, look) {
 
 test.for([
   ["light", 1280],
+  ["dark", 1280],
+  ["light", 390],
   ["dark", 390],
 ])(
   "axe finds no serious violation on any screen: %s, %i pixels wide",
@@ -76,7 +78,7 @@ test.for([
     const found = [];
     await tour(page, async (screen) => {
       if (process.env.SCREENSHOTS)
-        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${width} ${screen}.png` });
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${colorScheme} ${width} ${screen}.png` });
       const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
       for (const { id, impact, nodes } of violations)
         if (["serious", "critical"].includes(impact))

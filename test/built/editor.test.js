@@ -336,3 +336,19 @@ test("markup in names, labels, notes and values shows as text and loads nothing"
     [],
   ]);
 });
+
+test("the editor works as an element on a page with no bundler, whose URL and keys it leaves alone", async ({
+  built,
+}) => {
+  const app = editor(await built.open());
+  await app.page.evaluate(async () => {
+    await importUrl("/dist/lib/elements.js");
+    document.body.innerHTML = '<button>Outside</button><tabloom-workbench store="mine"></tabloom-workbench>';
+  });
+  await app.button("New graph").waitFor();
+  await app.import(DOUBLE);
+  await app.select("double");
+  await app.button("Outside").press("Backspace");
+  await app.press("Run");
+  expect([await result(app), app.page.url()]).toEqual([{ output: 42 }, `${built.url}/`]);
+});

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { strFromU8, unzipSync } from "fflate";
+import { strFromU8, unzipSync, zipSync } from "fflate";
 import { expect, onTestFinished } from "vitest";
 import { openBuilt } from "../support/built.js";
 import { test } from "../support/built-fixture.js";
@@ -134,7 +134,8 @@ test("a backup has no key, and restores runs, branches, titles, graphs and recor
   await poll(() => other.page.locator("dialog .callout").innerText()).toContain(
     "Added 2 runs, 1 graph and 1 record.",
   );
-  await restore(buffer);
+  const inFolder = Object.entries(unzipSync(buffer)).map(([path, data]) => [`backup/${path}`, data]);
+  await restore(Buffer.from(zipSync(Object.fromEntries(inFolder))));
   await other.status("Added 0 runs, 0 graphs and 0 records.");
   await other.press("Save");
   await other.button("test-model").waitFor();

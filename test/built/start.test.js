@@ -1,9 +1,11 @@
 import { createServer } from "vite";
 import { expect, onTestFinished } from "vitest";
 import { test } from "../support/built-fixture.js";
-import { workbench } from "../support/workbench.js";
+import { editor } from "../support/editor.js";
 
-test("on the development server, one click runs the demo to the right answer", async ({ built }) => {
+test("on the development server, one click runs the demo to the right answer, and the editor opens", async ({
+  built,
+}) => {
   const server = await createServer({
     logLevel: "error",
     cacheDir: `${built.profile}/vite`,
@@ -11,7 +13,7 @@ test("on the development server, one click runs the demo to the right answer", a
   });
   onTestFinished(() => server.close());
   await server.listen();
-  const app = workbench(await built.context.newPage());
+  const app = editor(await built.context.newPage());
   await app.page.goto(server.resolvedUrls.local[0]);
   await app.press("Run the demo");
   const answer = await app.answer();
@@ -26,4 +28,7 @@ test("on the development server, one click runs the demo to the right answer", a
   });
   expect(counts.length).toBe(10_000_000);
   expect(answer).toContain(`${counts.worst[0]} had the most failed payments: ${counts.worst[1]},`);
+
+  await app.press("New graph");
+  await app.add("Code", "first");
 });
