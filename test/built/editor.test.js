@@ -144,6 +144,9 @@ test("grouping, opening and ungrouping leave the result as it was; undo and redo
   await app.press("Redo");
   await app.press("Run");
   expect(await result(app)).toEqual({ output: 42 });
+  await app.select("group");
+  await app.button("Open group").press("Enter");
+  await app.node("double").waitFor();
   await app.page.goBack();
   await app.select("group");
   await app.press("Ungroup");

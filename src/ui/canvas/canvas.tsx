@@ -26,6 +26,11 @@ import {
 
 const NODE_SHAPES = { card: CardNode, region: RegionNode };
 const EDGE_SHAPES = { link: LinkEdge };
+/**
+ * Past this many cards, only those in sight are in the page. The editor keeps more, so that the keyboard reaches
+ * them. A run has its list for that, and relights all its cards as it is scrubbed.
+ */
+const MAX_MOUNTED = { editing: 400, showing: 60 };
 export const FIT = { maxZoom: 1, minZoom: 0.35, padding: 0.05 };
 
 export type Viewport = ReactFlowInstance<CardShape | RegionShape, EdgeShape>;
@@ -58,8 +63,8 @@ export function Canvas({
 }: Props): JSX.Element {
   const [dragged, setDragged] = useState<ReadonlyMap<string, XYPosition>>(new Map());
   const [fitsAtFirst] = useState(cards.length > 0);
-  const resting = useMemo(() => cards.map((card) => cardShape(card, marks)), [cards]);
-  const links = useMemo(() => edgeShapes(graph, marks), [graph]);
+  const resting = useShapes(() => cards.map((card) => cardShape(card, marks)), cards);
+  const links = useShapes(() => edgeShapes(graph, marks), graph);
   const nodes = useMemo(() => {
     const shapes = resting.map((shape) => {
       const { id } = shape.data.card.node;
@@ -116,7 +121,7 @@ export function Canvas({
       fitView={fitsAtFirst}
       fitViewOptions={FIT}
       minZoom={0.2}
-      onlyRenderVisibleElements={cards.length > 60}
+      onlyRenderVisibleElements={cards.length > (onConnect ? MAX_MOUNTED.editing : MAX_MOUNTED.showing)}
       zoomOnDoubleClick={false}
       // The library would listen for these keys on the whole page.
       deleteKeyCode={null}
@@ -127,6 +132,19 @@ export function Canvas({
       <Controls showInteractive={false} fitViewOptions={{ ...FIT, minZoom: 0.2 }} />
     </ReactFlow>
   );
+}
+
+/** A shape that is as it was keeps its identity, and so is not drawn again. */
+function useShapes<Shape>(make: () => Shape[], source: unknown): Shape[] {
+  const known = useRef(new Map<string, Shape>());
+  return useMemo(() => {
+    const entries = make().map((shape) => {
+      const key = JSON.stringify(shape, (name, part) => (name === "marks" ? undefined : part));
+      return [key, known.current.get(key) ?? shape] as const;
+    });
+    known.current = new Map(entries);
+    return [...known.current.values()];
+  }, [source]);
 }
 
 /** Functions that keep their identity, since a new one would redraw every shape. */

@@ -9,26 +9,28 @@ export function levelAt(graph: Graph, path: readonly string[]): Graph | undefine
   );
 }
 
-/** The way back out of the composites that are open. */
-export function Crumbs({
-  path,
-  onGo,
-}: {
+interface Props {
   path: readonly string[];
+  /** A composite to offer. */
+  into?: string;
   onGo(path: string[]): void;
-}): JSX.Element | null {
-  if (path.length === 0) return null;
+}
+
+/** The way in and out of composites. */
+export function Crumbs({ path, into, onGo }: Props): JSX.Element | null {
+  const ids = into ? [...path, into] : path;
+  if (ids.length === 0) return null;
   return (
     <nav class="crumbs" aria-label="Open composites">
-      {["Graph", ...path].map((name, depth) => (
+      {["Graph", ...ids].map((name, depth) => (
         <button
           type="button"
           class="quiet"
           key={depth}
           aria-current={depth === path.length}
-          onClick={() => onGo(path.slice(0, depth))}
+          onClick={() => onGo(ids.slice(0, depth))}
         >
-          {name}
+          {depth > path.length ? `Open ${name}` : name}
         </button>
       ))}
     </nav>

@@ -80,7 +80,11 @@ export function RunCanvas({ session, graph }: { session: Session; graph: Graph }
           level.value.nodes.some((node) => node.id === id && isComposite(node)) && go([...path.value, id])
         }
       />
-      <Crumbs path={path.value} onGo={go} />
+      <Crumbs
+        path={path.value}
+        onGo={go}
+        into={level.value.nodes.find((node) => picked === `node:${node.id}` && isComposite(node))?.id}
+      />
     </section>
   );
 }
