@@ -87,3 +87,31 @@ test.for([
     expect(found).toEqual([]);
   },
 );
+
+test("Tab reaches every control on every screen", async ({ built }) => {
+  const page = await built.open("/dist/site/");
+  const missed = [];
+  await tour(page, async (screen) => {
+    const unreached = await page.locator("tabloom-workbench").evaluateHandle(({ shadowRoot }) => {
+      const controls = (shadowRoot.querySelector("dialog[open]") ?? shadowRoot).querySelectorAll(
+        "button, input, select, textarea, summary, a, .cm-content, .react-flow__node-card, .react-flow__edge",
+      );
+      const left = new Set([...controls].filter((control) => !control.disabled && control.checkVisibility()));
+      left.delete(shadowRoot.activeElement);
+      shadowRoot.addEventListener("focusin", ({ target }) => left.delete(target));
+      return left;
+    });
+    for (let presses = 0; presses < 150 && (await unreached.evaluate(({ size }) => size)); presses++)
+      await page.keyboard.press("Tab");
+    missed.push(
+      ...(await unreached.evaluate(
+        (left, screen) =>
+          [...left]
+            .filter(({ isConnected }) => isConnected)
+            .map(({ outerHTML }) => `${screen}: ${outerHTML.slice(0, 120)}`),
+        screen,
+      )),
+    );
+  });
+  expect(missed).toEqual([]);
+});
