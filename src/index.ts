@@ -6,6 +6,7 @@ export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from
 export type { Exchange } from "./flow/retrace";
 export type { Schedule } from "./flow/schedule";
 export type { Update } from "./flow/updates";
+export { idOfEdge } from "./graph/edges";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format";
 export { importGraph } from "./graph/import";
 export { isWellFormed, kindOfEdge, type NodeOutline, nameOfEdge, type Outline } from "./graph/outline";

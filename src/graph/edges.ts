@@ -1,6 +1,11 @@
 import type { GraphEdge } from "./format";
 import type { Link, LinkKind, PlanNode } from "./plan";
 
+/** An edge's own id, or else its place in `edges`. */
+export function idOfEdge(edge: GraphEdge, index: number): string {
+  return typeof edge?.id === "string" ? edge.id : `#${index + 1}`;
+}
+
 /** An edge's own name, or else the part of its `loc` that follows its source's. */
 export function routingName({ name, loc }: GraphEdge, sourceLoc: string): string {
   if (name || !loc) return name ?? "";

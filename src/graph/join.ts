@@ -1,5 +1,5 @@
 import type { NodeType } from "../run/node";
-import { connect, isRouting, routingName } from "./edges";
+import { connect, idOfEdge, isRouting, routingName } from "./edges";
 import type { Member, Part } from "./flatten";
 import { EdgeSchema, type GraphEdge } from "./format";
 import type { PlanNode } from "./plan";
@@ -26,7 +26,7 @@ export function joinEdges(part: Part): void {
   const ids = new Set<string>();
   const wires: [id: string, edge: GraphEdge, source: Member, target: Member][] = [];
   for (const [index, edge] of (graph.edges ?? []).entries()) {
-    const edgeId = prefix + (typeof edge?.id === "string" ? edge.id : `#${index + 1}`);
+    const edgeId = prefix + idOfEdge(edge, index);
     if (!problems.read(EdgeSchema, edge, `Edge "${edgeId}"`, { edgeId })) continue;
     if (ids.has(edgeId)) problems.add(`Two edges have the id "${edgeId}". Give one another.`, { edgeId });
     ids.add(edgeId);

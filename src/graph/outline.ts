@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { Port } from "../run/node";
 import type { Compiled } from "./compile";
-import { isRouting, routingName } from "./edges";
+import { idOfEdge, isRouting, routingName } from "./edges";
 import {
   EdgeSchema,
   type Graph,
@@ -60,7 +60,7 @@ const ShapeSchema = v.looseObject({
 /** Whether every node and edge, at every depth, has the fields of its type and an id of its own. */
 export function isWellFormed(graph: unknown, depth = 0): graph is Graph {
   if (depth > MAX_NESTING || !v.is(ShapeSchema, graph)) return false;
-  const edgeIds = (graph.edges ?? []).map(({ id }, index) => id ?? `#${index + 1}`);
+  const edgeIds = (graph.edges ?? []).map(idOfEdge);
   return (
     [graph.nodes.map(({ id }) => id), edgeIds].every((ids) => new Set(ids).size === ids.length) &&
     graph.nodes.every(({ subgraph }) => !subgraph || isWellFormed(subgraph, depth + 1))

@@ -1,4 +1,4 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import { Menu, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -27,9 +27,9 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();
   }, []);
-  useSignalEffect(() => {
-    menuOpen.value = !bench.screen.value;
-  });
+  useLayoutEffect(() => {
+    menuOpen.value = false;
+  }, [bench.screen.value]);
 
   async function drop(event: DragEvent): Promise<void> {
     const files = [...(event.dataTransfer?.files ?? [])];

@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, HTMLAttributes, InputHTMLAttributes, JSX, Ref } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LogLine, Status } from "../index";
 
 interface ButtonProps {
@@ -111,6 +111,17 @@ export function Scroll({
 }: HTMLAttributes<HTMLDivElement> & { scroller?: Ref<HTMLDivElement> }): JSX.Element {
   // biome-ignore lint/a11y/noNoninteractiveTabindex: see above.
   return <div ref={scroller} class="scroll" tabIndex={0} {...rest} />;
+}
+
+/** Content that is worked out only once it is asked for. */
+export function Fold({ label, children }: { label: string; children(): ComponentChildren }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <details class="calls" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{label}</summary>
+      {open && children()}
+    </details>
+  );
 }
 
 export function Field({

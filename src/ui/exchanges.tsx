@@ -1,28 +1,11 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Exchange } from "../index";
 import { Code, LongText } from "./code";
+import { Fold } from "./controls";
 import { asText, plural } from "./format";
 import type { Session } from "./session";
 
 const MAX_MESSAGES = 200;
-
-/** Content that is worked out only once it is asked for. */
-export function Fold({
-  label,
-  children,
-}: {
-  label: string;
-  children(): JSX.Element | JSX.Element[];
-}): JSX.Element {
-  const [open, setOpen] = useState(false);
-  return (
-    <details class="calls" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>{label}</summary>
-      {open && children()}
-    </details>
-  );
-}
 
 /** What models were sent in one turn or firing, to the letter, and what they answered. */
 export function Exchanges({ session: { bench, view }, id }: { session: Session; id: string }): JSX.Element {

@@ -1,9 +1,11 @@
 // What the inspector shows of a graph's run: a firing, a node that has not fired, or an edge.
+
 import type { JSX } from "preact";
-import { type Graph, type GraphEdge, type JsonObject, kindOfEdge, type LogLine } from "../index";
+import { type Graph, type GraphEdge, idOfEdge, type JsonObject, kindOfEdge, type LogLine } from "../index";
 import { CallList } from "./call-list";
-import { FIRING_TONES } from "./controls";
-import { Exchanges, Fold } from "./exchanges";
+import { FIRING_TONES, Fold } from "./controls";
+import { Exchanges } from "./exchanges";
+import { lastFiringOf } from "./flat-ids";
 import { formatCount } from "./format";
 import { Markdown } from "./markdown";
 import type { Session } from "./session";
@@ -71,7 +73,7 @@ function Inputs({ values }: { values: JsonObject }): JSX.Element {
 function flatEdges({ nodes, edges }: Graph, prefix = ""): (GraphEdge & { kind: string })[] {
   const own = (edges ?? []).map((edge, index) => ({
     ...edge,
-    id: prefix + (edge.id ?? `#${index + 1}`),
+    id: prefix + idOfEdge(edge, index),
     source: prefix + edge.source,
     target: prefix + edge.target,
     kind: kindOfEdge(edge, edge.loc ? nodes.find(({ id }) => id === edge.source) : undefined),
@@ -82,16 +84,13 @@ function flatEdges({ nodes, edges }: Graph, prefix = ""): (GraphEdge & { kind: s
   ];
 }
 
-const lastOf = ({ log }: Session, id: string): LogLine | undefined =>
-  log.value.findLast(({ nodeId, walk }) => !walk && (nodeId === id || nodeId.startsWith(`${id}__`)));
-
 /** Why a node has not fired. */
 export function Unfired({ session, graph, id }: { session: Session; graph: Graph; id: string }): JSX.Element {
   const incoming = flatEdges(graph).filter(({ target }) => target === id);
   const sources = (edges: GraphEdge[]): string =>
     new Intl.ListFormat("en").format(new Set(edges.map(({ source }) => `"${source}"`)));
   const isPending = ({ source }: GraphEdge): boolean =>
-    !["fired", "skipped"].includes(lastOf(session, source)?.status ?? "");
+    !["fired", "skipped"].includes(lastFiringOf(source, session.log.value)?.status ?? "");
   const wires = incoming.filter(
     (edge) => edge.kind === "wire" && (isPending(edge) || edge.sourceHandle?.startsWith("final_")),
   );
@@ -135,7 +134,7 @@ export function Carried({ session, graph, id }: { session: Session; graph: Graph
       </>
     );
   }
-  const [from, to] = [lastOf(session, source), lastOf(session, target)];
+  const [from, to] = [lastFiringOf(source, session.log.value), lastFiringOf(target, session.log.value)];
   const given = from?.nodeId === source ? from.outputs?.[sourceHandle] : undefined;
   const value = given === undefined && to?.nodeId === target ? inputsOf(session, to)[targetHandle] : given;
   return (

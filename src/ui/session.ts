@@ -1,5 +1,6 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { DriveOptions, Flow, Limits, LogLine, Run, Update } from "../index";
+import { lastFiringOf } from "./flat-ids";
 import { raisedLimits, sideEffectsLeftOut } from "./warnings";
 import type { Workbench } from "./workbench";
 
@@ -220,10 +221,10 @@ function focusOf(
   log: LogLine[],
   view: Run,
 ): { line?: LogLine; node?: string; edge?: string } {
-  const [, kind, id] = /^(\w+):(.*)$/s.exec(picked ?? "") ?? [];
+  const [, kind, id = ""] = /^(\w+):(.*)$/s.exec(picked ?? "") ?? [];
   if (kind === "edge") return { edge: id };
   if (kind === "node") {
-    const line = log.findLast(({ nodeId, walk }) => !walk && (nodeId === id || nodeId.startsWith(`${id}__`)));
+    const line = lastFiringOf(id, log);
     return { line, node: line?.nodeId ?? id };
   }
   const hasResult = view.graph && view.result() !== undefined;

@@ -1,5 +1,7 @@
 // A graph's nodes as the canvas draws them: their ports, and where each of those sits.
-import type { Graph, GraphEdge, GraphNode, Outline, Port } from "../../index";
+
+import type { Graph, GraphNode, Outline, Port } from "../../index";
+import { isInside } from "../flat-ids";
 
 export const CARD = { width: 196, header: 44, row: 20 };
 /** More nodes than this in one level are not drawn. */
@@ -24,7 +26,6 @@ export interface End {
 export const NEW_PORT = 0;
 export const TOKEN = 1;
 
-export const idOfEdge = (edge: GraphEdge, index: number): string => edge.id ?? `#${index + 1}`;
 export const isComposite = ({ type, subgraph }: GraphNode): boolean => Boolean(subgraph) && type !== "map";
 export const isPivot = ({ type }: GraphNode): boolean => type === "iterIn" || type === "iterOut";
 export const titleOf = ({ id, label }: GraphNode): string => label || id;
@@ -69,7 +70,7 @@ function compositeOutline({ id, subgraph }: GraphNode, outline: Outline): Pick<C
     inner.filter(({ type }) => type === side).map((node) => ({ name: portNameOf(node) }));
   const [outermost = []] = inner
     .flatMap((node) => outline.nodes.get(`${id}__${node.id}`) ?? [])
-    .map(({ loops }) => loops.filter((loop) => !loop.startsWith(`${id}__`)))
+    .map(({ loops }) => loops.filter((loop) => !isInside(loop, id)))
     .sort((a, b) => b.length - a.length);
   return { inputs: portsOf("graphIn"), outputs: portsOf("graphOut"), loops: outermost };
 }

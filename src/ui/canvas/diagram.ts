@@ -1,7 +1,7 @@
 // From cards and edges to the shapes that xyflow draws. All sizes are given, so it has nothing to measure.
 import { Position } from "@xyflow/react";
-import { type Graph, kindOfEdge } from "../../index";
-import { CARD, type Card, idOfEdge, TOKEN, titleOf } from "./cards";
+import { type Graph, idOfEdge, kindOfEdge } from "../../index";
+import { CARD, type Card, TOKEN, titleOf } from "./cards";
 import {
   type CardShape,
   type EdgeShape,

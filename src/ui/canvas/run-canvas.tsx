@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { type Graph, outlineGraph } from "../../index";
 import { FIRING_TONES } from "../controls";
+import { ownerOf, prefixOf } from "../flat-ids";
 import type { Session } from "../session";
 import { Canvas } from "./canvas";
 import { cardsOf, isComposite } from "./cards";
@@ -13,7 +14,7 @@ import type { Mark } from "./shapes";
 /** A run's graph, lit as it was at the timeline's step. */
 export function RunCanvas({ session, graph }: { session: Session; graph: Graph }): JSX.Element {
   const path = useSignal<string[]>([]);
-  const prefix = useComputed(() => path.value.map((id) => `${id}__`).join(""));
+  const prefix = useComputed(() => prefixOf(path.value));
   const level = useComputed(() => placed(levelAt(graph, path.value) ?? graph));
   const cards = useMemo(() => cardsOf(level.value, outlineGraph(level.value)), [level.value]);
   const ids = useComputed(() => new Set(level.value.nodes.map(({ id }) => id)));
@@ -21,8 +22,7 @@ export function RunCanvas({ session, graph }: { session: Session; graph: Graph }
   /** The node of this level that a flat id is, or is inside. */
   function shownAs(flatId: string): string | undefined {
     if (!flatId.startsWith(prefix.value)) return undefined;
-    const id = flatId.slice(prefix.value.length);
-    return ids.value.has(id) ? id : ids.value.values().find((outer) => id.startsWith(`${outer}__`));
+    return ownerOf(flatId.slice(prefix.value.length), ids.value);
   }
 
   const marks = useComputed(() => {

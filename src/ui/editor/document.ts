@@ -3,6 +3,7 @@ import { type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } 
 import { cardsOf } from "../canvas/cards";
 import { levelAt } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
+import { prefixOf } from "../flat-ids";
 import type { OpenGraph, Workbench } from "../workbench";
 import { type Keys, withNodes } from "./edits";
 import type { Typed } from "./typed";
@@ -37,7 +38,7 @@ export class GraphDocument {
       this.path.value.length > 0 ? outlineGraph(this.level.value) : this.outline.value,
     ),
   );
-  readonly prefix = computed(() => this.path.value.map((id) => `${id}__`).join(""));
+  readonly prefix = computed(() => prefixOf(this.path.value));
 
   #place: Pick<OpenGraph, "id" | "revision">;
   #lastChange?: string;

@@ -1,6 +1,8 @@
 // Changes to one level of a graph. Each gives a new graph, and keeps the fields that it does not know.
-import { type Graph, type GraphEdge, type GraphNode, kindOfEdge, nameOfEdge } from "../../index";
-import { type End, idOfEdge, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
+
+import { type Graph, type GraphEdge, type GraphNode, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
+import { type End, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
+import { ownerOf } from "../flat-ids";
 
 export type Keys = ReadonlySet<string>;
 
@@ -35,7 +37,7 @@ function mentions(graph: Graph, to: (id: string) => string | undefined): Partial
   const { entry, workers, access_grants, historySpaces } = graph;
   const ids = idsOf(graph);
   const deepTo = (name: string): string | undefined => {
-    const outer = ids.has(name) ? name : ids.values().find((id) => name.startsWith(`${id}__`));
+    const outer = ownerOf(name, ids);
     return outer === undefined ? to(name) : to(outer)?.concat(name.slice(outer.length));
   };
   return {

@@ -1,9 +1,10 @@
 import type { JSONSchema7 as Schema } from "json-schema";
 import { Cpu, Group, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { type Graph, type GraphEdge, kindOfEdge, nameOfEdge } from "../../index";
-import { idOfEdge, isComposite, portNameOf } from "../canvas/cards";
+import { type Graph, type GraphEdge, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
+import { isComposite, portNameOf } from "../canvas/cards";
 import { Button, Check, Field, IconButton, TextInput } from "../controls";
+import { isInside } from "../flat-ids";
 import { plural } from "../format";
 import { graphSchemaOf } from "./catalog";
 import { grouped } from "./composites";
@@ -85,8 +86,7 @@ export function removeSelection(doc: GraphDocument): void {
 export function Problems({ doc, of }: { doc: GraphDocument; of?: string }): JSX.Element {
   const id = doc.prefix.value + of;
   const problems = doc.outline.value.problems.filter(
-    ({ nodeId, edgeId }) =>
-      of === undefined || edgeId === id || nodeId === id || nodeId?.startsWith(`${id}__`),
+    ({ nodeId, edgeId }) => of === undefined || edgeId === id || nodeId === id || isInside(nodeId, id),
   );
   return (
     <>

@@ -7,6 +7,7 @@ import { CARD } from "../canvas/cards";
 import { Crumbs } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
 import type { Mark } from "../canvas/shapes";
+import { isInside } from "../flat-ids";
 import type { GraphDocument } from "./document";
 import { connected, merged, nodesIn, restricted, withNodes } from "./edits";
 import { Inspector, removeSelection } from "./inspector";
@@ -152,7 +153,7 @@ function problemMarks({ outline, prefix, level }: GraphDocument): Map<string, Ma
   const composites = level.value.nodes.filter(({ subgraph }) => subgraph);
   for (const problem of outline.value.problems) {
     const [nodeId, edgeId] = [local(problem.nodeId), local(problem.edgeId)];
-    const around = composites.find(({ id }) => (nodeId ?? edgeId)?.startsWith(`${id}__`));
+    const around = composites.find(({ id }) => isInside(nodeId ?? edgeId, id));
     marks
       .set(`node:${around?.id ?? nodeId}`, { tone: "bad", text: "problem" })
       .set(`edge:${edgeId}`, { tone: "bad" });
