@@ -5,8 +5,9 @@ export { Flow, RunError } from "./flow/flow";
 export * from "./flow/on-demand";
 export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from "./flow/options";
 export type { Exchange } from "./flow/retrace";
+export { quickJs } from "./flow/runtime";
 export type { Schedule } from "./flow/schedule";
-export type { Update } from "./flow/updates";
+export type { Update, Wait } from "./flow/updates";
 export { idOfEdge } from "./graph/edges";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format";
 export { importGraph } from "./graph/import";
@@ -48,19 +49,20 @@ export { type Failure, type FailureCode, TabloomError } from "./run/errors";
 export type { CallAsked, CallEnded, CallStarted, RunEvent } from "./run/events";
 export type * from "./run/graph-events";
 export * from "./run/guards";
+export type { Batch, FailedItem } from "./run/items";
 export type { Json, JsonObject } from "./run/json";
 export { exportLog, type LogLine } from "./run/log";
 export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
 export type { NodeContext, NodeType, Port } from "./run/node";
 export type { Access, RecordFields, SavedGraph, StoredRecord } from "./run/records";
 export { type AgentSummary, Run } from "./run/run";
-export { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, HOP_LIMITS, type Limits } from "./run/settings";
+export { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits } from "./run/settings";
 export type { Status } from "./run/state";
 export type { Injection } from "./run/steering";
 export type { GraphTool, Tool, ToolContext } from "./run/tool";
 export type { RunRecord, TrailHop } from "./run/trail";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./run/turns";
-export { type QuickJs, quickJs } from "./sandbox/quickjs";
+export type { QuickJs } from "./sandbox/quickjs";
 export {
   type Checkpoint,
   type Progress,

@@ -9,8 +9,9 @@ import type {
 } from "../run/agent-events";
 import type { Draft } from "../run/events";
 import { type Settings, turnLimit } from "../run/settings";
-import { type Ending, type StopCause, TIMER } from "../sandbox/runtime";
-import { type ChildOutcome, LAUNCH } from "./launch";
+import { isNote } from "../run/steering";
+import { type Call, type Ending, type StopCause, sleepLimitMs } from "../sandbox/runtime";
+import { accountOf } from "./account";
 import type { CellReport } from "./report";
 
 /** What came of a cell. */
@@ -18,8 +19,8 @@ export interface CellOutcome {
   /** `unrun` is for a reply with no code to run. */
   ending: Ending | { kind: "unrun" };
   output: string;
-  /** The names of the calls that it did not wait for. */
-  unawaited: string[];
+  /** The calls whose results it did not take. */
+  unread: Call[];
   /** Why the value that it gave to `done` does not fit the output schema. */
   mismatch?: string;
 }
@@ -35,17 +36,30 @@ export function observe(
   const { ending, output } = outcome;
   const reply = replyBehind(agent);
   const fault = faultOf(settings, outcome, reply);
-  const notes = notesOn(cell, outcome, reply);
+  const account = accountOf(
+    cell,
+    outcome.unread,
+    ending.kind === "stopped" ? "undone" : ending.kind === "threw" ? "threw" : "well",
+  );
+  const notes = [...account.notes, ...notesOn(reply)];
   const kept: CellEnding = ending.kind === "stopped" || ending.kind === "unrun" ? "discarded" : ending.kind;
   const content = format({ output, error: fault?.message, notes });
   const report = { agentId: agent.id, output, content, resumedFrom: cell.waitingOn, ending: kept };
 
-  if (ending.kind === "done" && !fault && hasUnreadQuery(agent)) {
-    const held =
-      "Your answer was held back, because a message came meanwhile. Read it, then call done() again.";
-    return { type: "exec_output", ...report, content: format({ output, notes: [...notes, held] }) };
-  }
+  const hasMessage = hasUnreadNote(agent);
   if (ending.kind === "done" && !fault) {
+    const heldBack = (account.isLacking && !agent.wasHeldBack) || undefined;
+    if (heldBack || hasMessage) {
+      const held = heldBack
+        ? "Your answer was held back, because of the above. Make up for what is missing, or say so in your answer. Then call done() again."
+        : "Your answer was held back, because a message came meanwhile. Read it, then call done() again.";
+      return {
+        type: "exec_output",
+        ...report,
+        heldBack,
+        content: format({ output, notes: [...notes, held] }),
+      };
+    }
     const finished = {
       ...report,
       content: format({ output, notes: [...notes, "Your answer was delivered."] }),
@@ -55,7 +69,7 @@ export function observe(
   const limit = turnLimit(settings, agent);
   if (fault?.kind === "inputs_too_large")
     return { type: "error_output", ...report, error: fault.kind, fatal: true };
-  if (agent.turns >= limit) {
+  if (agent.turns >= limit && !hasMessage) {
     const cause =
       fault?.kind === "no_code_block"
         ? " Its last reply had no code: the model may be too weak to follow the format."
@@ -68,10 +82,9 @@ export function observe(
   return { type: "error_output", ...report, output: withError, error: fault.kind };
 }
 
-function hasUnreadQuery({ events }: Agent): boolean {
-  return (
-    events.findLast(({ type }) => type === "user_query" || type === "exec_action")?.type === "user_query"
-  );
+/** Whether a person has said something since the cell began. The agent gets a turn to read it, even past its last. */
+function hasUnreadNote({ events, cell }: Agent): boolean {
+  return events.slice(cell?.action.seq).some((event) => event.type === "user_query" || isNote(event));
 }
 
 /** The reply that the open cell came from. An injected cell has none. */
@@ -113,6 +126,7 @@ function faultOf(
 
 const STOP_KINDS: Record<StopCause, ErrorKind> = {
   time: "cell_timeout",
+  sleep: "cell_timeout",
   memory: "cell_out_of_memory",
   stack: "exec_exception",
   broken: "exec_exception",
@@ -128,6 +142,7 @@ function stopFault(settings: Settings, cause: StopCause): Fault {
 export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, cause: StopCause): string {
   return {
     time: `The code was stopped at its time limit of ${cellTimeoutMs / 1000} s.`,
+    sleep: `The code was stopped, since it would have done nothing but sleep for over ${sleepLimitMs(cellTimeoutMs) / 1000} s.`,
     memory: `The code ran out of memory (${cellMemoryMb} MB).`,
     stack: "Stack overflow: the code or its data is nested too deeply.",
     broken: "The code broke the sandbox, most likely by changing a built-in prototype.",
@@ -135,33 +150,14 @@ export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, cause: St
   }[cause];
 }
 
-function notesOn(cell: Cell, { ending, unawaited }: CellOutcome, reply?: LlmOutput): string[] {
+function notesOn(reply?: LlmOutput): string[] {
   const notes: string[] = [];
-  const nameOf = (call: number): string => cell.calls.get(call)?.started?.name ?? "";
-  const failures = cell.results
-    .filter(({ call }) => nameOf(call) === LAUNCH)
-    .flatMap(({ value }) => (value ?? []) as ChildOutcome[])
-    .flatMap((child) => ("error" in child ? [child.error] : []));
-  if (failures.length > 0) {
-    const more = failures.length > 20 ? [`… and ${failures.length - 20} more.`] : [];
-    notes.push([...failures.slice(0, 20), ...more].join("\n"));
-  }
-  const completed = cell.results.map(({ call }) => nameOf(call)).filter((name) => name && name !== TIMER);
-  if (ending.kind === "stopped" && completed.length > 0) {
-    notes.push(`These calls had completed, and their effects stand: ${tally(completed)}.`);
-  }
-  if (unawaited.length > 0) {
-    notes.push(`The cell ended without awaiting these calls, so they were cancelled: ${tally(unawaited)}.`);
-  }
+  if (reply?.redacted)
+    notes.push("Your reply had an API key in it, which was replaced by [redacted] before the cell ran.");
   if (reply?.flaw === "extra_code_block") {
     notes.push(
       "Only the first code block of your reply was run; the rest was dropped. Send one block a turn.",
     );
   }
   return notes;
-}
-
-function tally(names: string[]): string {
-  const groups = Map.groupBy(names, (name) => name);
-  return Array.from(groups, ([name, { length }]) => (length > 1 ? `${name} (${length})` : name)).join(", ");
 }

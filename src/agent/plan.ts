@@ -1,8 +1,9 @@
-import type { Agent } from "../run/agent";
+import type { Agent, Cell } from "../run/agent";
 import type { Draft } from "../run/events";
 import { DEFAULT_MODEL, totalTokens } from "../run/model";
 import { DEFAULT_LIMITS, turnLimit } from "../run/settings";
 import type { State } from "../run/state";
+import { accountOf } from "./account";
 
 /** The share of the token budget at which the root is told to wrap up. */
 const LOW_BUDGET = 0.8;
@@ -18,16 +19,19 @@ export function nextMove(state: State, agent: Agent): Move | undefined {
   switch (agent.phase) {
     case "observed": {
       const model = agent.origin.model ?? DEFAULT_MODEL;
-      return { kind: "think", action: { type: "llm_action", agentId, model, notice: notice(state, agent) } };
+      const cutOff = overtakenCells(agent).flatMap((cell) => accountOf(cell, [], "undone").notes);
+      const notice = [...cutOff, limitNotice(state, agent)].filter(Boolean).join("\n\n") || undefined;
+      return { kind: "think", action: { type: "llm_action", agentId, model, notice } };
     }
     case "thinking":
       return { kind: "think" };
     case "replied": {
       const code = agent.events.findLast((event) => event.type === "llm_output")?.code ?? "";
-      return { kind: "execute", action: { type: "exec_action", agentId, code } };
+      return { kind: "execute", action: { type: "exec_action", agentId, code, ownSeed: true } };
     }
     case "resumable": {
-      const { code = "", waitingOn = [] } = agent.cell ?? {};
+      const { action, waitingOn = [] } = agent.cell ?? {};
+      const code = action?.code ?? "";
       return { kind: "execute", action: { type: "resume_action", agentId, code, resumedFrom: waitingOn } };
     }
     case "executing":
@@ -47,7 +51,14 @@ export function interruptions(state: State, content: string): Draft[] {
     });
 }
 
-function notice({ settings, usage }: State, agent: Agent): string | undefined {
+/** The cells that an injection has ended since the agent's last reply. Its model has not heard how their calls went. */
+export function overtakenCells({ cells, events }: Agent): Cell[] {
+  const lastAsked = events.findLast(({ type }) => type === "llm_action")?.seq ?? -1;
+  const since = cells.slice(cells.findLastIndex(({ end }) => (end?.seq ?? Infinity) < lastAsked) + 1);
+  return since.filter(({ end }) => end?.injected);
+}
+
+function limitNotice({ settings, usage }: State, agent: Agent): string | undefined {
   if (agent.turns + 1 >= turnLimit(settings, agent)) {
     return "This is your last turn. Call done() now with the best answer you have.";
   }

@@ -1,6 +1,7 @@
 import { invalid } from "../run/errors";
 import type { JsonObject } from "../run/json";
 import type { ToolDescription } from "../run/model";
+import * as is from "../run/options";
 
 /** What a prompt may say about an agent. None of it changes from turn to turn, so providers can cache it. */
 export interface AgentInfo {
@@ -27,6 +28,8 @@ interface SectionOptions {
   after?: string;
 }
 
+const SECTION_OPTIONS = is.optionsOf({ title: is.text, before: is.text, after: is.text });
+
 interface Section {
   name: string;
   title?: string;
@@ -42,7 +45,8 @@ export class PromptBuilder {
   }
 
   /** Adds a section, at the end unless placed. One of the same name is replaced, and keeps its place and title. */
-  section(name: string, body: SectionBody, { title, before, after }: SectionOptions = {}): PromptBuilder {
+  section(name: string, body: SectionBody, options: SectionOptions = {}): PromptBuilder {
+    const { title, before, after } = is.checked("section", SECTION_OPTIONS, options);
     const old = this.#sections.find((section) => section.name === name);
     const section = { name, body, title: title ?? old?.title };
     const anchor = before ?? after;

@@ -2,6 +2,7 @@ import { ROOT } from "../run/agent";
 import type { UserQuery } from "../run/agent-events";
 import { invalid, messageOf, TabloomError } from "../run/errors";
 import type { Draft } from "../run/events";
+import { remainsOfTurn } from "../run/failed-turn";
 import { isObject, type JsonObject } from "../run/json";
 import { orphansOf } from "../run/orphans";
 import type { Settings } from "../run/settings";
@@ -15,11 +16,12 @@ interface Given {
   files?: Record<string, string>;
   outputSchema?: JsonObject;
   model?: string;
+  attachments?: string[];
 }
 
 /** The first event of an agent's run. */
 export function rootQuery(query: string, settings: Settings, given: Given): Draft<UserQuery> {
-  const { outputSchema, model } = given;
+  const { outputSchema, model, attachments } = given;
   const files = checkedFiles(given.files);
   const inputs = copyInputs(given.inputs);
   return {
@@ -27,6 +29,7 @@ export function rootQuery(query: string, settings: Settings, given: Given): Draf
     agentId: ROOT,
     content: checkedText(query),
     inputs,
+    attachments,
     model,
     outputSchema,
     settings,
@@ -39,9 +42,10 @@ export function followUp(state: State, text: string, attachments: string[] = [])
   const { root, turn, failure } = state;
   const content = attachments.length > 0 && text === "" ? text : checkedText(text);
   if (turn === "awaited" || (turn && failure)) {
+    const carried = turn === "running" ? remainsOfTurn(state) : undefined;
     return [
       ...orphansOf(state.walk()),
-      { type: "user_message", content, attachments: attachments[0] ? attachments : undefined },
+      { type: "user_message", content, attachments: attachments[0] ? attachments : undefined, carried },
     ];
   }
   if (attachments.length > 0 && !turn)

@@ -1,29 +1,25 @@
 import { copyInputs } from "../agent/query";
-import { ModelError } from "../model/failure";
-import type { Agent, Cell } from "../run/agent";
-import { RunFailure } from "../run/errors";
+import type { Cell } from "../run/agent";
+import { isOutage, messageOf, RunFailure } from "../run/errors";
+import { QUERY } from "../run/items";
 import type { Journal } from "../run/journal";
-import { isObject } from "../run/json";
+import type { Json } from "../run/json";
 import { DEFAULT_MODEL, type Message } from "../run/model";
 import type { NodeContext } from "../run/node";
+import * as is from "../run/options";
 import type { GraphTool, Tool } from "../run/tool";
 import { Workspace } from "../run/workspace";
-import { toJson } from "../sandbox/packing";
+import { salvage, toJson } from "../sandbox/packing";
 import { check } from "../tools/schema";
-import { type Call, type CallPlan, Refusal } from "./calls";
-import { hidingInErrors, secretsOf } from "./credentials";
+import { type Call, type CallOutcome, type CallPlan, Refusal } from "./calls";
+import { secretsOf } from "./credentials";
 import type { Host } from "./host";
-import { ask } from "./models";
 import { planWalk } from "./nested";
 
 /** What a cell's call means. Throws what the cell should see as a rejection. */
-export async function planCall(
-  host: Host,
-  journal: Journal,
-  { agent, number }: Cell,
-  call: Call,
-): Promise<CallPlan> {
-  if (call.name === "llm_query") return planQuery(host, agent, call);
+export async function planCall(host: Host, journal: Journal, cell: Cell, call: Call): Promise<CallPlan> {
+  const { agent, number } = cell;
+  if (call.name === QUERY) return planQuery(host, cell, call);
   if (call.name !== "ask_user")
     return planTool(
       host,
@@ -43,6 +39,7 @@ interface Caller {
   /** From a node: its own tool, where it calls none of the Flow's, and its context inside the call. */
   tool?: Tool<unknown> | GraphTool;
   node?: NodeContext<unknown>;
+  onThrow?(error: unknown): void;
 }
 
 export async function planTool(
@@ -71,63 +68,86 @@ export async function planTool(
     kind: "work",
     repeatable: tool.repeatable === true,
     needsApproval,
-    async perform({ signal }) {
+    async perform(signal): Promise<CallOutcome> {
       const files = new Workspace(journal.state.files);
-      const given = await hidingInErrors(host, () =>
-        tool.run(checked.value, {
+      const clean = <Value>(value: Value) => secretsOf(host).clean(value, () => [args, files.textsRead]);
+      let given: unknown;
+      try {
+        given = await tool.run(checked.value, {
           runId: journal.id,
           agentId: caller.id,
           signal,
           files,
           node: caller.node,
-        }),
-      );
-      const value = given === undefined ? given : secretsOf(host).hideIn(toJson(given));
-      if (files.changes.length === 0) return { value };
-      return { value, changes: [...files.changes], isStale: () => tool.repeatable === true && files.isStale };
+        });
+      } catch (error) {
+        caller.onThrow?.(error);
+        const { value: message, redacted } = clean(messageOf(error));
+        if (redacted) return { error: { message }, redacted };
+        throw error;
+      }
+      // The tool has done its work, so nothing about its result may make the call count as failed.
+      const refused: string[] = [];
+      const result = given === undefined ? {} : clean(salvage(given, (reason) => refused.push(reason)));
+      const outcome = {
+        ...result,
+        refused: refused.length > 0 ? [...new Set(refused)].slice(0, 10) : undefined,
+      };
+      if (files.changes.length === 0) return outcome;
+      return {
+        ...outcome,
+        changes: [...files.changes],
+        isStale: () => tool.repeatable === true && files.isStale,
+      };
     },
   };
 }
 
-function planQuery(host: Host, { id: agentId, origin }: Agent, { args }: Call): CallPlan {
-  const own = origin.model ?? DEFAULT_MODEL;
-  const { prompt, system, model = own, temperature, max_tokens, ...unknown } = isObject(args) ? args : {};
-  const [stray] = Object.keys(unknown);
-  if (stray)
-    throw new Error(`llm_query has no option "${stray}". It has system, model, temperature and max_tokens.`);
+interface Query {
+  prompt?: Json;
+  system?: string;
+  model?: string;
+  temperature?: number;
+  max_tokens?: number;
+}
+
+const QUERY_OPTIONS = is.optionsOf({
+  system: is.text,
+  model: is.text,
+  temperature: is.number(),
+  max_tokens: is.number(1),
+});
+
+function planQuery(host: Host, { id: scope, agent }: Cell, { id, args }: Call): CallPlan {
+  const own = agent.origin.model ?? DEFAULT_MODEL;
+  const { prompt, ...options }: Query = Object.fromEntries(
+    Object.entries(Object(args)).filter(([, value]) => value !== null),
+  );
+  const {
+    system,
+    model = own,
+    temperature,
+    max_tokens: maxTokens,
+  } = is.checked(QUERY, QUERY_OPTIONS, options);
   if (typeof prompt !== "string" || !prompt) throw new Error("llm_query takes its prompt as a string.");
-  if (typeof model !== "string" || (model !== own && !host.models.has(model))) {
+  if (model !== own && !host.models.has(model))
     throw new Error(
       `There is no model ${JSON.stringify(model)}. The models are: ${[...host.models.keys()].join(", ")}.`,
     );
-  }
   const messages: Message[] = [{ role: "user", content: prompt }];
-  if (typeof system === "string") messages.unshift({ role: "system", content: system });
-  const number = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
-  const question = {
-    agentId,
-    isQuery: true,
-    messages,
-    temperature: number(temperature),
-    maxTokens: number(max_tokens),
-  };
+  if (system !== undefined) messages.unshift({ role: "system", content: system });
+  const request = { agentId: agent.id, messages, tools: [], temperature, maxTokens };
   return {
-    kind: "work",
-    repeatable: true,
-    async perform(task) {
-      try {
-        const { text, usage, truncated } = await ask(host, task, model, question);
-        if (!truncated || max_tokens) return { value: text, usage };
-        return {
-          error: { message: "The reply was cut off at the model's output limit. Ask for less." },
-          usage,
-        };
-      } catch (error) {
-        // No other call would fare better, so the agent is not left to try.
-        const hopeless =
-          error instanceof ModelError && ["key", "permission", "quota", "cors"].includes(error.fault);
-        throw hopeless ? new RunFailure("LLM_FAILED", error.message) : error;
-      }
+    kind: "model",
+    question: { model, request, callId: `${scope}/${id}`, isQuery: true },
+    onAnswer({ reply, ...marks }) {
+      if (!reply.truncated || maxTokens) return { ...marks, value: reply.text, model: reply.model };
+      const message = "The reply was cut off at the model's output limit. Ask for less.";
+      return { error: { message, fault: "truncated" }, usage: marks.usage };
+    },
+    onError({ fault, message }) {
+      if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);
+      return { error: { message, fault } };
     },
   };
 }

@@ -1,6 +1,8 @@
 import { RunFailure } from "../run/errors";
 
 interface Branch {
+  /** It is a side effect, or is made inside one. */
+  inEffect: boolean;
   /** How many of the calls inside it are under way. */
   inner: number;
   failure?: RunFailure;
@@ -14,12 +16,16 @@ interface Branch {
 export class CallTree {
   readonly #branches = new Map<string, Branch>();
 
-  async during<T>(path: string, work: () => Promise<T>): Promise<T> {
+  isInsideEffect(path: string): boolean {
+    return this.#around(path)?.inEffect ?? false;
+  }
+
+  async during<T>(path: string, isEffect: boolean, work: () => Promise<T>): Promise<T> {
     const outer = this.#around(path);
     if (outer) outer.inner++;
     try {
       return await new Promise<T>((resolve, reject) => {
-        this.#branches.set(path, { inner: 0, reject });
+        this.#branches.set(path, { inEffect: isEffect || this.isInsideEffect(path), inner: 0, reject });
         work().then(resolve, reject);
       });
     } catch (error) {

@@ -1,19 +1,26 @@
+import { ModelError } from "../model/failure";
 import { abortable } from "../run/async";
-import { messageOf, RunFailure } from "../run/errors";
+import { isOutage, messageOf, RunFailure } from "../run/errors";
 import type { CallEnded, CallStarted, Draft } from "../run/events";
 import { newId } from "../run/journal";
 import { asText } from "../run/json";
-import type { Owner, Scope } from "../run/scope";
+import type { Effect, Owner, Scope } from "../run/scope";
 import { CallTree } from "./call-tree";
-import type { Task } from "./task";
+import type { Answer, Question } from "./gate";
+import { HALTED, type Task, UNWANTED } from "./task";
 
-export interface Call extends Pick<CallStarted, "name" | "args" | "path" | "key" | "receipt" | "resumes"> {
+export const UNKNOWN = "OUTCOME_UNKNOWN";
+
+export interface Call
+  extends Pick<CallStarted, "name" | "args" | "path" | "key" | "place" | "receipt" | "resumes"> {
   id: number;
   /** It is made from inside another call, whose slot it shares. */
   isInner?: boolean;
+  /** All that the code has been told so far is what a failed try was told. */
+  followsRecord?: boolean;
 }
 
-export interface CallOutcome extends Pick<CallEnded, "value" | "error" | "usage" | "changes" | "reused"> {
+export interface CallOutcome extends Omit<Draft<CallEnded>, "type" | "scope" | "call"> {
   /** Whether what it was worked out from has changed since, so that it must be worked out again. */
   isStale?(): boolean;
 }
@@ -25,12 +32,19 @@ export type CallPlan = { needsApproval?: boolean } & (
   | {
       kind: "work";
       repeatable: boolean | "with receipt";
-      perform(task: Task, receipt?: string): Promise<CallOutcome>;
+      perform(signal: AbortSignal, receipt?: string): Promise<CallOutcome>;
+    }
+  | {
+      kind: "model";
+      question: Omit<Question, "scope" | "signal" | "windDown" | "record">;
+      /** The result for an answer, and for a failure. The latter throws what should fail the run instead. */
+      onAnswer(answer: Answer): CallOutcome;
+      onError(error: ModelError): CallOutcome;
     }
 );
 
 /** Intents that this page knows to have gone no further, because the run stopped while they were being written. */
-const notBegun = new WeakSet<CallStarted>();
+export const notBegun = new WeakSet<Effect["intent"]>();
 
 /**
  * Makes the calls of one piece of code and records them. Every call from any code comes through here, so
@@ -39,15 +53,24 @@ const notBegun = new WeakSet<CallStarted>();
 export class Calls {
   /** The calls that wait for a person, or for nested work. */
   readonly #waiting = new Map<number, [Call, CallPlan]>();
+  /** The calls that the run's failure has left open, for a retry to make. */
+  readonly #held: [Call, () => CallPlan | Promise<CallPlan>][] = [];
   readonly #tree = new CallTree();
+  /** The side effects and model calls that have started and not ended. */
+  readonly #underWay = new Set<Promise<unknown>>();
+  /** Once the code has ended, the first keeps further calls from starting, and the second cuts its model calls off. */
+  readonly #closed = new AbortController();
+  readonly #unwanted = new AbortController();
   #task!: Task;
   #working = 0;
   #newsRead: number;
   #wake?: () => void;
 
+  /** `isEffect` is for a node that is not repeatable, which goes on making calls while the run winds down. */
   constructor(
     private readonly scope: Scope,
     private readonly agentId?: string,
+    private readonly isEffect = false,
   ) {
     this.#newsRead = scope.news.length;
   }
@@ -61,11 +84,29 @@ export class Calls {
     return this.#waiting.size > 0;
   }
 
+  get isHeld(): boolean {
+    return this.#held.length > 0;
+  }
+
+  get isUnderWay(): boolean {
+    return this.#underWay.size > 0;
+  }
+
   /** Lets the calls go on, for as long as this task lasts. */
   attach(task: Task): void {
     this.#task = task;
     task.onNews = () => this.#takeNews();
+    for (const [call, plan] of this.#held.splice(0)) this.begin(call, plan);
     this.#takeNews();
+  }
+
+  /**
+   * The code has ended, so no further call starts. Side effects under way are seen through. So are model calls if the
+   * code has failed. If it has not, they have lost a race, and are aborted.
+   */
+  close(hasFailed: boolean): void {
+    this.#closed.abort(UNWANTED);
+    if (!hasFailed && this.working) this.#unwanted.abort(UNWANTED);
   }
 
   /** Ends the task's part with these events. Any news from now on is for the next task. */
@@ -84,7 +125,7 @@ export class Calls {
 
   /** Sees to a call that has no result yet, from wherever its record left off. What `plan` throws rejects it. */
   begin(call: Call, plan: () => CallPlan | Promise<CallPlan>): void {
-    this.#track(call, async () => this.#advance(call, await plan()));
+    this.#track(call, plan);
   }
 
   /** Resolves when a call ends or begins to wait, or on `wake`. */
@@ -101,12 +142,12 @@ export class Calls {
 
   /** The intent of a call, unless the journal has it. */
   started(
-    { id, name, args, path, key }: Call,
+    { id, name, args, path, key, place }: Call,
     marks?: Pick<CallStarted, "sideEffect" | "nested" | "receipt" | "resumes">,
   ): Draft[] {
     return this.scope.calls.get(id)?.started
       ? []
-      : [{ type: "call_started", ...this.#place(id), name, args, path, key, ...marks }];
+      : [{ type: "call_started", ...this.#place(id), name, args, path, key, place, ...marks }];
   }
 
   ended(call: Call, { isStale: _, ...outcome }: CallOutcome): Draft[] {
@@ -117,34 +158,35 @@ export class Calls {
     return { agentId: this.agentId, scope: this.scope.id, call };
   }
 
-  async #track(call: Call, work: () => Promise<CallOutcome | undefined>): Promise<void> {
+  async #track(call: Call, plan: () => CallPlan | Promise<CallPlan>): Promise<void> {
     const task = this.#task;
-    const attempt = (): ReturnType<typeof work> =>
-      work().catch((error) =>
-        error instanceof RunFailure
-          ? Promise.reject(error)
-          : { error: { message: messageOf(error), code: codeOf(error) } },
-      );
+    const attempt = async (): Promise<CallOutcome | undefined> => this.#advance(call, await plan());
     this.#working++;
     try {
-      let outcome = await attempt();
-      while (outcome?.isStale?.()) outcome = await attempt();
+      let outcome = await attempt().catch(asOutcome);
+      while (outcome?.isStale?.()) outcome = await attempt().catch(asOutcome);
       if (outcome) task.append(this.ended(call, outcome));
-      this.#working--;
-      this.wake();
     } catch (error) {
-      task.fail(error);
+      if (error !== UNWANTED) {
+        this.#held.push([call, plan]);
+        task.fail(error);
+      }
     }
+    this.#working--;
+    this.wake();
   }
 
-  /** Gives nothing while the call waits. */
+  /** Gives nothing while the call waits, and where it has recorded its own result. */
   async #advance(call: Call, plan: CallPlan): Promise<CallOutcome | undefined> {
-    if (call.isInner && (plan.kind !== "work" || plan.needsApproval)) {
+    const waits = plan.kind === "question" || plan.kind === "nested" || plan.needsApproval;
+    if (waits && this.#closed.signal.aborted) return undefined;
+    if (waits && !this.scope.isOpen) throw new Error("Whatever started this no longer waits for it.");
+    if (waits && call.isInner) {
       throw new Error(
         "A tool or a recorded call cannot wait for a person, an agent or a graph. Do that outside it.",
       );
     }
-    const { asked, answer, isApproved, started, report } = this.scope.calls.get(call.id) ?? {};
+    const { asked, answer, isApproved, started, report, effects = [] } = this.scope.calls.get(call.id) ?? {};
     const wait = (drafts: Draft[]): undefined => {
       this.#waiting.set(call.id, [call, plan]);
       this.#task.append(drafts);
@@ -179,27 +221,77 @@ export class Calls {
     }
     if (plan.kind === "nested") {
       const owner = { scope: this.scope.id, call: call.id };
+      if (report?.error) await this.#task.engine.endOf(effects);
       return report ?? wait(started ? [] : [...this.started(call, { nested: true }), ...plan.start(owner)]);
     }
-    if (started && !plan.repeatable && !notBegun.has(started)) return unknownOutcome(call);
-    return this.#perform(call, plan);
+    if (started && plan.kind === "work" && !plan.repeatable && !notBegun.has(started))
+      return unknownOutcome(call);
+    return call.isInner
+      ? this.#perform(call, plan)
+      : this.#task.slots.during(() => this.#perform(call, plan));
   }
 
-  #perform(call: Call, { repeatable, perform }: CallPlan & { kind: "work" }): Promise<CallOutcome> {
+  #perform(call: Call, plan: CallPlan & { kind: "work" | "model" }): Promise<CallOutcome | undefined> {
     const task = this.#task;
+    const path = call.path ?? String(call.id);
+    // A side effect that has started gets to make the calls that it is made of.
+    const stops = this.#tree.isInsideEffect(path)
+      ? []
+      : [this.#closed.signal, ...(this.isEffect ? [] : [task.engine.windDown])];
+    const stop = stops.find(({ aborted }) => aborted);
+    if (stop) return this.#tree.during(path, false, () => Promise.reject(stop.reason));
+    if (plan.kind === "model")
+      return this.#seeThrough(this.#tree.during(path, false, () => this.#ask(call, plan, stops)));
+    if (plan.repeatable !== true) return this.#seeThrough(this.#cause(call, plan, path));
+    task.append(this.started(call));
+    return this.#tree.during(path, false, () => abortable(plan.perform(task.signal), task.signal));
+  }
+
+  async #ask(call: Call, plan: CallPlan & { kind: "model" }, stops: AbortSignal[]): Promise<undefined> {
+    const task = this.#task;
+    const signal = stops.length > 0 ? AbortSignal.any([task.signal, this.#unwanted.signal]) : task.signal;
+    task.append(this.started(call));
+    await task.engine.gate
+      .ask({
+        ...plan.question,
+        scope: this.scope.id,
+        signal,
+        windDown: AbortSignal.any([signal, ...stops]),
+        record: (answer) => task.append(this.ended(call, plan.onAnswer(answer))),
+      })
+      .catch((error) => {
+        if (!(error instanceof ModelError)) throw error;
+        task.append(this.ended(call, plan.onError(error)));
+      });
+  }
+
+  /** A side effect belongs to the driver and not to the task: it ends and is recorded, whoever still wants it. */
+  #cause(call: Call, { repeatable, perform }: CallPlan & { kind: "work" }, path: string): Promise<undefined> {
+    const task = this.#task;
+    const { engine } = task;
+    const receipt = repeatable === "with receipt" ? (call.receipt ?? newId()) : undefined;
+    task.append(this.started(call, { sideEffect: true, receipt }));
+    const intent = this.scope.calls.get(call.id)?.started as CallStarted;
     const work = async (): Promise<CallOutcome> => {
-      const receipt = repeatable === "with receipt" ? (call.receipt ?? newId()) : undefined;
-      task.append(this.started(call, repeatable === true ? {} : { sideEffect: true, receipt }));
-      const intent = this.scope.calls.get(call.id)?.started;
-      if (intent && repeatable !== true) {
-        notBegun.add(intent);
-        await task.commit();
-        notBegun.delete(intent);
-      }
-      return abortable(perform(task, intent?.receipt), task.signal);
+      notBegun.add(intent);
+      await engine.commit();
+      engine.halt.throwIfAborted();
+      if (task.isAborted) return { error: { code: "NEVER_STARTED", message: "It was never started." } };
+      notBegun.delete(intent);
+      return abortable(perform(engine.halt, intent.receipt), engine.halt).catch((error) =>
+        // An outage has cut it off half-way, which is not the same as having failed.
+        isOutage(Object(error).fault) ? unknownOutcome(call) : asOutcome(error),
+      );
     };
-    const placed = (): Promise<CallOutcome> => this.#tree.during(call.path ?? String(call.id), work);
-    return call.isInner ? placed() : task.slots.during(placed);
+    const recorded = this.#tree
+      .during(path, true, work)
+      .then((outcome) => void engine.append(this.ended(call, outcome)));
+    return engine.seeThrough(recorded, intent);
+  }
+
+  #seeThrough<T>(work: Promise<T>): Promise<T> {
+    this.#underWay.add(work);
+    return work.finally(() => this.#underWay.delete(work));
   }
 
   #takeNews(): void {
@@ -208,14 +300,14 @@ export class Calls {
       const [call, plan] = this.#waiting.get(id) ?? [];
       if (!call || !plan) continue;
       this.#waiting.delete(id);
-      this.#track(call, () => this.#advance(call, plan));
+      this.#track(call, () => plan);
     }
   }
 }
 
 export function unknownOutcome({ name }: Pick<Call, "name">): CallOutcome {
   const message = `The run stopped while ${name} was under way, so it may or may not have taken effect. It was not started again.`;
-  return { error: { code: "OUTCOME_UNKNOWN", message } };
+  return { error: { code: UNKNOWN, message } };
 }
 
 /** What a call is refused with before it starts. The code reaches the caller. */
@@ -228,6 +320,11 @@ export class Refusal extends Error {
   }
 }
 
-function codeOf(error: unknown): string | undefined {
-  return error instanceof Refusal ? error.code : undefined;
+/** What a call throws is its result, unless it says that the run is ending, or no longer wants one. */
+function asOutcome(error: unknown): CallOutcome {
+  if (error instanceof RunFailure || error === UNWANTED || error === HALTED) throw error;
+  const { code, fault } = Object(error);
+  // These codes still hold for the call around the one that they came from.
+  const keepsCode = error instanceof Refusal || code === UNKNOWN || code === "LLM_FAILED";
+  return { error: { message: messageOf(error), ...(keepsCode && { code, fault }) } };
 }

@@ -1,12 +1,15 @@
+import { effectsOf } from "../agent/account";
 import { LAUNCH, launchResults, planLaunches } from "../agent/launch";
 import { type CellOutcome, observe, replyBehind } from "../agent/observation";
 import type { Agent, Cell } from "../run/agent";
 import { sleep } from "../run/async";
 import type { Draft } from "../run/events";
+import { QUERY, queriesOf } from "../run/items";
 import { isObject } from "../run/json";
 import { orphansOf } from "../run/orphans";
+import { offer, repliesAmong, repliesOf } from "../run/paid-replies";
 import { mismatch, withPatterns } from "../sandbox/patterns";
-import { type Call, type Progress, TIMER } from "../sandbox/runtime";
+import { type Call, type Progress, sleepLimitMs, TIMER } from "../sandbox/runtime";
 import { planCall } from "./builtins";
 import { Calls } from "./calls";
 import type { Host } from "./host";
@@ -18,8 +21,10 @@ export class CellTransition {
   readonly #calls: Calls;
   readonly #launches: Call[] = [];
   readonly #timers = new Map<number, { call: Call; dueAt: number }>();
-  /** The id of the first call that has not been seen to. */
-  #nextCall = 0;
+  /** The calls that have been seen to, by id. */
+  readonly #begun = new Map<number, Call>();
+  /** How long it has waited for timers alone since its last other call. */
+  #sleptMs = 0;
 
   constructor(
     private readonly host: Host,
@@ -36,13 +41,14 @@ export class CellTransition {
     const { task, repl, agent, cell } = this;
     const { flaw } = replyBehind(agent) ?? {};
     if (flaw && flaw !== "extra_code_block")
-      return this.#end({ ending: { kind: "unrun" }, output: "", unawaited: [] });
+      return this.#end({ ending: { kind: "unrun" }, output: "", unread: [] });
     this.#collectChildren();
     for (let first = true; ; first = false) {
       const progress = await repl.advance(task.journal.state.settings, task.signal);
-      const { ending, output, clock } = progress;
-      if (clock.length > 0)
-        task.append([{ type: "clock_read", agentId: agent.id, scope: cell.id, readings: clock }]);
+      const { ending, output, clock, browser } = progress;
+      const ofCell = { agentId: agent.id, scope: cell.id };
+      if (clock.length > 0) task.append([{ type: "clock_read", ...ofCell, readings: clock }]);
+      if (browser) task.append([{ type: "browser_read", ...ofCell, answers: browser }]);
       if (ending) return this.#finish(ending, output);
       this.#begin(first ? [...repl.open.values()] : progress.calls, progress);
       if (!(await this.#nextResult(output))) return;
@@ -68,10 +74,12 @@ export class CellTransition {
 
   #begin(calls: Call[], { withdrawn }: Progress): void {
     for (const id of withdrawn) this.#timers.delete(id);
-    for (const call of calls) {
-      if (call.id < this.#nextCall || !this.repl.open.has(call.id)) continue;
-      this.#nextCall = call.id + 1;
+    const fresh = calls.filter(({ id }) => !this.#begun.has(id) && this.repl.open.has(id));
+    this.#noteQueries(fresh);
+    for (const call of fresh) {
+      this.#begun.set(call.id, call);
       if (this.cell.calls.get(call.id)?.ended) continue;
+      if (call.name !== TIMER) this.#sleptMs = 0;
       if (call.name === LAUNCH) this.#launches.push(call);
       else if (call.name !== TIMER)
         this.#calls.begin(call, () => planCall(this.host, this.task.journal, this.cell, call));
@@ -79,11 +87,24 @@ export class CellTransition {
     }
   }
 
+  /** A query is in the journal only once it has a slot, so the size of a batch is recorded ahead. */
+  #noteQueries(fresh: Call[]): void {
+    const { task, agent, cell, repl } = this;
+    if (fresh.filter(({ name }) => name === QUERY).length < 2) return;
+    const unstarted = [...repl.open.values()].filter(
+      ({ id, name }) => name === QUERY && !cell.calls.get(id)?.started,
+    );
+    const count = queriesOf(cell).length + unstarted.length;
+    if (count > cell.queries)
+      task.append([{ type: "queries_made", agentId: agent.id, scope: cell.id, count }]);
+  }
+
   /** Waits until the cell has a new result. Gives false if the transition has ended instead. */
   async #nextResult(output: string): Promise<boolean> {
     const { repl } = this;
     while (!repl.isBehind) {
       if (this.#calls.working) await this.#wait();
+      else if (this.#calls.isHeld) return false;
       else if (this.#launches.length > 0) {
         if (await this.#launch(output)) return false;
       } else if (this.#calls.waiting) {
@@ -91,7 +112,7 @@ export class CellTransition {
         return false;
       } else if (!(await this.#sleep())) {
         repl.close();
-        await this.#finish({ kind: "stopped", cause: this.#timers.size > 0 ? "time" : "broken" }, output);
+        await this.#finish({ kind: "stopped", cause: this.#timers.size > 0 ? "sleep" : "broken" }, output);
         return false;
       }
     }
@@ -106,14 +127,14 @@ export class CellTransition {
     if (timer && timer.dueAt <= Date.now()) this.#fire(timer.call);
   }
 
-  /** Waits for the next timer, which counts as the cell's time. Gives false if none is due in what it has left. */
+  /** Waits for the next timer. Gives false if none is due before the cell has slept too long. */
   async #sleep(): Promise<boolean> {
-    const { task, repl } = this;
+    const { task } = this;
     const timer = this.#nextTimer();
     if (!timer) return false;
     const ms = Math.max(1, timer.dueAt - Date.now());
-    repl.charge(ms);
-    if (repl.spentMs > task.journal.state.settings.cellTimeoutMs) return false;
+    this.#sleptMs += ms;
+    if (this.#sleptMs > sleepLimitMs(task.journal.state.settings.cellTimeoutMs)) return false;
     await task.slots.without(sleep(ms, task.signal));
     this.#fire(timer.call);
     return true;
@@ -159,9 +180,19 @@ export class CellTransition {
     return true;
   }
 
+  /** Ends the cell, once the side effects and the paid calls that it leaves under way have ended too. */
   async #finish(ending: NonNullable<Progress["ending"]>, output: string): Promise<void> {
-    const open = [...this.repl.open.values()].filter(({ id }) => !this.cell.calls.get(id)?.ended);
-    const outcome: CellOutcome = { ending, output, unawaited: open.map(({ name }) => name) };
+    const { task, cell, repl } = this;
+    const isStopped = ending.kind === "stopped";
+    const unread = isStopped
+      ? [...this.#begun.values()].filter(({ id, name }) => name !== TIMER && !cell.calls.get(id)?.ended)
+      : [...repl.open.values()];
+    this.#calls.close(isStopped || ending.kind === "threw");
+    task.append(orphansOf(cell));
+    while (this.#calls.isUnderWay) await task.slots.without(this.#calls.changed());
+    if (cell.nested.length > 0) await task.slots.without(task.engine.endOf(effectsOf(cell)));
+
+    const outcome: CellOutcome = { ending, output, unread };
     const schema = this.agent.origin.outputSchema;
     if (ending.kind === "done" && schema) outcome.mismatch = await mismatch(schema, ending.value);
     this.#end(outcome);
@@ -173,7 +204,15 @@ export class CellTransition {
     const observation = observe(settings, agent, cell, outcome, (report) =>
       host.prompts.formatExecOutput(report),
     );
-    this.#calls.detach([...orphansOf(cell), observation]);
+    // Replies that the code never got, or lost in a rollback, are not bought again when it asks anew.
+    const spare =
+      outcome.ending.kind === "stopped"
+        ? repliesOf(task.journal, cell)
+        : repliesAmong(
+            task.journal,
+            outcome.unread.flatMap(({ id }) => cell.calls.get(id)?.ended ?? []),
+          );
+    this.#calls.detach([...offer(spare), observation]);
     this.repl.fileCheckpoint();
   }
 }

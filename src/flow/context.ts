@@ -1,27 +1,54 @@
 import { copyInputs } from "../agent/query";
 import type { Firing } from "../graph/firing";
-import { ModelError } from "../model/failure";
 import { Invocation } from "../nodes/invocation";
 import type { LlmNodeClass } from "../nodes/llm-node";
+import { isOutage, RunFailure } from "../run/errors";
 import type { CallEnded } from "../run/events";
 import type { Journal } from "../run/journal";
 import type { Json, JsonObject } from "../run/json";
 import { DEFAULT_MODEL, type Message, type ModelReply, type ToolDescription, type Usage } from "../run/model";
 import type { AgentCall, Container, ModelCall, NodeContext, RecordOptions } from "../run/node";
+import * as is from "../run/options";
 import type { AnyTool, Tool } from "../run/tool";
 import { toJson } from "../sandbox/packing";
 import { jsonSchemaOf } from "../tools/schema";
 import { planTool } from "./builtins";
-import { CallKeys } from "./call-keys";
+import { CallKeys, type Identity } from "./call-keys";
 import type { Call, CallPlan } from "./calls";
 import { evaluate } from "./evaluate";
 import { HopScene } from "./hop";
 import type { Host } from "./host";
-import { ask } from "./models";
 import { planAgent, planWalk } from "./nested";
 import type { Plan } from "./node-calls";
 import type { NodeRun } from "./node-run";
 import type { Staging } from "./staging";
+
+const MODEL_CALL = is.optionsOf({
+  messages: is.listOf(is.object),
+  model: is.text,
+  tools: is.listOf(is.object),
+  temperature: is.number(),
+  maxTokens: is.number(1),
+  stop: is.listOf(is.text),
+  responseSchema: is.object,
+  agentId: is.text,
+  timeoutMs: is.number(0),
+  tokenCap: is.number(1),
+  rejectsInOutage: is.flag,
+});
+const RECORD_OPTIONS = is.optionsOf({ args: is.anything, repeatable: is.flag });
+const AGENT_OPTIONS = is.optionsOf({ inputs: is.object, model: is.text, outputSchema: is.schema });
+
+/** Where in a node's code a context is. */
+interface Position {
+  /** What its calls' paths begin with. */
+  prefix: string;
+  /** The call or the fork that it is inside. */
+  outer?: Identity;
+  isInner?: boolean;
+  /** Shared with its forks: whether all results so far have been those of a failed try. */
+  course: { followsRecord: boolean };
+}
 
 /** What one firing's code sees of its run. Its methods are bound, so that a node may take them apart. */
 export class Context implements NodeContext {
@@ -33,12 +60,9 @@ export class Context implements NodeContext {
   #keys?: CallKeys;
   #made = 0;
 
-  /** Its calls' paths begin with `prefix`, and their keys follow from `outerKey`. `isInner` means inside a call. */
   constructor(
     private readonly run: NodeRun,
-    private readonly prefix = "",
-    private readonly isInner = false,
-    private readonly outerKey?: string,
+    private readonly position: Position = { prefix: "", course: { followsRecord: true } },
   ) {
     this.#host = run.host;
     this.#journal = run.journal;
@@ -99,34 +123,40 @@ export class Context implements NodeContext {
     return this.#host.tools.descriptions;
   }
 
-  model = async ({
-    model,
-    messages,
-    agentId = this.nodeId,
-    tokenCap,
-    timeoutMs,
-    ...options
-  }: ModelCall): Promise<ModelReply & { usage: Usage }> => {
+  model = async (given: ModelCall): Promise<ModelReply & { usage: Usage }> => {
+    const {
+      model,
+      messages,
+      agentId = this.nodeId,
+      tokenCap,
+      timeoutMs,
+      rejectsInOutage,
+      ...options
+    } = is.checked("context.model", MODEL_CALL, given);
     const tools =
       options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ?? [];
     const request = { ...options, agentId, tools };
-    const args = {
-      ...request,
-      model: model || DEFAULT_MODEL,
-      messages: this.#firing.walk.memory.abridge(messages),
-    };
-    const { value } = await this.#call("model", args, () => ({
-      kind: "work",
-      repeatable: true,
-      perform: async (task) => {
-        try {
-          const question = { ...request, messages: [...messages], timeoutMs, tokenCap: tokenCap?.() };
-          const reply = await ask(this.#host, task, args.model, question);
-          return { value: toJson(reply), usage: reply.usage };
-        } catch (error) {
-          if (!(error instanceof ModelError)) throw error;
-          return { error: { code: "LLM_FAILED", message: error.message, fault: error.fault } };
-        }
+    const { walk, count, attempts } = this.#firing;
+    const args = { ...request, model: model || DEFAULT_MODEL, messages: walk.memory.abridge(messages) };
+    const { value } = await this.#call("model", args, ({ place }) => ({
+      kind: "model",
+      question: {
+        model: args.model,
+        request: { ...request, messages: [...messages] },
+        callId: [walk.id, this.nodeId, count, place].join("/"),
+        timeoutMs,
+        tokenCap,
+      },
+      onAnswer: ({ reply, ...marks }) => ({
+        ...marks,
+        value: toJson({ ...reply, reused: marks.reused }),
+        model: reply.model,
+      }),
+      onError: ({ fault, message }) => {
+        if (rejectsInOutage || !isOutage(fault)) return { error: { code: "LLM_FAILED", message, fault } };
+        throw new RunFailure("LLM_FAILED", `Node "${this.nodeId}" failed: ${message}`, {
+          about: attempts.at(-1),
+        });
       },
     }));
     return value as unknown as ModelReply & { usage: Usage };
@@ -135,22 +165,34 @@ export class Context implements NodeContext {
   tool = async (given: AnyTool | string, args: unknown = {}): Promise<Json | undefined> => {
     const tool = typeof given === "string" ? undefined : (given as Tool<unknown>);
     const plan = (call: Call): Promise<CallPlan> => {
-      const node = new Context(this.run, `${pathOf(call)}.`, true, call.key);
+      const course = { followsRecord: call.followsRecord === true };
+      const node = new Context(this.run, {
+        prefix: `${pathOf(call)}.`,
+        outer: call as Identity,
+        isInner: true,
+        course,
+      });
+      const onThrow = (error: unknown): void => this.run.calls.blame.threwInside(call.id, error);
       return planTool(
         this.#host,
         this.#journal,
-        { id: this.nodeId, name: this.#nameFor(call), tool, node },
+        { id: this.nodeId, name: this.#nameFor(call), tool, node, onThrow },
         call,
       );
     };
-    return (await this.#call(tool?.name ?? String(given), args, plan)).value;
+    const name = tool?.name ?? String(given);
+    const { value, refused = [] } = await this.#call(name, args, plan);
+    for (const reason of refused)
+      this.log(`${name} worked, but text stands for part of its result: ${reason}`);
+    return value;
   };
 
   record = <Value>(
     name: string,
     work: (inner: NodeContext) => Value | Promise<Value>,
-    { args = null, repeatable }: RecordOptions = {},
+    options: RecordOptions = {},
   ): Promise<Value> => {
+    const { args = null, repeatable } = is.checked("context.record", RECORD_OPTIONS, options);
     const run: Tool["run"] = (_, { node }) => work(node as NodeContext);
     return this.tool({ name, description: "", repeatable, run }, args) as Promise<Value>;
   };
@@ -158,7 +200,8 @@ export class Context implements NodeContext {
   ask = (question: string, choices?: readonly string[]): Promise<Json> =>
     this.#value("ask_user", question, () => ({ kind: "question", choices: choices && [...choices] }));
 
-  agent = async (query: string, { model, ...given }: AgentCall = {}): Promise<Json> => {
+  agent = async (query: string, options: AgentCall = {}): Promise<Json> => {
+    const { model, ...given } = is.checked("context.agent", AGENT_OPTIONS, options);
     const outputSchema = given.outputSchema && jsonSchemaOf(given.outputSchema, "the agent's output");
     const start = {
       content: query,
@@ -169,16 +212,11 @@ export class Context implements NodeContext {
     return this.#value("agent", start, (call) => planAgent(this.#journal.state, this.#nameFor(call), start));
   };
 
-  graph = (graph: object, inputs: Record<string, unknown> = {}): Promise<Json> =>
-    this.#value(
-      "graph",
-      { inputs },
-      (call) => {
-        const copied = (call.args as JsonObject).inputs as JsonObject;
-        return planWalk(this.#host, this.#journal.state, this.#nameFor(call), graph, copied);
-      },
-      graph,
-    );
+  graph = (graph: object, inputs: Record<string, unknown> = {}): Promise<Json> => this.#walk(graph, inputs);
+
+  item(graph: object, inputs: Record<string, unknown>): Promise<Json> {
+    return this.#walk(graph, inputs, true);
+  }
 
   evaluate = async (code: string, args: Record<string, unknown>): Promise<Json> => {
     const inputs = copyInputs(args);
@@ -188,7 +226,15 @@ export class Context implements NodeContext {
       (call) => ({
         kind: "work",
         repeatable: true,
-        perform: (task) => evaluate(this.#host.runtime, task, this.#nameFor(call), code, inputs),
+        perform: (signal) =>
+          evaluate(
+            this.#host.runtime,
+            this.#journal.state.settings,
+            signal,
+            this.#nameFor(call),
+            code,
+            inputs,
+          ),
       }),
       [code, inputs],
     );
@@ -219,7 +265,8 @@ export class Context implements NodeContext {
   };
 
   fork(): Context {
-    return new Context(this.run, `${this.prefix}${this.#made++}.`, this.isInner, this.#nextKey());
+    const prefix = `${this.position.prefix}${this.#made++}.`;
+    return new Context(this.run, { ...this.position, prefix, outer: this.#callKeys.next("") });
   }
 
   fireAs(kind: LlmNodeClass): Promise<JsonObject> {
@@ -235,12 +282,34 @@ export class Context implements NodeContext {
   }
 
   blame(reply: ModelReply, error: Error): void {
-    this.run.calls.blame.object(reply, error.message);
+    const result = this.run.calls.resultWith(reply);
+    if (result) this.run.calls.blame.link(error, result);
   }
 
-  #nextKey(...request: unknown[]): string {
-    this.#keys ??= new CallKeys(this.outerKey);
-    return this.#keys.next(...request);
+  accept(error: unknown): void {
+    this.run.calls.blame.accept(error);
+  }
+
+  isReplayed(reply: ModelReply): boolean {
+    const result = this.run.calls.resultWith(reply);
+    return result !== undefined && isFromFailedTry(result);
+  }
+
+  fail(error: Error): void {
+    this.run.fail(error);
+  }
+
+  get #callKeys(): CallKeys {
+    this.#keys ??= new CallKeys(this.position.outer);
+    return this.#keys;
+  }
+
+  #walk(graph: object, inputs: Record<string, unknown>, isItem?: true): Promise<Json> {
+    const plan = (call: Call): CallPlan => {
+      const copied = (call.args as JsonObject).inputs as JsonObject;
+      return planWalk(this.#host, this.#journal.state, this.#nameFor(call), graph, copied, isItem);
+    };
+    return this.#value("graph", { inputs }, plan, graph);
   }
 
   /** A name for what a call starts, which does not depend on timing. */
@@ -253,11 +322,16 @@ export class Context implements NodeContext {
   /** `unrecorded` is the rest of what the call asks for, which its `args` leave out to keep the journal small. */
   async #call(name: string, given: unknown, plan: Plan, unrecorded?: unknown): Promise<CallEnded> {
     const args = toJson(given);
-    const key = this.#nextKey(name, args, unrecorded);
-    const made = { name, args, key, path: `${this.prefix}${this.#made++}`, isInner: this.isInner };
+    const { prefix, isInner, course } = this.position;
+    const identity = this.#callKeys.next(name, args, unrecorded);
+    const made = { name, args, ...identity, ...course, path: `${prefix}${this.#made++}`, isInner };
     const result = await this.run.call(made, plan);
-    if (result.error) throw this.run.calls.blame.errorOf(result);
-    return result;
+    this.#callKeys.answered(identity);
+    course.followsRecord &&= isFromFailedTry(result);
+    if (!result.error) return result;
+    const error = Object.assign(new Error(), result.error);
+    this.run.calls.blame.link(error, result);
+    throw error;
   }
 
   async #value(name: string, args: unknown, plan: Plan, unrecorded?: unknown): Promise<Json> {
@@ -267,4 +341,9 @@ export class Context implements NodeContext {
 
 function pathOf({ id, path }: Call): string {
   return path ?? String(id);
+}
+
+/** A reply that is taken from another run is `reused` too, but has its request's hash. */
+function isFromFailedTry({ reused, hash }: CallEnded): boolean {
+  return reused === true && !hash;
 }

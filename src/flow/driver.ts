@@ -1,10 +1,12 @@
 import { nextTask } from "../run/async";
-import { type Failure, RunFailure } from "../run/errors";
+import { RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
 import type { Journal } from "../run/journal";
+import type { Effect } from "../run/scope";
 import type { Ledger } from "../store/ledger";
+import { Gate } from "./gate";
 import { Slots } from "./slots";
-import { type Engine, Task } from "./task";
+import { type Engine, HALTED, Task, UNWANTED } from "./task";
 import type { Pace, Unit, Work } from "./work";
 import { WriteBehind } from "./write-behind";
 
@@ -14,11 +16,13 @@ interface DriverOptions extends Pace {
   signal?: AbortSignal;
 }
 
-const ENDED = new DOMException("The result is no longer wanted.", "AbortError");
-
-/** Drives a journal for a while: starts what is ready, commits what comes of it, and stops it all when it must. */
+/**
+ * Drives a journal for a while: starts what is ready, and commits what comes of it. After a failure it winds down:
+ * nothing new starts, and the run halts once its side effects and paid calls have ended. A stop halts it at once.
+ */
 export class Driver implements Engine {
   readonly slots: Slots;
+  readonly gate: Gate;
   /** What has been started. A unit has no task until it has a slot. */
   readonly #running = new Map<Unit, Task | undefined>();
   readonly #writer?: WriteBehind;
@@ -26,8 +30,13 @@ export class Driver implements Engine {
   /** Picks the units that need not wait for the next round. */
   #runsAhead?: (unit: Unit) => boolean;
   #endRound?: () => void;
-  #isDraining = false;
-  #halted = false;
+  /** The side effects and paid calls, each by its intent if it has one. */
+  readonly #underWay = new Map<object, Promise<unknown>>();
+  readonly #windDown = new AbortController();
+  readonly #halt = new AbortController();
+  /** What the run will halt with once it has wound down, and a promise of that. */
+  #failure?: RunFailure;
+  #woundDown?: Promise<void>;
   readonly #onFault = (error: unknown): void => this.fail(error);
   #bug?: { error: unknown };
 
@@ -37,8 +46,17 @@ export class Driver implements Engine {
     private readonly options: DriverOptions,
   ) {
     this.slots = new Slots(options.maxConcurrency);
+    this.gate = new Gate(work.host, this);
     this.#writer = options.ledger && new WriteBehind(options.ledger, this.#onFault);
     this.#clockOffset = journal.state.elapsed - performance.now();
+  }
+
+  get windDown(): AbortSignal {
+    return this.#windDown.signal;
+  }
+
+  get halt(): AbortSignal {
+    return this.#halt.signal;
   }
 
   /** Makes rounds, in each of which all that is ready moves at least once. */
@@ -52,10 +70,13 @@ export class Driver implements Engine {
       // An answer, an injection or a stop may come at any time, also while the last events are being written.
       do {
         for (; round < rounds && this.#mayStart; round++) await this.#round();
+        if (this.#underWay.size > 0) await this.#quiet();
+        await this.#woundDown;
         await this.commit();
-      } while (ledger?.isBehind || (round < rounds && this.#mayStart));
+      } while (ledger?.isBehind || this.#isWindingDown || (round < rounds && this.#mayStart));
     } catch (error) {
       this.fail(error);
+      await this.#woundDown;
     }
     unwatch();
     if (this.#bug) throw this.#bug.error;
@@ -70,20 +91,37 @@ export class Driver implements Engine {
   }
 
   fail(error: unknown): void {
-    if (!(error instanceof RunFailure)) {
-      // A fault in a hook, or in Tabloom. The run is left as a crash would leave it, and the caller gets the error.
-      this.#bug ??= { error };
-      this.#abortAll();
+    // A fault in a hook, or in Tabloom, leaves the run as a crash would, and the caller gets the error.
+    if (!(error instanceof RunFailure)) this.#bug ??= { error };
+    const failure = error instanceof RunFailure ? error : undefined;
+    // The first failure stands, unless the run cannot even be stored.
+    if (!this.windDown.aborted || failure?.code === "STORAGE_FAILED") this.#failure = failure;
+    if (this.halt.aborted) {
+      if (failure?.code === "STORAGE_FAILED") this.#record(failure);
       return;
     }
-    const failure = { code: error.code, message: error.message };
-    // A spent budget starts nothing more, but what is in flight has been paid for.
-    if (failure.code === "ACTIVATION_DENIED") this.#drain(failure);
-    else this.#halt(failure);
+    this.#windDown.abort(failure ?? HALTED);
+    this.#woundDown ??= this.#quiet().then(() => {
+      if (!this.halt.aborted) this.#haltWith(this.#failure, "wound down");
+    });
+  }
+
+  seeThrough<T>(work: Promise<T>, intent?: Effect["intent"]): Promise<T> {
+    const forget = (): boolean => this.#underWay.delete(intent ?? work);
+    this.#underWay.set(intent ?? work, work.then(forget, forget));
+    return work;
+  }
+
+  endOf(effects: readonly Effect[]): Promise<unknown> {
+    return Promise.all(effects.map(({ intent }) => this.#underWay.get(intent)));
   }
 
   get #mayStart(): boolean {
-    return !this.#halted && !this.journal.paused && this.journal.state.status === "RUNNING";
+    return !this.windDown.aborted && !this.journal.paused && this.journal.state.status === "RUNNING";
+  }
+
+  get #isWindingDown(): boolean {
+    return this.windDown.aborted && !this.halt.aborted;
   }
 
   /** Watches the journal, the caller's signal and the clock. */
@@ -91,9 +129,9 @@ export class Driver implements Engine {
     const { state } = this.journal;
     const { signal } = this.options;
     const { timeoutMs } = state.settings.limits;
-    const cancel = (): void => this.#stop({ code: "CANCELLED", message: "The run was stopped." });
+    const cancel = (): void => this.#stop(new RunFailure("CANCELLED", "The run was stopped."));
     const timeOut = (): void =>
-      this.#stop({ code: "TIMEOUT", message: `The run took over its limit of ${timeoutMs} ms.` });
+      this.#stop(new RunFailure("TIMEOUT", `The run took over its limit of ${timeoutMs} ms.`));
     const left = (timeoutMs ?? Infinity) - (state.elapsed - state.clockStart);
     const timer = left < 2 ** 31 ? setTimeout(timeOut, left) : undefined;
     const unsubscribe = this.journal.subscribe((events) => this.#onAppend(events));
@@ -117,7 +155,7 @@ export class Driver implements Engine {
       if (this.#running.size === 0) resolve();
     });
     this.#runsAhead = undefined;
-    if (!this.#halted && this.journal.state.status === "RUNNING" && this.work.isIdle)
+    if (!this.windDown.aborted && this.journal.state.status === "RUNNING" && this.work.isIdle)
       this.append([{ type: "run_waiting" }]);
   }
 
@@ -127,31 +165,29 @@ export class Driver implements Engine {
     await this.slots.during(() => this.#perform(unit));
     this.#running.delete(unit);
     if (this.#runsAhead?.(unit)) this.#start(unit);
-    if (this.#running.size === 0 && !this.#isDraining) this.#endRound?.();
+    if (this.#running.size === 0) this.#endRound?.();
   }
 
   async #perform(unit: Unit): Promise<void> {
     if (!this.#mayStart || !this.work.canMove(unit)) return;
-    this.journal.paused = this.work.breaksAt(unit, this.options);
-    if (this.journal.paused) return;
     const task = new Task(this);
     this.#running.set(unit, task);
     try {
-      await this.work.perform(unit, task);
+      this.journal.paused = this.work.breaksAt(unit, this.options);
+      if (!this.journal.paused) await this.work.perform(unit, task);
     } catch (error) {
       task.fail(error);
-      // Its unit must not start again while the run drains.
-      if (error instanceof RunFailure) this.#runsAhead = undefined;
     }
-    task.abort(ENDED);
+    task.abort(UNWANTED);
   }
 
   #onAppend(events: readonly RunEvent[]): void {
-    if (this.#halted) return;
+    if (this.halt.aborted) return;
     this.#writer?.follow(events);
     this.#plan();
     if (events.some(mayOvertake)) {
-      for (const [unit, task] of this.#running) if (this.work.isOvertaken(unit, events)) task?.abort(ENDED);
+      for (const [unit, task] of this.#running)
+        if (this.work.isOvertaken(unit, events)) task?.abort(UNWANTED);
     }
     for (const unit of this.work.takeNews()) {
       this.#running.get(unit)?.onNews?.();
@@ -161,7 +197,7 @@ export class Driver implements Engine {
 
   /** Brings the planner up to date, and records what has followed with no work done. */
   #plan(): void {
-    if (this.#halted || this.journal.state.failure) return;
+    if (this.halt.aborted || this.journal.state.failure) return;
     try {
       this.append(this.work.plan());
     } catch (error) {
@@ -169,35 +205,40 @@ export class Driver implements Engine {
     }
   }
 
-  /** The round lasts until the stop, which would otherwise reach a run that its caller has been handed back. */
-  #drain(failure: Failure): void {
-    this.#isDraining = true;
-    this.slots.drain(async () => {
+  /** Resolves once nothing is under way, and all that follows at once from that has happened. */
+  async #quiet(): Promise<void> {
+    do {
+      await Promise.all(this.#underWay.values());
       await nextTask();
-      if (!this.#halted) this.#stop(failure);
-      if (!this.#halted) this.#abortAll();
-    });
+    } while (this.#underWay.size > 0);
   }
 
-  /** Halts a run that has not ended by itself. */
-  #stop(failure: Failure): void {
+  #stop(failure: RunFailure): void {
+    if (this.halt.aborted) return;
     const { status } = this.journal.state;
-    if (status === "RUNNING" || status === "WAITING") this.#halt(failure);
+    if (status === "RUNNING" || status === "WAITING" || this.#underWay.size > 0)
+      this.#haltWith(failure, "cut off");
   }
 
-  #halt(failure: Failure): void {
-    const earlier = this.journal.state.failure;
-    this.#abortAll();
-    if (earlier && (failure.code !== "STORAGE_FAILED" || earlier.code === failure.code)) return;
-    this.append([...this.work.interruptions(failure.message), { type: "run_halted", failure }]);
-  }
-
-  #abortAll(): void {
-    this.#halted = true;
-    const reason = new DOMException("The run stopped.", "AbortError");
-    for (const task of this.#running.values()) task?.abort(reason);
-    this.work.close();
+  #haltWith(failure: RunFailure | undefined, how: "wound down" | "cut off"): void {
+    this.#windDown.abort(HALTED);
+    this.#halt.abort(HALTED);
+    for (const task of this.#running.values()) task?.abort(HALTED);
+    if (how === "cut off") this.work.close();
+    else this.work.suspend();
     this.#endRound?.();
+    if (failure) this.#record(failure, how);
+  }
+
+  /** A run may have come to its end by itself meanwhile. Then only a failure to store it is news. */
+  #record({ code, message, about }: RunFailure, how?: "wound down" | "cut off"): void {
+    const { failure: earlier, status, turn } = this.journal.state;
+    const hasEnded = earlier || status === "COMPLETED" || (turn === "awaited" && how === "wound down");
+    if (hasEnded && (code !== "STORAGE_FAILED" || earlier?.code === code)) return;
+    this.append([
+      ...this.work.interruptions(message),
+      { type: "run_halted", failure: { code, message }, about },
+    ]);
   }
 }
 

@@ -2,21 +2,28 @@ import { stopMessage } from "../agent/observation";
 import { abortable, sleep } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
 import type { JsonObject } from "../run/json";
-import { type Progress, type Runtime, SandboxLost, type Slice, TIMER } from "../sandbox/runtime";
+import type { Settings } from "../run/settings";
+import {
+  type Progress,
+  type Runtime,
+  SandboxLost,
+  type Slice,
+  sleepLimitMs,
+  TIMER,
+} from "../sandbox/runtime";
 import type { CallOutcome } from "./calls";
-import type { Task } from "./task";
 
 const MAX_TRIES = 20;
 
 /** Runs the body of an async function in a sandbox of its own. It may wait for timers, and call nothing. */
 export async function evaluate(
   runtime: Runtime,
-  task: Task,
+  settings: Settings,
+  signal: AbortSignal,
   name: string,
   body: string,
   inputs: JsonObject,
 ): Promise<CallOutcome> {
-  const { settings } = task.journal.state;
   const names = Object.keys(inputs);
   // The body begins on the first line, so that errors give its own line numbers.
   const code = `done(await (async ({ ${names} }) => {${body}\n})(INPUTS))`;
@@ -30,20 +37,20 @@ export async function evaluate(
     const cell = { number: 1, code, tools: [], clock: [], outputLimit: settings.maxOutputLength };
     try {
       const run = async (slice: Slice): Promise<Progress> =>
-        (await abortable(sandbox.run([slice]), task.signal))[0] as Progress;
+        (await abortable(sandbox.run([slice]), signal))[0] as Progress;
       const { ending, output } = await runToEnd(
         run,
         { cell, results: [], timeoutMs: settings.cellTimeoutMs },
-        task.signal,
+        signal,
       );
       if (ending?.kind === "done")
         return { value: output ? { value: ending.value, output } : { value: ending.value } };
       if (ending?.kind === "threw") return { error: { message: ending.error } };
       return {
-        error: { message: stopMessage(settings, ending?.kind === "stopped" ? ending.cause : "time") },
+        error: { message: stopMessage(settings, ending?.kind === "stopped" ? ending.cause : "sleep") },
       };
     } catch (error) {
-      if (task.signal.aborted) throw error;
+      if (signal.aborted) throw error;
       // The node's code is not at fault, so neither it nor a cell that called its graph is told.
       if (!(error instanceof SandboxLost) || tries === MAX_TRIES)
         throw new RunFailure("SANDBOX_FAILED", `The sandbox of ${name} could not run. ${messageOf(error)}`);
@@ -53,7 +60,7 @@ export async function evaluate(
   }
 }
 
-/** Gives progress with no ending if the code would wait past its time. */
+/** Gives progress with no ending if the code would sleep too long. */
 async function runToEnd(
   run: (slice: Slice) => Promise<Progress>,
   first: Slice,
@@ -61,6 +68,7 @@ async function runToEnd(
 ): Promise<Progress> {
   const timers = new Map<number, number>();
   let { timeoutMs } = first;
+  let sleepMs = sleepLimitMs(timeoutMs);
   for (let progress = await run(first); ; ) {
     if (progress.ending) return progress;
     timeoutMs -= progress.spentMs;
@@ -74,12 +82,12 @@ async function runToEnd(
     if (results.length === 0) {
       const [id = 0, dueAt = Infinity] = [...timers].sort(([, a], [, b]) => a - b)[0] ?? [];
       const ms = Math.max(1, dueAt - Date.now());
-      timeoutMs -= ms;
-      if (timeoutMs <= 0) return progress;
+      sleepMs -= ms;
+      if (sleepMs < 0) return progress;
       await sleep(ms, signal);
       timers.delete(id);
       results.push({ id });
     }
-    progress = await run({ results, timeoutMs });
+    progress = await run({ results, timeoutMs: Math.max(1, timeoutMs) });
   }
 }

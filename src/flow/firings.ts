@@ -1,17 +1,17 @@
 import type { Firing } from "../graph/firing";
 import { ITER_IN, ITER_OUT } from "../graph/structural";
 import { Cell } from "../run/agent";
-import { type FailureCode, messageOf, RunFailure } from "../run/errors";
+import { type FailureCode, isItemFault, messageOf, RunFailure } from "../run/errors";
 import type { NodeEffects, NodeFailed, Routing } from "../run/graph-events";
 import { failWalk, orphansOf } from "../run/orphans";
-import { HOP_LIMITS } from "../run/settings";
+import { DEFAULT_LIMITS } from "../run/settings";
 import type { State } from "../run/state";
-import type { Attempt } from "../run/walks";
-import { budgetsOf } from "./hop";
+import type { Attempt, WalkRecord } from "../run/walks";
+import { notBegun, UNKNOWN } from "./calls";
 import type { Host } from "./host";
-import { type NodeEnd, NodeRun } from "./node-run";
+import { NodeRun } from "./node-run";
 import { route } from "./routes";
-import type { Task } from "./task";
+import { type Task, UNWANTED } from "./task";
 
 /** What a graph's own faults are. Under a cell they reject its call, where any other failure ends the run. */
 const GRAPH_FAULTS: readonly FailureCode[] = [
@@ -49,15 +49,16 @@ export class Firings {
     }
   }
 
-  /** Ends the code of a firing whose walk has been ended, and tells whether it has. */
-  dropIfUnwanted(firing: Firing): boolean {
-    const { ended } = this.state.walk(firing.walk.id);
-    if (ended) this.#drop(firing);
-    return ended;
+  /** Ends the code of a firing whose walk has been ended. Its side effects, or itself if it is one, are seen through. */
+  endIfUnwanted(firing: Firing): void {
+    if (firing.node.type.repeatable && this.state.walk(firing.walk.id).ended)
+      this.#live.get(firing)?.fail(UNWANTED);
   }
 
-  close(): void {
-    for (const firing of this.#live.keys()) this.#drop(firing);
+  /** Ends the nodes' code. That of a node which is not repeatable cannot be rebuilt by a replay, and may be kept. */
+  close({ keepsEffects = false } = {}): void {
+    for (const [firing, run] of this.#live)
+      if (!keepsEffects || firing.node.type.repeatable || !run.canRest) this.#drop(firing);
   }
 
   async #turnLoop(firing: Firing, task: Task): Promise<void> {
@@ -80,53 +81,64 @@ export class Firings {
   }
 
   async #fire(firing: Firing, task: Task): Promise<void> {
-    const { node } = firing;
+    const last = this.state.scopes.get(firing.attempts.at(-1) ?? "") as Attempt | undefined;
+    // The page closed while the run was winding down after this failure, which nobody has seen yet.
+    if (last?.failure && !last.retried)
+      throw new RunFailure(last.failure.code ?? "NODE_FAILED", last.failure.error, { about: last.id });
     const finished = this.#finishedBefore(firing);
     if (finished) {
-      if (!this.attemptOf(firing)) task.append([firing.draft("node_started")]);
-      return this.#end(firing, task, finished);
+      if (!last?.isOpen) task.append([firing.draft("node_started")]);
+      return this.#end(firing, this.attemptOf(firing) as Attempt, task, finished);
     }
-    const sideEffect = !node.type.repeatable || undefined;
-    let run = this.#live.get(firing);
-    if (!run) {
-      const earlier = this.attemptOf(firing);
-      this.#checkHops(firing);
-      if (earlier && sideEffect && !earlier.retried) {
-        const advice = "It is not marked repeatable, so it was not started again. Retry the run to start it.";
-        throw new RunFailure(
-          "OUTCOME_UNKNOWN",
-          `Node "${node.id}" was cut off, and may or may not have taken effect. ${advice}`,
-        );
-      }
-      if (!earlier)
-        task.append([
-          firing.draft("node_started", {
-            sideEffect,
-            left: node.type.isHop ? budgetsOf(this.state, firing) : undefined,
-            converses: ownsConversation(firing) || undefined,
-          }),
-        ]);
-      else if (sideEffect) task.append([firing.draft("node_restarted", { scope: earlier.id })]);
-      if (sideEffect) await task.commit();
-      run = new NodeRun(this.host, task, firing, this.attemptOf(firing) as Attempt);
-      this.#live.set(firing, run);
-    }
+    const isNew = !this.#live.has(firing);
+    if (isNew) this.#declare(firing, task, last);
+    const attempt = this.attemptOf(firing) as Attempt;
+    if (firing.node.type.repeatable) return this.#advance(firing, attempt, task);
 
-    const timer = node.type.isHop ? this.#limitTime(firing, task) : undefined;
-    let end: NodeEnd | undefined;
-    try {
-      end = await run.advance(task);
-      if (!end) return;
-    } catch (error) {
+    const start = async (): Promise<void> => {
+      notBegun.add(attempt.started);
+      await task.commit();
+      notBegun.delete(attempt.started);
+      if (attempt.isOpen) await this.#advance(firing, attempt, task);
+    };
+    return task.engine.seeThrough(isNew ? start() : this.#advance(firing, attempt, task), attempt.started);
+  }
+
+  /** Records that the node's code is about to run from its start, unless that could repeat what it has done. */
+  #declare(firing: Firing, task: Task, last?: Attempt): void {
+    const { node } = firing;
+    const sideEffect = !node.type.repeatable || undefined;
+    this.#checkHops(firing);
+    const hasThrown = last?.failure && (last.failure.code ?? "NODE_FAILED") === "NODE_FAILED";
+    if (sideEffect && last && !hasThrown && !last.mayRepeat && !notBegun.has(last.started)) {
+      const advice = "It is not marked repeatable, so it was not started again. Retry the run to start it.";
+      const message = `Node "${node.id}" was cut off, and may or may not have taken effect. ${advice}`;
+      throw new RunFailure("OUTCOME_UNKNOWN", message, { about: last.id });
+    }
+    if (!last?.isOpen)
+      task.append([
+        firing.draft("node_started", { sideEffect, converses: ownsConversation(firing) || undefined }),
+      ]);
+    else if (sideEffect) task.append([firing.draft("node_restarted", { scope: last.id })]);
+  }
+
+  async #advance(firing: Firing, attempt: Attempt, task: Task): Promise<void> {
+    const run = this.#live.get(firing) ?? new NodeRun(this.host, task, firing, attempt);
+    this.#live.set(firing, run);
+    const end = await run.advance(task).catch((error) => {
       this.#drop(firing, run);
       throw error;
-    } finally {
-      if (timer !== undefined) clearTimeout(timer);
-    }
+    });
+    if (!end && attempt.isOpen) return;
     this.#drop(firing, run);
-    if ("error" in end)
-      throw this.#fail(firing, task, end.error, { redo: run.calls.blame.toRedo(end.error) });
-    await this.#end(firing, task, end.effects, end.routing);
+    if (!end || (!attempt.isOpen && firing.node.type.repeatable)) return;
+    if ("effects" in end) return this.#end(firing, attempt, task, end.effects, end.routing);
+    const redo = run.calls.blame.toRedo(end.error);
+    // However the code has worded it, the person must know that a retry starts this call again.
+    const unknown = redo
+      .map((call) => attempt.calls.get(call)?.ended?.error)
+      .find((error) => error?.code === UNKNOWN);
+    throw this.#fail(firing, attempt, task, unknown ? retryRepeats(unknown) : end.error, { redo });
   }
 
   /** What the node's code gave in a try that failed only in its routing. */
@@ -134,9 +146,14 @@ export class Firings {
     return attempts.map((id) => (this.state.scopes.get(id) as Attempt).failure?.effects).find(Boolean);
   }
 
-  async #end(firing: Firing, task: Task, effects: NodeEffects, chosen?: Routing): Promise<void> {
+  async #end(
+    firing: Firing,
+    attempt: Attempt,
+    task: Task,
+    effects: NodeEffects,
+    chosen?: Routing,
+  ): Promise<void> {
     const { node } = firing;
-    const attempt = this.attemptOf(firing) as Attempt;
     try {
       const routes = node.routes.length > 0 && !effects.handover && !effects.stop;
       const routing = routes && (chosen ?? (await route(this.host, task.journal, firing, effects)));
@@ -147,35 +164,27 @@ export class Firings {
       });
       task.append(orphansOf(attempt).concat(Object.assign(ended, effects, routing)));
     } catch (error) {
-      throw this.#fail(firing, task, error, { effects });
+      throw this.#fail(firing, attempt, task, error, { effects });
     }
   }
 
   /** Its nested work is left as it is, for a retry to take over. */
-  #fail(firing: Firing, task: Task, error: unknown, kept: Pick<NodeFailed, "redo" | "effects">): RunFailure {
-    const failure = failureOf(firing.node.id, error);
+  #fail(
+    firing: Firing,
+    { id: scope }: Attempt,
+    task: Task,
+    error: unknown,
+    kept: Pick<NodeFailed, "redo" | "effects">,
+  ): RunFailure {
+    const failure = failureOf(firing.node.id, scope, error);
     task.append([
-      firing.draft("node_failed", {
-        scope: firing.attempts.at(-1) as string,
-        error: failure.message,
-        ...kept,
-      }),
+      firing.draft("node_failed", { scope, error: failure.message, code: failure.code, ...kept }),
     ]);
     return failure;
   }
 
-  /** Where the run has no time limit of its own, the hops of one walk have. */
-  #limitTime({ purse }: Firing, task: Task): ReturnType<typeof setTimeout> | undefined {
-    if (this.state.settings.limits.timeoutMs !== undefined) return undefined;
-    const failure = new RunFailure(
-      "TIMEOUT",
-      `The flow's hops took over ${HOP_LIMITS.timeoutMs} ms. Retry, or set limits.timeoutMs.`,
-    );
-    return setTimeout(() => task.fail(failure), HOP_LIMITS.timeoutMs - purse.ms);
-  }
-
   #checkHops({ hop, node }: Firing): void {
-    const limit = this.state.settings.limits.maxHops ?? HOP_LIMITS.maxHops;
+    const limit = this.state.settings.limits.maxHops ?? DEFAULT_LIMITS.maxHops;
     if (hop <= limit) return;
     const advice = "Give the cycle a way out, or raise limits.maxHops.";
     throw new RunFailure(
@@ -184,13 +193,21 @@ export class Firings {
     );
   }
 
-  /** A fault in a graph that a cell called as a tool ends only that graph. */
-  #contain(firing: Firing, task: Task, { code, message }: RunFailure): boolean {
-    let walk = this.state.walk(firing.walk.id);
-    while (walk.parent) walk = walk.parent;
-    if (!(walk.owner instanceof Cell) || !GRAPH_FAULTS.includes(code)) return false;
-    task.append(failWalk(walk, message));
-    return true;
+  /**
+   * Ends only the walk that a failure belongs to, where the run can go on without it, and tells whether it has. That
+   * is so for a prompt that the model will not take in an item of a `map`, and for any fault of a graph that a cell called.
+   */
+  #contain(firing: Firing, task: Task, { code, message, fault }: RunFailure): boolean {
+    const isItems = isItemFault(fault);
+    for (let walk: WalkRecord | undefined = this.state.walk(firing.walk.id); walk; walk = walk.parent) {
+      if (walk.ended) return true;
+      const itemFailed = (isItems && walk.origin.isItem) || undefined;
+      if (!itemFailed && !(walk.caller?.scope instanceof Cell && (isItems || GRAPH_FAULTS.includes(code))))
+        continue;
+      task.append(failWalk(walk, message, itemFailed));
+      return true;
+    }
+    return false;
   }
 
   /** A task names its own `run`, since a retry may have begun another by the time that a stopped task ends. */
@@ -206,8 +223,12 @@ function ownsConversation({ node, walk }: Firing): boolean {
   return node.role?.mode === "conversation" && Boolean(walk.plan.graph.entry);
 }
 
-function failureOf(nodeId: string, error: unknown): RunFailure {
-  const given = (error as { code?: unknown } | null)?.code;
+function retryRepeats({ message }: { message: string }): RunFailure {
+  return new RunFailure(UNKNOWN, `${message} Retry the run to start it.`);
+}
+
+function failureOf(nodeId: string, about: string, error: unknown): RunFailure {
+  const { code: given, fault }: { code?: unknown; fault?: string } = Object(error);
   const keepsCode = error instanceof RunFailure || given === "LLM_FAILED" || given === "OUTCOME_UNKNOWN";
   const message = messageOf(error);
   const isWrite = error instanceof TypeError && /read.?only|not extensible|Cannot delete/.test(message);
@@ -215,5 +236,6 @@ function failureOf(nodeId: string, error: unknown): RunFailure {
   return new RunFailure(
     keepsCode ? (given as FailureCode) : "NODE_FAILED",
     `Node "${nodeId}" failed: ${message}${advice}`,
+    { about, fault },
   );
 }

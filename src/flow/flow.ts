@@ -3,38 +3,35 @@ import type { AgentInfo, PromptBuilder } from "../agent/prompt-builder";
 import { followUp } from "../agent/query";
 import { type CellReport, formatExecOutput } from "../agent/report";
 import type { Graph } from "../graph/format";
-import type { ModelSource } from "../model/config";
 import { checkedSource } from "../model/source";
 import { NodeTypes } from "../nodes/registry";
 import { invalid, TabloomError } from "../run/errors";
 import { ROOT_WALK } from "../run/graph-events";
 import type { Json, JsonObject } from "../run/json";
-import { DEFAULT_MODEL, type Message, type ModelFunction } from "../run/model";
+import { DEFAULT_MODEL, type Message } from "../run/model";
+import { offer } from "../run/paid-replies";
 import { Run } from "../run/run";
-import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
 import { type Records, recordsInMemory } from "../store/records";
 import { Toolbox } from "../tools/toolbox";
-import { toDataUrl } from "./attachments";
+import { checkedDataUrl, toDataUrl } from "./attachments";
+import { FlowModel } from "./flow-model";
 import type { Host, Prompts } from "./host";
+import { type Bounds, boundsOf, capped } from "./limits";
 import {
-  type Bounds,
-  boundsOf,
-  capped,
-  checkedNumber,
   checkOptions,
   type DriveOptions,
   type FlowOptions,
-  type Model,
   type SendOptions,
   type StartOptions,
+  splitOffDrive,
 } from "./options";
 import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./retrace";
-import { offerReplies } from "./reuse";
+import { quickJs } from "./runtime";
 import type { Schedule } from "./schedule";
 import { busy, loadEngine, type Request, Sessions } from "./sessions";
-import { begin } from "./start";
-import { type Update, Updates } from "./updates";
+import { begin, repliesToReuse } from "./start";
+import { type Update, Updates, type Wait } from "./updates";
 
 interface GraphMemory {
   nodes: Record<string, JsonObject>;
@@ -59,18 +56,22 @@ export class Flow implements Prompts {
   readonly #sessions: Sessions;
 
   constructor(options: FlowOptions = {}) {
-    const { model, store, runtime = SHARED_RUNTIME, askUser = false } = options;
-    checkOptions("Flow", options);
-    for (const name of ["tools", "nodeTypes"] as const)
-      if (!Array.isArray(options[name] ?? [])) throw invalid(`${name} must be a list.`);
-    if (store instanceof Promise) throw invalid("The store is a promise. Await openStore() first.");
+    const {
+      model,
+      store,
+      runtime = SHARED_RUNTIME,
+      askUser = false,
+      maxConcurrency = 8,
+    } = checkOptions("Flow", options);
     const named = Object.entries({ ...(model && { [DEFAULT_MODEL]: model }), ...options.models });
     const models = new Map(
-      named.map(([name, given]) => [name, { source: checkedSource(name, Flow.#asSource(given)) }]),
+      named.map(([name, given]) => [
+        name,
+        { source: given instanceof Flow ? given.#asModel() : checkedSource(name, given) },
+      ]),
     );
     const tools = new Toolbox(options.tools);
     const nodeTypes = new NodeTypes(options.nodeTypes, { models: [...models.keys()], tools: tools.names });
-    const maxConcurrency = checkedNumber("maxConcurrency", options.maxConcurrency ?? 8);
     for (const tool of options.tools ?? []) {
       const [problem] = "graph" in tool ? nodeTypes.validate(tool.graph) : [];
       if (problem) throw invalid(`The graph of the tool "${tool.name}" cannot run. ${problem.message}`);
@@ -94,24 +95,24 @@ export class Flow implements Prompts {
 
   /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
   start(task: string | Graph, options: StartOptions = {}): Run {
-    checkOptions("start", options);
-    const journal = begin(this.#host, this.#bounds, task, options);
-    if (options.reuse) offerReplies(journal, this.exchanges(options.reuse));
+    const journal = begin(this.#host, this.#bounds, task, checkOptions("start", options));
+    if (options.reuse) journal.append(offer(repliesToReuse(this.#host, options.reuse)));
     return new Run(journal);
   }
 
   /** Moves all that is ready by one transition. */
-  step(run: Run, options: DriveOptions = {}): Promise<Run> {
-    return this.#advance(run, 1, options);
+  async step(run: Run, options: DriveOptions = {}): Promise<Run> {
+    return this.#advance(run, 1, checkOptions("step", options));
   }
 
   /** Moves a run until it ends, waits for a person, or is paused. */
-  drive(run: Run, options: DriveOptions = {}): Promise<Run> {
-    return this.#drive(run, options);
+  async drive(run: Run, options: DriveOptions = {}): Promise<Run> {
+    return this.#drive(run, checkOptions("drive", options));
   }
 
   /** A user's turn: for a conversation, an open question, or an agent at work or finished. Drives on from there. */
-  async send(run: Run, text: string, { attachments, ...options }: SendOptions = {}): Promise<Run> {
+  async send(run: Run, text: string, given: SendOptions = {}): Promise<Run> {
+    const { attachments, ...options } = checkOptions("send", given);
     const urls = attachments?.length ? await Promise.all(attachments.map(toDataUrl)) : [];
     const { drivenFrom } = run.journal;
     if (drivenFrom === run.length || (drivenFrom && run.isNewest)) throw busy();
@@ -120,9 +121,11 @@ export class Flow implements Prompts {
 
   /** Drives a failed, cancelled or timed-out run on, with a fresh clock. Nothing that had finished is done again. */
   async retry(run: Run, options: DriveOptions & Bounds = {}): Promise<Run> {
+    const [drive, bounds] = splitOffDrive(checkOptions("retry", options));
     if (run.status === "COMPLETED") return run;
-    const raised = boundsOf(options);
-    return this.#drive(run, options, { opening: run.failure ? [{ type: "run_resumed" }] : [], raised });
+    const repeats = run.failure?.code === "OUTCOME_UNKNOWN" ? run.state.halt?.about : undefined;
+    const opening = run.failure ? [{ type: "run_resumed" as const, repeats }] : [];
+    return this.#drive(run, drive, { opening, raised: boundsOf(bounds) });
   }
 
   /** Has `drive` resolve as soon as the transitions under way are complete. The run stays `RUNNING`. */
@@ -132,21 +135,24 @@ export class Flow implements Prompts {
 
   /** Starts a run, drives it, and gives its result. Throws if it has none. */
   async run(task: string | Graph, options: StartOptions & DriveOptions = {}): Promise<Json> {
-    return resultOf(await this.drive(this.start(task, options), options));
+    const [drive, start] = splitOffDrive(checkOptions("run", options));
+    return resultOf(await this.drive(this.start(task, start), drive));
   }
 
   /** Answers the latest user message. The messages before it are in `INPUTS.conversation`. */
   async chat(messages: readonly Message[], options: DriveOptions = {}): Promise<Json> {
-    return resultOf(await this.#chat(messages, options));
+    checkOptions("chat", options);
+    return resultOf(await this.drive(this.#startChat(messages), options));
   }
 
   /** Starts and drives a run at each tick of a cron schedule, while the page is open. Gives the way to stop. */
   async schedule(task: string | Graph, options: Schedule): Promise<() => void> {
-    return (await import("./schedule")).schedule(this, this.records, task, options);
+    return (await import("./schedule")).schedule(this, this.records, task, checkOptions("schedule", options));
   }
 
   /** An agent's variables in this view. They are rebuilt by replay, with no model or tool called. */
-  async variables(run: Run, agentId = "root", { signal }: DriveOptions = {}): Promise<Variable[]> {
+  async variables(run: Run, agentId = "root", options: DriveOptions = {}): Promise<Variable[]> {
+    const { signal } = checkOptions("variables", options);
     const { Repl } = await loadEngine();
     const repl = new Repl(run.agent(agentId), this.#host.runtime);
     const settings = capped(run.settings, this.#bounds);
@@ -161,7 +167,7 @@ export class Flow implements Prompts {
     if (!memory) throw invalid("This run is not about a graph.");
     return {
       nodes: memory.channels(),
-      context: memory.context.at(),
+      context: memory.context(),
       containers: memory.containers.snapshot(),
       transcripts: memory.transcripts,
     };
@@ -180,6 +186,11 @@ export class Flow implements Prompts {
   /** Tells of the events and streamed tokens of every run that this Flow drives. Gives the way to stop. */
   subscribe(listener: (update: Update) => void): () => void {
     return this.#host.updates.subscribe(listener);
+  }
+
+  /** The model calls of a run that wait for passing trouble to end: who, why and until when. */
+  waits({ id }: Run): Wait[] {
+    return [...this.#host.updates.waits].filter(({ runId }) => runId === id);
   }
 
   /** Frees the sandboxes of runs that are at rest now, which would otherwise take two idle minutes. Nothing is lost. */
@@ -219,26 +230,17 @@ export class Flow implements Prompts {
     return view;
   }
 
-  #chat(messages: readonly Message[], options: DriveOptions): Promise<Run> {
+  #startChat(messages: readonly Message[]): Run {
     const last = messages.findLastIndex(({ role }) => role === "user");
-    const query = messages[last]?.content;
-    if (query === undefined) throw invalid("A chat needs a message from the user.");
-    return this.drive(
-      this.start(query, { inputs: last > 0 ? { conversation: messages.slice(0, last) } : {} }),
-      options,
-    );
+    const { content, attachments } = messages[last] ?? {};
+    if (content === undefined) throw invalid("A chat needs a message from the user.");
+    const inputs = last > 0 ? { conversation: messages.slice(0, last) } : {};
+    const urls = attachments?.length ? attachments.map(checkedDataUrl) : undefined;
+    return new Run(begin(this.#host, this.#bounds, content, { inputs, attachments: urls }));
   }
 
-  static #asSource(model: Model): ModelSource {
-    if (!(model instanceof Flow)) return model;
-    const asFunction: ModelFunction = async ({ messages, signal }) => {
-      const run = await model.#chat(messages, { signal });
-      const { ModelError } = await loadEngine();
-      // Whatever the cause, the call must not be made again: that would repeat the run's side effects.
-      if (run.status !== "COMPLETED") throw new ModelError("refused", new RunError(run).message);
-      return { text: run.reply ?? "", usage: run.usage };
-    };
-    return asFunction;
+  #asModel(): FlowModel {
+    return new FlowModel(this, this.#host, (messages) => this.#startChat(messages));
   }
 }
 

@@ -2,13 +2,11 @@ import type { Firing } from "../graph/firing";
 import { messageData } from "../graph/routing";
 import { RunFailure } from "../run/errors";
 import type { Routing } from "../run/graph-events";
-import type { Budgets, Hop } from "../run/hop";
+import type { Hop, HopReport } from "../run/hop";
 import type { Journal } from "../run/journal";
 import type { Json, JsonObject } from "../run/json";
-import { totalTokens } from "../run/model";
 import { Denied, type RecordFields, type StoredRecord } from "../run/records";
-import { HOP_LIMITS } from "../run/settings";
-import type { State } from "../run/state";
+import { DEFAULT_LIMITS } from "../run/settings";
 import { toJson } from "../sandbox/packing";
 import { type CallPlan, Refusal } from "./calls";
 import type { Host } from "./host";
@@ -17,10 +15,10 @@ import type { Staging } from "./staging";
 
 type MakeCall = (name: string, args: unknown, plan: () => CallPlan) => Promise<Json>;
 
-/** A `prompt` node's firing, with the budgets of its walk, its route, and the records. */
+/** A `prompt` node's firing, with its actions, its route, and the records. */
 export class HopScene implements Hop {
   readonly #firing: Firing;
-  readonly #spent = { actions: 0, tokens: 0 };
+  #actions = 0;
 
   constructor(
     private readonly host: Host,
@@ -41,32 +39,24 @@ export class HopScene implements Hop {
   }
 
   get isFirst(): boolean {
-    return this.#firing.purse.hops === 0;
+    return !this.#firing.walk.memory.hasHopIn(this.#firing.past);
   }
 
   get toolSteps(): number {
-    return this.journal.state.settings.limits.toolStepsPerHop ?? HOP_LIMITS.toolStepsPerHop;
-  }
-
-  get left(): Budgets {
-    return budgetsOf(this.journal.state, this.#firing);
+    return this.journal.state.settings.limits.toolStepsPerHop ?? DEFAULT_LIMITS.toolStepsPerHop;
   }
 
   /** A replay or a retry does not pay again for what the firing has been charged already. */
   charge(deed: string): void {
-    const { scopes } = this.journal.state;
+    const { scopes, settings, actions } = this.journal.state;
     const paid = this.#firing.attempts.reduce((sum, id) => sum + (scopes.get(id)?.actions ?? 0), 0);
-    if (++this.#spent.actions <= paid) return;
-    if (this.left.actions < 1)
+    if (++this.#actions <= paid) return;
+    if (actions >= (settings.limits.actions ?? Infinity))
       throw new RunFailure(
         "ACTIVATION_DENIED",
         `No action is left in the budget for ${deed}. Retry with higher limits.actions.`,
       );
     this.recordCharge();
-  }
-
-  spend(tokens: number): void {
-    this.#spent.tokens += tokens;
   }
 
   async route(outputs: JsonObject, data?: JsonObject): Promise<boolean> {
@@ -105,22 +95,13 @@ export class HopScene implements Hop {
     return (await this.call(name, args, plan)) as string;
   }
 
-  report(details: Parameters<Hop["report"]>[0]): void {
-    this.staging.effects.hop = toJson({ ...this.#spent, left: this.left, ...details }) as never;
+  report(details: HopReport): void {
+    this.staging.effects.hop = toJson(details) as HopReport;
   }
 
   get #visitor(): ReturnType<typeof visitorOf> {
     return visitorOf(this.journal, this.#firing);
   }
-}
-
-/** A limit that is set bounds the whole run. One that is not bounds the hops of this walk, iteration or turn. */
-export function budgetsOf({ settings: { limits }, usage, actions }: State, { purse }: Firing): Budgets {
-  return {
-    tokens:
-      limits.tokens === undefined ? HOP_LIMITS.tokens - purse.tokens : limits.tokens - totalTokens(usage),
-    actions: limits.actions === undefined ? HOP_LIMITS.actions - purse.actions : limits.actions - actions,
-  };
 }
 
 function refuse(error: unknown): never {

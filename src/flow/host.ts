@@ -7,6 +7,7 @@ import type { Message } from "../run/model";
 import type { Runtime } from "../sandbox/runtime";
 import type { Records } from "../store/records";
 import type { Toolbox } from "../tools/toolbox";
+import type { FlowModel } from "./flow-model";
 import type { Updates } from "./updates";
 
 /** The methods of a Flow that a subclass overrides to change what models are told. */
@@ -20,7 +21,7 @@ export interface Prompts {
 /** What a Flow brings to the runs that it drives. */
 export interface Host {
   /** Each gets its client when it is first called. */
-  models: ReadonlyMap<string, { source: ModelSource; client?: ModelClient }>;
+  models: ReadonlyMap<string, { source: ModelSource | FlowModel; client?: ModelClient }>;
   updates: Updates;
   tools: Toolbox;
   nodeTypes: NodeTypes;

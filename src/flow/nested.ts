@@ -17,6 +17,7 @@ export function planWalk(
   name: string,
   given: object,
   inputs: JsonObject,
+  isItem?: true,
 ): CallPlan {
   const graph = nodeTypes.copyOf(given);
   const failure = failureOf(nodeTypes.compile(graph).problems);
@@ -33,7 +34,7 @@ export function planWalk(
       )
         nesting++;
       if (nesting > MAX_WALK_NESTING) throw new Error(`Graphs may be nested ${MAX_WALK_NESTING} deep.`);
-      return [{ type: "graph_started", walk: uniqueName(name, state.walks), graph, inputs, owner }];
+      return [{ type: "graph_started", walk: uniqueName(name, state.walks), graph, inputs, owner, isItem }];
     },
   };
 }

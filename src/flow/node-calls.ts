@@ -1,11 +1,11 @@
 import type { Firing } from "../graph/firing";
 import { nextTask } from "../run/async";
+import { RunFailure } from "../run/errors";
 import type { CallEnded } from "../run/events";
 import type { State } from "../run/state";
 import type { Attempt } from "../run/walks";
-import { Blame } from "./blame";
 import { type Call, type CallPlan, Calls } from "./calls";
-import { FailedTries, type Replayed } from "./failed-tries";
+import { Blame, EarlierTries, type Replayed } from "./retry";
 import type { Task } from "./task";
 
 export type Plan = (call: Call) => CallPlan | Promise<CallPlan>;
@@ -31,9 +31,11 @@ export class NodeCalls extends Calls {
   readonly #recorded = new Map<string, number>();
   /** Results in the journal that the code has not been handed. */
   readonly #due = new Set<CallEnded>();
-  readonly #failedTries: FailedTries;
+  readonly #earlier: EarlierTries;
   /** Results of failed tries that are not in this one's record yet, the earliest last. */
   readonly #replayed: (Replayed & { call: Call })[] = [];
+  /** Calls that are made anew once those have been handed over, so that a retry first retraces the failed try. */
+  readonly #fresh: OpenCall[] = [];
   #seen = 0;
   #nextId = 0;
 
@@ -41,10 +43,10 @@ export class NodeCalls extends Calls {
     state: State,
     firing: Firing,
     private readonly attempt: Attempt,
-    private readonly hasEnded: () => boolean,
+    private readonly ending: () => "well" | "badly" | undefined,
   ) {
-    super(attempt);
-    this.#failedTries = new FailedTries(
+    super(attempt, undefined, attempt.effect !== undefined);
+    this.#earlier = new EarlierTries(
       firing.attempts.slice(0, -1).map((id) => state.scopes.get(id) as Attempt),
     );
     this.blame = new Blame(attempt);
@@ -72,35 +74,65 @@ export class NodeCalls extends Calls {
     });
   }
 
-  /** Serves the code until it ends or departs. Gives false once it can only wait for people or nested work. */
+  /** Whether the code is inside one of its own calls, and waits there for another. */
+  get isInsideCall(): boolean {
+    return this.#open.values().some(({ call }) => call.isInner);
+  }
+
+  /**
+   * Serves the code until it has ended or departed, and its side effects and paid calls have ended too. Gives false
+   * once it can only wait: for people, for nested work, or for a retry of the run.
+   */
   async serve(task: Task): Promise<boolean> {
-    while (!this.hasEnded() && !this.departure) {
-      if (this.#unbegun.length > 0) await this.#beginCalls(task);
+    for (;;) {
+      const ending = this.departure ? "badly" : this.ending();
+      if (ending) this.close(ending === "badly");
+      if (ending && !this.isUnderWay) return true;
+      if (this.#unbegun.length > 0) await this.#sortCalls(task);
       else if (this.#nextResult()) {
         await nextTask();
         if (this.#unbegun.length === 0) this.#handOver();
       } else if (this.#replayed.length > 0) await this.#replayNext(task);
+      else if (this.#fresh.length > 0) await this.#beginFresh(task);
       else if (this.working) await task.slots.without(this.changed());
-      else if (!this.waiting) await this.changed();
+      else if (!this.waiting && !this.isHeld) await this.changed();
       else if (await this.#isAtRest()) return false;
     }
-    return true;
+  }
+
+  resultWith(value: unknown): CallEnded | undefined {
+    return this.attempt.results.findLast((result) => result.value === value);
   }
 
   rejectAll(reason: Error): void {
     for (const { reject } of this.#open.values()) reject(reason);
   }
 
-  async #beginCalls(task: Task): Promise<void> {
-    for (const { call, plan } of this.#unbegun.splice(0)) {
-      if (this.hasEnded()) return;
-      this.departure = this.attempt.departureOf(call);
-      if (this.departure) return;
+  /** Once the code has ended, only the calls inside its unfinished side effects are seen to. */
+  #isWanted(call?: Call): boolean {
+    return call !== undefined && (call.isInner === true || !(this.departure || this.ending()));
+  }
+
+  async #sortCalls(task: Task): Promise<void> {
+    for (const open of this.#unbegun.splice(0)) {
+      const { call } = open;
+      if (!this.#isWanted(call)) continue;
+      const departure = this.attempt.departureOf(call);
+      if (departure) {
+        this.departure ??= departure;
+        // The call around it would otherwise never end.
+        if (call.isInner)
+          open.reject(
+            new RunFailure("REPLAY_DIVERGED", `It did not replay as it was recorded: ${departure}.`),
+          );
+        continue;
+      }
       const record = this.attempt.calls.get(call.id);
       if (record?.ended) continue;
-      const earlier = record?.started ? {} : this.#failedTries.recall(call);
+      const earlier = record?.started ? {} : this.#earlier.recall(call);
       if ("outcome" in earlier) this.#replayed.push({ ...earlier, call });
-      else this.begin({ ...call, ...earlier }, plan);
+      else if (this.attempt.earlier) this.#fresh.push({ ...open, call: { ...call, ...earlier } });
+      else this.begin(call, open.plan);
       await task.slots.pacer.breathe();
     }
     this.#replayed.sort((a, b) => b.order - a.order);
@@ -109,32 +141,24 @@ export class NodeCalls extends Calls {
   /** One at a time, since the code's answer to one may be a call whose result came before the next. */
   async #replayNext(task: Task): Promise<void> {
     await nextTask();
-    if (this.#unbegun.length > 0 || this.hasEnded()) return;
-    const isHeld = this.#replayed.at(-1)?.outcome.error?.code === "OUTCOME_UNKNOWN" && this.#isCausing();
-    const next = !isHeld && this.#replayed.pop();
-    if (next) task.append(this.ended(next.call, { ...next.outcome, reused: true }));
-    else if (!this.#nextResult()) await task.slots.without(this.changed());
+    const next = this.#unbegun.length === 0 && this.#replayed.pop();
+    if (next && this.#isWanted(next.call))
+      task.append(this.ended(next.call, { ...next.outcome, reused: true }));
   }
 
-  /**
-   * Whether a side effect may be under way that waits for no replayed result. An unknown outcome is held back until
-   * then: failing the node would cut that one off in turn, and so on with each retry.
-   */
-  #isCausing(): boolean {
-    // A call that still waits for a slot may be one. With no inner call held back, none keeps a slot from it.
-    if (this.working && !this.#replayed.some(({ call }) => call.isInner)) return true;
-    return this.#open.keys().some((id) => {
-      const { started, ended } = this.attempt.calls.get(id) ?? {};
-      if (!started?.sideEffect || ended) return false;
-      const inside = `${started.path ?? id}.`;
-      return !this.#replayed.some(({ call }) => call.path?.startsWith(inside));
-    });
+  async #beginFresh(task: Task): Promise<void> {
+    await nextTask();
+    if (this.#unbegun.length > 0) return;
+    for (const { call, plan } of this.#fresh.splice(0)) {
+      if (this.#isWanted(call)) this.begin(call, plan);
+      await task.slots.pacer.breathe();
+    }
   }
 
   #nextResult(): CallEnded | undefined {
     const { results } = this.attempt;
     while (this.#seen < results.length) this.#due.add(results[this.#seen++] as CallEnded);
-    return this.#due.values().find(({ call }) => this.#open.has(call));
+    return this.#due.values().find(({ call }) => this.#isWanted(this.#open.get(call)?.call));
   }
 
   #handOver(): void {
@@ -148,6 +172,6 @@ export class NodeCalls extends Calls {
 
   async #isAtRest(): Promise<boolean> {
     await nextTask();
-    return !this.hasEnded() && this.#unbegun.length === 0 && !this.working && !this.#nextResult();
+    return !this.ending() && this.#unbegun.length === 0 && !this.working && !this.#nextResult();
   }
 }

@@ -19,6 +19,7 @@ export class NodeRun {
   readonly staging: Staging;
   #calls?: NodeCalls;
   #isStarted = false;
+  #isCutShort = false;
   #end?: NodeEnd;
 
   constructor(
@@ -38,14 +39,14 @@ export class NodeRun {
         this.journal.state,
         this.staging.firing,
         this.attempt,
-        () => this.#end !== undefined,
+        () => this.#end && ("error" in this.#end ? "badly" : "well"),
       );
       this.#calls.attach(this.task);
     }
     return this.#calls;
   }
 
-  /** Runs the code to its end, or gives nothing once it can only wait for people or nested work. */
+  /** Runs the code to its end, or gives nothing once it can only wait. */
   async advance(task: Task): Promise<NodeEnd | undefined> {
     this.task = task;
     this.#calls?.attach(task);
@@ -53,7 +54,10 @@ export class NodeRun {
     if (this.#end && this.attempt.calls.size === 0) return this.#end;
 
     const { calls } = this;
-    if (!(await calls.serve(task))) return void calls.park();
+    if (!(await calls.serve(task))) {
+      if (!calls.isHeld) calls.park();
+      return undefined;
+    }
     const isShort = this.#end && "effects" in this.#end && calls.isShort;
     const departure = calls.departure ?? (isShort && "it made fewer calls");
     if (departure) this.#end = { error: diverged(departure) };
@@ -61,14 +65,15 @@ export class NodeRun {
   }
 
   call(made: Omit<Call, "id"> & { path: string }, plan: Plan): Promise<CallEnded> {
-    if (this.staging.isOver && !this.#end) return Promise.reject(this.staging.signal.reason);
+    if (this.staging.isOver && (!this.#end || this.#isCutShort))
+      return Promise.reject(this.staging.signal.reason);
     return this.calls.make(made, plan);
   }
 
   /** Code that has not ended gets a rejection from each of its calls, so that it can clean up. */
   close(): void {
     this.staging.abort();
-    if (!this.#end) this.#calls?.rejectAll(this.staging.signal.reason);
+    if (!this.#end || this.#isCutShort) this.#calls?.rejectAll(this.staging.signal.reason);
   }
 
   #start(): void {
@@ -85,6 +90,17 @@ export class NodeRun {
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  /** Whether the code can be kept as it is while the run is at a halt, and go on after a retry. */
+  get canRest(): boolean {
+    return !this.#end && !this.#calls?.isInsideCall;
+  }
+
+  /** Ends it as failed, whatever the code goes on to do. */
+  fail(error: unknown): void {
+    this.#isCutShort ||= !this.#end;
+    this.#finish({ error });
   }
 
   #fail(error: unknown): void {

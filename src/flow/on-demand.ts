@@ -1,6 +1,7 @@
 // The public functions whose code is fetched when they are first called.
 import type { ModelConfig } from "../model/config";
 import type { ModelCache } from "../model/wllama-cache";
+import * as is from "../run/options";
 import type { Run } from "../run/run";
 import type { Store } from "../store/store";
 import type { McpConnection, McpServer } from "../tools/mcp";
@@ -26,8 +27,9 @@ export async function connectMcp(server: McpServer): Promise<McpConnection> {
 }
 
 /** Makes one small call. Rejects with the cause and the fix, and with `fault` for the kind of cause. */
-export async function testModel(config: ModelConfig, options?: { signal?: AbortSignal }): Promise<void> {
-  return (await import("../model/probe")).test(config, options?.signal);
+export async function testModel(config: ModelConfig, options: { signal?: AbortSignal } = {}): Promise<void> {
+  const { signal } = is.checked("testModel", is.SIGNAL_ONLY, options);
+  return (await import("../model/probe")).test(config, signal);
 }
 
 /** The names of the models that an endpoint offers. */

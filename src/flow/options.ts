@@ -1,14 +1,15 @@
+import * as v from "valibot";
 import type { PromptBuilder } from "../agent/prompt-builder";
-import { Problems } from "../graph/problems";
 import type { ModelSource } from "../model/config";
 import type { NodeTypeSource } from "../nodes/registry";
-import { invalid } from "../run/errors";
-import type { Run } from "../run/run";
-import { type AgentLimits, DEFAULT_AGENT_LIMITS, type Limits, type Settings } from "../run/settings";
+import * as is from "../run/options";
+import { Run } from "../run/run";
+import type { AgentLimits, Limits } from "../run/settings";
 import type { AnyTool, Schema } from "../run/tool";
 import type { Runtime } from "../sandbox/runtime";
 import type { Store } from "../store/store";
 import type { Flow } from "./flow";
+import { LIMIT_NAMES } from "./limits";
 
 export type Model = ModelSource | Flow;
 
@@ -61,86 +62,70 @@ export interface SendOptions extends DriveOptions {
   attachments?: readonly (Blob | string)[];
 }
 
-/** Some of a run's limits, as a host gives them. */
-export type Bounds = Partial<AgentLimits> & { limits?: Limits };
-
-const RANGES: Record<keyof AgentLimits | keyof Limits | "maxConcurrency", [min: number, max?: number]> = {
-  maxDepth: [0],
-  maxIters: [1],
-  childMaxIters: [1],
-  cellTimeoutMs: [1],
-  cellMemoryMb: [16, 2047],
-  maxOutputLength: [2],
-  maxConcurrency: [1],
-  tokens: [0],
-  agents: [1],
-  timeoutMs: [0],
-  maxHops: [1],
-  actions: [1],
-  toolStepsPerHop: [1],
+const AGENT_LIMITS = {
+  maxDepth: is.number(0),
+  maxIters: is.number(1),
+  childMaxIters: is.number(1),
+  cellTimeoutMs: is.number(1),
+  cellMemoryMb: is.number(16, 2047),
+  maxOutputLength: is.number(2),
 };
-
-/** A number in its range, as JSON can hold it. */
-export function checkedNumber(name: keyof typeof RANGES, value: number): number {
-  const [min, max = Infinity] = RANGES[name];
-  if (typeof value === "number" && value >= min && value <= max)
-    return Math.min(value, Number.MAX_SAFE_INTEGER);
-  throw invalid(
-    `${name} must be a number from ${min}${max < Infinity ? ` to ${max}` : " up"}, and is ${value}.`,
-  );
-}
-
-/** The limits among some options that are set, checked. */
-export function boundsOf({ limits = {}, ...options }: Bounds): Required<Pick<Bounds, "limits">> & Bounds {
-  const unknown = Object.keys(limits).find((name) => !(name in RANGES));
-  if (unknown) throw invalid(`There is no limit named "${unknown}".`);
-  // A limit of zero or less is one that is not set.
-  const set = Object.fromEntries(Object.entries(limits).filter(([, value]) => !(value <= 0)));
-  const numbersIn = (given: object): object =>
-    Object.fromEntries(
-      Object.entries(given)
-        .filter(([name, value]) => name in RANGES && name !== "maxConcurrency" && value !== undefined)
-        .map(([name, value]) => [name, checkedNumber(name as keyof typeof RANGES, value)]),
-    );
-  return { ...numbersIn(options), limits: numbersIn(set) };
-}
-
-export function overlay<Base extends Bounds>(base: Base, bounds: Bounds): Base {
-  return { ...base, ...bounds, limits: { ...base.limits, ...bounds.limits } };
-}
-
-/** A run's settings, with none above the host's ceilings. */
-export function capped(settings: Settings, { limits = {}, ...ceilings }: Bounds): Settings {
-  const lowest = (own: object, caps: object): object =>
-    Object.fromEntries(
-      Object.entries(caps).map(([name, cap]) => [name, Math.min(cap, Reflect.get(own, name) ?? cap)]),
-    );
-  return overlay(settings, { ...lowest(settings, ceilings), limits: lowest(settings.limits, limits) });
-}
+const BOUNDS = {
+  ...AGENT_LIMITS,
+  limits: is.optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, is.number()])), "limit named"),
+};
+const START = {
+  inputs: is.anything,
+  files: is.object,
+  outputSchema: is.schema,
+  model: is.text,
+  asSelf: is.flag,
+  reuse: v.custom((value) => value instanceof Run, "must be a run"),
+};
+const DRIVE = {
+  signal: is.signal,
+  eagerChildren: is.flag,
+  breakpoints: v.custom((value) => typeof Object(value).has === "function", "must be a Set of ids"),
+};
 
 const OPTIONS = {
-  Flow: [
-    ...Object.keys(DEFAULT_AGENT_LIMITS),
-    ..."model models store tools nodeTypes runtime promptBuilder limits maxConcurrency eagerChildren askUser".split(
-      " ",
+  Flow: {
+    ...BOUNDS,
+    model: is.anything,
+    models: is.object,
+    store: v.custom(
+      (value) => typeof Object(value).ledger === "function",
+      "must be a store. Await openStore() first",
     ),
-  ],
-  start: [
-    "inputs",
-    "files",
-    "outputSchema",
-    "model",
-    "asSelf",
-    "reuse",
-    "signal",
-    "eagerChildren",
-    "breakpoints",
-  ],
+    tools: is.listOf(is.object),
+    nodeTypes: is.listOf(is.anything),
+    runtime: v.custom((value) => typeof Object(value).open === "function", "must have a method open"),
+    promptBuilder: is.object,
+    maxConcurrency: is.number(1),
+    eagerChildren: is.flag,
+    askUser: is.flag,
+  },
+  start: START,
+  step: DRIVE,
+  drive: DRIVE,
+  chat: DRIVE,
+  send: { ...DRIVE, attachments: is.listOf(is.anything) },
+  retry: { ...DRIVE, ...BOUNDS },
+  run: { ...START, ...DRIVE },
+  variables: DRIVE,
+  schedule: { ...START, name: is.text, cron: is.text, timeZone: is.text, onRun: is.callback },
 };
+const SCHEMAS = new Map(Object.entries(OPTIONS).map(([call, entries]) => [call, is.optionsOf(entries)]));
 
-/** A misspelt option would otherwise do nothing, in silence. */
-export function checkOptions(of: keyof typeof OPTIONS, options: object): void {
-  const unknown = Object.keys(options).find((name) => !OPTIONS[of].includes(name));
-  if (unknown)
-    throw invalid(`${of} has no option "${unknown}".${new Problems().suggest(unknown, OPTIONS[of])}`);
+/** Gives the options of one of a Flow's calls as they are, or throws for the first that is wrong. */
+export function checkOptions<Options>(call: keyof typeof OPTIONS, options: Options): Options {
+  return is.checked(call, SCHEMAS.get(call) as v.GenericSchema, options);
+}
+
+/** Those among some options that say how to drive, and the others. */
+export function splitOffDrive<Options extends DriveOptions>(
+  options: Options,
+): [DriveOptions, Omit<Options, keyof DriveOptions>] {
+  const { signal, eagerChildren, breakpoints, ...rest } = options;
+  return [{ signal, eagerChildren, breakpoints }, rest];
 }

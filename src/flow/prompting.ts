@@ -16,7 +16,7 @@ export function promptFor(
   compaction: Compaction = WHOLE,
   length = agent.events.length,
 ): Message[] {
-  const { content, inputs = {}, outputSchema } = agent.origin;
+  const { content, inputs = {}, outputSchema, attachments } = agent.origin;
   const info: AgentInfo = {
     id: agent.id,
     depth: agent.depth,
@@ -36,5 +36,7 @@ export function promptFor(
   const known = histories.get(agent);
   const history = known?.leadsTo(task, compaction, length) ? known : new History(task, compaction);
   histories.set(agent, history);
-  return prompts.buildMessages(info, [system].concat(history.upTo(agent.events, length)));
+  const messages = history.upTo(agent.events, length);
+  if (attachments) Object.assign(messages[0] ?? {}, { attachments: [...attachments] });
+  return prompts.buildMessages(info, [system].concat(messages));
 }

@@ -58,15 +58,6 @@ export class Repl {
     return this.#position !== undefined && this.#position.given < this.#position.cell.results.length;
   }
 
-  get spentMs(): number {
-    return this.#position?.spentMs ?? 0;
-  }
-
-  /** Counts time that the cell spent outside the sandbox against its limit. */
-  charge(ms: number): void {
-    if (this.#position) this.#position.spentMs += ms;
-  }
-
   /** Runs the open cell as far as its results so far take it. */
   async advance(settings: Settings, signal: AbortSignal): Promise<Progress> {
     const progress = await this.#run(settings, () => this.#legs(settings, true), signal);
@@ -145,8 +136,13 @@ export class Repl {
       if (cell.ending === "discarded") continue;
       const known = this.#position?.cell === cell ? this.#position : undefined;
       const position = known ?? { cell, given: 0, open: new Map(), spentMs: 0 };
-      const { number, code, tools, clock } = cell;
-      let source = known ? undefined : { number, code, tools, clock, outputLimit: settings.maxOutputLength };
+      const { number, action, tools, clock, browser } = cell;
+      // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
+      const seed = action.ownSeed && `${settings.seed}/${this.agent.id}/${number}`;
+      const outputLimit = settings.maxOutputLength;
+      let source = known
+        ? undefined
+        : { number, code: action.code, tools, clock, browser, seed, outputLimit };
       const add = (upTo: number, replayed: boolean): void => {
         const results = cell.results
           .slice(position.given, upTo)
@@ -166,7 +162,8 @@ export class Repl {
     const { cell, open } = position;
     this.#position = position;
     for (const call of progress.calls) open.set(call.id, call);
-    for (const id of [...progress.withdrawn, ...slice.results.map((result) => result.id)]) open.delete(id);
+    const taken = slice.results.slice(0, slice.results.length - (progress.ignored ?? 0));
+    for (const id of [...progress.withdrawn, ...taken.map((result) => result.id)]) open.delete(id);
     if (!replayed) position.spentMs += progress.spentMs;
     const departure = departureOf(cell, slice, progress, replayed);
     if (departure) {

@@ -6,10 +6,13 @@ import { sameJson } from "../run/json";
 import { Run } from "../run/run";
 import type { Store } from "../store/store";
 import type { Host } from "./host";
-import { type Bounds, capped, overlay } from "./options";
+import { type Bounds, capped, limitsOf, overlay } from "./limits";
 import type { Pace, Work } from "./work";
 
 export const loadEngine = onDemand(() => import("./engine"));
+
+/** The models that each run was last driven with in this page. */
+export const modelsUsed = new WeakMap<Journal, Host["models"]>();
 
 /** How long the sandboxes of a run that nobody steps are kept. */
 const KEEP_MS = 120_000;
@@ -90,11 +93,12 @@ export class Sessions {
     const { store, maxConcurrency, bounds } = this.options;
     const session = this.#sessions.get(journal) ?? {
       work: new Work(this.host, journal),
-      ceilings: bounds,
+      ceilings: this.#ceilingsOf(journal) ?? bounds,
       left: Infinity,
     };
     const work = this.#wake(session.work);
     this.#sessions.set(journal, session);
+    modelsUsed.set(journal, this.host.models);
     if (journal.events.slice(session.left).some(isFromDriver)) work.close();
     const unsubscribe = journal.subscribe((events) => {
       if (!this.host.updates.wanted) return;
@@ -109,7 +113,9 @@ export class Sessions {
     } finally {
       unsubscribe();
       session.left = journal.events.length;
-      if (new Run(journal).finished) work.close();
+      const { status, finished } = new Run(journal);
+      if (status === "FAILED") work.suspend();
+      else if (finished) work.close();
       else
         this.#resting.set(
           work,
@@ -123,8 +129,19 @@ export class Sessions {
     const { settings: old, status } = journal.state;
     if (status !== "RUNNING" && !raised) return;
     session.ceilings = overlay(session.ceilings, raised ?? {});
-    const settings = { ...(raised ? overlay : capped)(old, session.ceilings), tools: this.host.tools.names };
+    // A retry takes this Flow's limits, but one that the graph sets is raised only by naming it.
+    const [first] = journal.events;
+    const own = Object.keys(first?.type === "graph_started" ? limitsOf(first.graph) : {});
+    const limits = Object.entries(session.ceilings.limits ?? {}).filter(([name]) => !own.includes(name));
+    const renewed =
+      raised && overlay(overlay(old, { ...session.ceilings, limits: Object.fromEntries(limits) }), raised);
+    const settings = { ...capped(renewed ?? old, session.ceilings), tools: this.host.tools.names };
     if (!sameJson(settings, old)) journal.append([{ type: "run_configured", settings }]);
+  }
+
+  /** The ceilings that a retry has raised for a run hold for its branches too. */
+  #ceilingsOf({ base }: Journal): Bounds | undefined {
+    return base && (this.#sessions.get(base.journal)?.ceilings ?? this.#ceilingsOf(base.journal));
   }
 
   #wake(work: Work): Work {

@@ -6,7 +6,6 @@ export class Slots {
   #waiting: (() => void)[] = [];
   #served = 0;
   #taken = 0;
-  #onDrained?: () => void;
 
   constructor(private readonly size: number) {}
 
@@ -22,8 +21,8 @@ export class Slots {
   }
 
   /**
-   * Lends out the caller's slot while it only waits. It does not queue to go on, even while the slots drain,
-   * since its own calls may hold every slot and be waiting for it.
+   * Lends out the caller's slot while it only waits. It does not queue to go on, since its
+   * own calls may hold every slot and be waiting for it.
    */
   async without<T>(wait: Promise<T>): Promise<T> {
     this.#give();
@@ -35,23 +34,16 @@ export class Slots {
     }
   }
 
-  /** Gives out no slots for new work, and tells when all have come back. */
-  drain(onDrained: () => void): void {
-    this.#onDrained ??= onDrained;
-    if (this.#taken === 0) onDrained();
-  }
-
   #take(): Promise<void> | undefined {
-    if (this.#onDrained || this.#taken >= this.size)
-      return new Promise((resolve) => this.#waiting.push(resolve));
+    if (this.#taken >= this.size) return new Promise((resolve) => this.#waiting.push(resolve));
     this.#taken++;
     return undefined;
   }
 
   #give(): void {
-    const next = this.#onDrained || this.#taken > this.size ? undefined : this.#waiting[this.#served];
+    const next = this.#taken > this.size ? undefined : this.#waiting[this.#served];
     if (!next) {
-      if (--this.#taken === 0) this.#onDrained?.();
+      this.#taken--;
       return;
     }
     if (++this.#served === this.#waiting.length) [this.#waiting, this.#served] = [[], 0];

@@ -49,9 +49,9 @@ export class Staging implements Scene {
   }
 
   get state(): Scene["state"] {
-    const { node, walk, inputs, decidedAt } = this.firing;
-    const nodes = { ...walk.memory.channels(decidedAt), [node.id]: this.#saved };
-    return { inputs: { ...walk.inputs, ...inputs }, context: walk.memory.context.at(decidedAt), nodes };
+    const { node, walk, inputs, past } = this.firing;
+    const nodes = { ...walk.memory.channels(past), [node.id]: this.#saved };
+    return { inputs: { ...walk.inputs, ...inputs }, context: walk.memory.context(past), nodes };
   }
 
   /** An id means a node of the same composite first, and then one further out. */
@@ -92,9 +92,9 @@ export class Staging implements Scene {
   }
 
   transcript(name: string): ReturnType<NodeContext["transcript"]> {
-    const { walk, startedAt } = this.firing;
+    const { walk, past } = this.firing;
     return {
-      messages: walk.memory.transcript(name, startedAt),
+      messages: walk.memory.transcript(name, past),
       add: (...messages) => {
         this.effects.transcript ??= { name, messages: [] };
         if (this.effects.transcript.name !== name)
@@ -126,7 +126,7 @@ export class Staging implements Scene {
   }
 
   get #saved(): JsonObject {
-    const { walk, node, startedAt } = this.firing;
-    return walk.memory.channel(node.id, startedAt) ?? {};
+    const { walk, node, past } = this.firing;
+    return walk.memory.channel(node.id, past) ?? {};
   }
 }

@@ -1,16 +1,28 @@
 import { checkedFiles, copyInputs, rootQuery } from "../agent/query";
+import { problemsOf } from "../graph/compile";
 import type { Graph } from "../graph/format";
 import { failureOf } from "../graph/problems";
 import { type Failure, invalid, messageOf } from "../run/errors";
+import type { SpareReply } from "../run/events";
 import { Journal, newId } from "../run/journal";
 import { isObject, type JsonObject } from "../run/json";
-import { DEFAULT_AGENT_LIMITS, type Limits, type Settings } from "../run/settings";
+import { repliesAmong } from "../run/paid-replies";
+import type { Run } from "../run/run";
+import { DEFAULT_AGENT_LIMITS, type Settings } from "../run/settings";
 import { jsonSchemaOf } from "../tools/schema";
+import { FlowModel } from "./flow-model";
 import type { Host } from "./host";
-import { type Bounds, capped, overlay, type StartOptions } from "./options";
+import { type Bounds, capped, limitsOf, overlay } from "./limits";
+import type { StartOptions } from "./options";
+import { modelsUsed } from "./sessions";
 
 /** The journal of a new run. */
-export function begin(host: Host, bounds: Bounds, task: string | Graph, options: StartOptions): Journal {
+export function begin(
+  host: Host,
+  bounds: Bounds,
+  task: string | Graph,
+  options: StartOptions & { attachments?: string[] },
+): Journal {
   const defaults = {
     ...DEFAULT_AGENT_LIMITS,
     limits: {},
@@ -28,9 +40,10 @@ export function begin(host: Host, bounds: Bounds, task: string | Graph, options:
   if (!isObject(task)) throw invalid("A run starts from a query or a graph.");
   if (options.model || options.outputSchema)
     throw invalid("A graph's nodes name their own models and outputs.");
-  const { graph, failure } = load(host, task);
-  const limits = failure ? {} : limitsOf(graph as Graph);
-  const start = { graph, inputs: copyInputs(options.inputs), files: checkedFiles(options.files) };
+  const inputs = copyInputs(options.inputs);
+  const { graph, failure } = load(host, task, inputs);
+  const limits = failure ? {} : limitsOf(graph);
+  const start = { graph, inputs, files: checkedFiles(options.files) };
   journal.append([
     { type: "graph_started", ...start, settings: capped(overlay(settings, { limits }), bounds) },
   ]);
@@ -38,10 +51,14 @@ export function begin(host: Host, bounds: Bounds, task: string | Graph, options:
   return journal;
 }
 
-function load({ nodeTypes }: Host, given: object): { graph: JsonObject; failure?: Failure } {
+function load(
+  { nodeTypes }: Host,
+  given: object,
+  inputs: JsonObject,
+): { graph: JsonObject; failure?: Failure } {
   try {
     const graph = nodeTypes.copyOf(given);
-    return { graph, failure: failureOf(nodeTypes.compile(graph).problems) };
+    return { graph, failure: failureOf(problemsOf(nodeTypes.compile(graph), inputs)) };
   } catch (error) {
     return {
       graph: {},
@@ -50,10 +67,15 @@ function load({ nodeTypes }: Host, given: object): { graph: JsonObject; failure?
   }
 }
 
-/** The limits that a graph sets. One of zero or less is not set. */
-function limitsOf({ limits }: Graph): Limits {
-  const names: (keyof Limits)[] = ["tokens", "agents", "timeoutMs", "maxHops", "actions", "toolStepsPerHop"];
-  return Object.fromEntries(
-    names.flatMap((name) => (Number(limits?.[name]) > 0 ? [[name, limits?.[name]]] : [])),
-  );
+/**
+ * The replies of an earlier run, for a new one to take. A request's hash knows a function only by its text, which two
+ * closures may share. So where the page has seen that another function gave a reply, that one is left out.
+ */
+export function repliesToReuse({ models }: Host, { journal, events }: Run): SpareReply[] {
+  const isAnother = (name: string): boolean => {
+    const [then, now] = [modelsUsed.get(journal), models].map((known) => known?.get(name)?.source);
+    if (then instanceof FlowModel) return !(now instanceof FlowModel && now.host === then.host);
+    return typeof then === "function" && then !== now;
+  };
+  return repliesAmong(journal, events).filter(({ reply }) => !isAnother(reply.model));
 }

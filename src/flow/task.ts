@@ -1,14 +1,29 @@
 import type { Draft } from "../run/events";
 import type { Journal } from "../run/journal";
+import type { Effect } from "../run/scope";
+import type { Gate } from "./gate";
 import type { Slots } from "./slots";
+
+/** Why work is aborted: the run has halted, or goes on without it. */
+export const HALTED = new DOMException("The run stopped.", "AbortError");
+export const UNWANTED = new DOMException("The result is no longer wanted.", "AbortError");
 
 /** What a driver lends to its tasks. */
 export interface Engine {
   readonly journal: Journal;
   readonly slots: Slots;
+  readonly gate: Gate;
+  /** Aborts with the failure once the run is to end. From then on nothing new starts. */
+  readonly windDown: AbortSignal;
+  /** Aborts when the run halts, which cuts off whatever is still under way. */
+  readonly halt: AbortSignal;
   append(drafts: Draft[]): void;
   commit(): Promise<void>;
   fail(error: unknown): void;
+  /** Keeps the run from ending or failing before a side effect or a paid call has ended and is recorded. */
+  seeThrough<T>(work: Promise<T>, intent?: Effect["intent"]): Promise<T>;
+  /** Resolves once none of these is under way. */
+  endOf(effects: readonly Effect[]): Promise<unknown>;
 }
 
 /** One transition under way. It holds a slot. */
@@ -18,7 +33,7 @@ export class Task {
   #controller?: AbortController;
   #reason?: Error;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(readonly engine: Engine) {}
 
   get journal(): Journal {
     return this.engine.journal;
@@ -28,12 +43,16 @@ export class Task {
     return this.engine.slots;
   }
 
-  /** Aborts when the run stops, when an injection overtakes the transition, and when it ends. */
+  /** Aborts when the run halts, when an injection overtakes the transition, and when it ends. */
   get signal(): AbortSignal {
     // Most firings never ask for it, and making one costs as much as the rest of their turn.
     this.#controller ??= new AbortController();
     if (this.#reason) this.#controller.abort(this.#reason);
     return this.#controller.signal;
+  }
+
+  get isAborted(): boolean {
+    return this.#reason !== undefined;
   }
 
   abort(reason: Error): void {

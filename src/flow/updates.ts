@@ -9,14 +9,28 @@ interface FromModel {
   isQuery?: boolean;
 }
 
+/** A model call that waits for passing trouble to end. */
+export interface Wait extends FromModel {
+  /** `rate_limit`, `server`, `cut`, `unreachable` or `offline`. */
+  fault: string;
+  reason: string;
+  /** When it is next tried, in milliseconds since 1970. */
+  until: number;
+  /** Tries it at once, with every other call that waits for the same endpoint. */
+  tryNow(): void;
+}
+
 export type Update =
   /** `run` ends with the group of events that this one was appended in. */
   | { type: "event"; run: Run; event: RunEvent }
   | (FromModel & { type: "token"; text: string })
-  /** A model call failed and will be made again. The tokens streamed for it so far are void. */
-  | (FromModel & { type: "retry"; reason: string; waitMs: number });
+  /** A model call waits, and will be made after that. Any tokens streamed for it so far are void. */
+  | (Wait & { type: "retry"; waitMs: number })
+  /** Its wait is over. */
+  | (FromModel & { type: "resume" });
 
 export class Updates {
+  readonly waits = new Set<Wait>();
   readonly #listeners = new Set<(update: Update) => void>();
 
   get wanted(): boolean {
@@ -26,6 +40,17 @@ export class Updates {
   subscribe(listener: (update: Update) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** Gives what to call when the wait is over. */
+  beginWait(wait: Wait, waitMs: number): () => void {
+    const { runId, agentId, isQuery } = wait;
+    this.waits.add(wait);
+    this.emit({ type: "retry", ...wait, waitMs });
+    return () => {
+      this.waits.delete(wait);
+      this.emit({ type: "resume", runId, agentId, isQuery });
+    };
   }
 
   /** Listeners are called outside the engine's own work, so they may steer a run, and cannot break one. */

@@ -1,4 +1,5 @@
-import { interruptions, nextMove } from "../agent/plan";
+import { effectsOf } from "../agent/account";
+import { interruptions, nextMove, overtakenCells } from "../agent/plan";
 import type { Firing } from "../graph/firing";
 import type { Planner } from "../graph/planner";
 import { Agent } from "../run/agent";
@@ -35,7 +36,7 @@ export class Work {
   readonly #brokenAt = new WeakSet<object>();
 
   constructor(
-    private readonly host: Host,
+    readonly host: Host,
     private readonly journal: Journal,
   ) {
     this.#planner = plannerOf(host);
@@ -116,9 +117,12 @@ export class Work {
     return unit instanceof Agent ? this.#move(unit, task) : this.#firings.perform(unit, task);
   }
 
-  /** Whether these events from outside leave the unit's transition with nothing to end. */
+  /** Whether these events from outside leave the unit's transition with nothing to end. A firing ends itself. */
   isOvertaken(unit: Unit, events: readonly RunEvent[]): boolean {
-    if (!(unit instanceof Agent)) return this.#firings.dropIfUnwanted(unit);
+    if (!(unit instanceof Agent)) {
+      this.#firings.endIfUnwanted(unit);
+      return false;
+    }
     const injected = events
       .filter((event) => event.injected && event.agentId === unit.id)
       .filter(isAgentEvent);
@@ -135,13 +139,22 @@ export class Work {
     this.#repls.clear();
   }
 
-  /** Also ends the code of the nodes that are waiting. */
+  /** For a run that has failed: ends all code that a retry can rebuild by replay. */
+  suspend(): void {
+    this.freeSandboxes();
+    this.#firings.close({ keepsEffects: true });
+  }
+
+  /** Ends all code. */
   close(): void {
     this.freeSandboxes();
     this.#firings.close();
   }
 
   async #move(agent: Agent, task: Task): Promise<void> {
+    // The model is told how the side effects of a cell that was cut off have ended, so they must have.
+    const effects = agent.phase === "observed" ? overtakenCells(agent).flatMap(effectsOf) : [];
+    if (effects.length > 0) await task.slots.without(task.engine.endOf(effects));
     const move = nextMove(this.journal.state, agent);
     if (move?.action) task.append([move.action]);
     if (move?.kind === "think") return takeTurn(this.host, task, agent);

@@ -48,5 +48,10 @@ export class WriteBehind {
 /** What came from a model, a tool or a person cannot be had again for nothing, so it does not wait for a group. */
 function isPaidFor(event: RunEvent): boolean {
   if (event.type === "node_ended") return event.sideEffect === true;
-  return event.type === "llm_output" || event.type === "call_ended" || event.type === "call_answered";
+  return (
+    event.type === "llm_output" ||
+    event.type === "call_ended" ||
+    event.type === "call_answered" ||
+    event.type === "tokens_spent"
+  );
 }

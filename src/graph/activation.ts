@@ -1,17 +1,23 @@
 import type { Lap } from "./laps";
+import type { Past } from "./past";
 import type { Circuit, Cycle, Level, Link, Vertex } from "./plan";
 import { reach } from "./search";
 
-/** What the `prompt` hops of one activation have spent. */
-export interface Purse {
-  hops: number;
-  actions: number;
-  tokens: number;
-  ms: number;
+/** What has led to a point in a walk. */
+export interface Moment {
+  /** The length of the longest chain of firings. */
+  clock: number;
+  past: Past;
+}
+
+/** Has one moment come after another. */
+function follow(moment: Moment, earlier: Moment): void {
+  moment.clock = Math.max(moment.clock, earlier.clock);
+  moment.past = moment.past.join(earlier.past);
 }
 
 /** A vertex's part in one activation. */
-export interface Standing {
+export interface Standing extends Moment {
   readonly vertex: Vertex;
   /** Something that may make it fire has come since it last fired; and among that, a token. */
   arrived: boolean;
@@ -20,8 +26,6 @@ export interface Standing {
   busy: number;
   /** It has fired, or been skipped. */
   touched: boolean;
-  /** The length of the longest chain of firings that leads to it. */
-  clock: number;
   /** It waits for a node that called for a stop, or is that node. */
   stopped: boolean;
   /** It may still fire. */
@@ -38,14 +42,15 @@ export interface Standing {
  * once each of its links has delivered or no longer can. A link still can while a vertex that is busy, or has
  * something to fire on, leads to it. That is kept as counts, so a firing costs no search.
  */
-export class Activation {
+export class Activation implements Moment {
   readonly standings: Standing[];
   /** The tokens that have been passed. */
   hops = 0;
-  readonly purse: Purse = { hops: 0, actions: 0, tokens: 0, ms: 0 };
   /** The number of its vertices' firings that have not ended. */
   busy = 0;
+  /** These follow all of its firings that have ended. */
   clock: number;
+  past: Past;
   /** One of its nodes has called for a stop. */
   isStopped = false;
   /** By each link's index: whether it may still deliver, and whether it has since its target last fired. */
@@ -62,10 +67,11 @@ export class Activation {
   /** In a `quiet` one, a vertex that nothing reaches is not called skipped: its turn may be yet to come. */
   constructor(
     readonly level: Level,
-    clock: number,
+    { clock, past }: Moment,
     { quiet = false } = {},
   ) {
     this.clock = clock;
+    this.past = past;
     this.#isLive = level.links.map(() => false);
     this.#isFresh = [...this.#isLive];
     this.standings = level.vertices.map((vertex) => {
@@ -76,6 +82,7 @@ export class Activation {
         busy: 0,
         touched: quiet,
         clock,
+        past,
         stopped: false,
         live: false,
         liveLinks: 0,
@@ -91,21 +98,21 @@ export class Activation {
   }
 
   /** A link has delivered. One that merely brings a value to a vertex that needs a token does not wake it. */
-  deliver(link: Link, clock: number, wakes: boolean): void {
+  deliver(link: Link, sent: Moment, wakes: boolean): void {
     const standing = this.of(link.to);
     if (!this.#isFresh[link.index]) {
       this.#isFresh[link.index] = true;
       standing.fresh.push(link);
       if (this.#isLive[link.index]) standing.awaited--;
     }
-    standing.clock = Math.max(standing.clock, clock);
+    follow(standing, sent);
     if (wakes) this.wake(link.to, link.kind === "route");
     else this.#dirty.push(standing);
   }
 
-  wake(vertex: Vertex, withToken: boolean, clock = 0): void {
+  wake(vertex: Vertex, withToken: boolean, sent?: Moment): void {
     const standing = this.of(vertex);
-    standing.clock = Math.max(standing.clock, clock);
+    if (sent) follow(standing, sent);
     standing.arrived = true;
     standing.token ||= withToken;
     if (withToken) this.hops++;
@@ -133,12 +140,12 @@ export class Activation {
     }
   }
 
-  /** One of a vertex's firings has ended, at this clock. */
-  release(vertex: Vertex, clock: number): void {
+  /** One of a vertex's firings has ended. */
+  release(vertex: Vertex, end: Moment): void {
     const standing = this.of(vertex);
     this.#countBusy(standing, -1);
-    standing.clock = Math.max(standing.clock, clock);
-    this.clock = Math.max(this.clock, standing.clock);
+    follow(standing, end);
+    follow(this, standing);
     this.#dirty.push(standing);
   }
 
@@ -178,6 +185,10 @@ export class Activation {
     this.#holding.delete(circuit);
     // A join that is still waiting must not take an old value where this lap is about to bring a new one.
     for (const member of circuit.members) for (const link of this.of(member).fresh) this.#awaitAgain(link);
+    // A lap sees all of the one before, its side branches included.
+    const standings = Array.from(circuit.members, (member) => this.of(member));
+    const past = standings.map((standing) => standing.past).reduce((all, one) => all.join(one));
+    for (const standing of standings) standing.past = past;
     const held = this.#lap(circuit).held.splice(0);
     if (!this.#ended.has(circuit)) for (const { deliver } of held) deliver();
     for (const { from } of held) this.#countLive(from.cycle as Cycle, false, this.#dirty);
@@ -238,7 +249,7 @@ export class Activation {
     target.liveLinks += change;
     if (!this.#isFresh[link.index]) target.awaited += change;
     // A vertex comes after all that it has waited for, whether or not that delivered.
-    if (!live) target.clock = Math.max(target.clock, this.of(from).clock);
+    if (!live) follow(target, this.of(from));
     if (to.circuit && !from.circuit) this.#lap(to.circuit).open += change;
     affected.push(target);
   }

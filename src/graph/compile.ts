@@ -9,6 +9,7 @@ import { nestLoops, pairPivots } from "./loops";
 import type { Plan, Spend } from "./plan";
 import { checkWire, declarePorts } from "./ports";
 import { type Problem, Problems } from "./problems";
+import { findRaces, type Race } from "./races";
 import { NOTE } from "./structural";
 
 const MAX_PARTS = 1_000_000;
@@ -17,6 +18,8 @@ export interface Compiled {
   /** Absent if there are problems. */
   plan?: Plan;
   problems: Problem[];
+  /** These keep a run from starting, unless its inputs have the field. A run that has begun goes on. */
+  races: Race[];
   /** As far as they could be made out. */
   nodes: Plan["nodes"];
 }
@@ -40,8 +43,10 @@ export function compile(
     subgraphs: [],
   };
   let plan: Plan | undefined;
+  const races: Race[] = [];
   try {
     plan = planOf(graph, flat);
+    if (plan && problems.list.length === 0) races.push(...findRaces(plan));
     for (const { nodeId, graph: subgraph, depth: below } of flat.subgraphs) {
       if (depth + below > MAX_NESTING)
         problems.add(`Node "${nodeId}" is nested more than ${MAX_NESTING} deep, which is the limit.`, {
@@ -50,9 +55,16 @@ export function compile(
       else {
         // Where the last subgraph used the budget up, this ends the search.
         spend(1);
-        for (const { message, code } of compile(subgraph, types, offer, depth + below, spend).problems) {
+        const inner = compile(subgraph, types, offer, depth + below, spend);
+        for (const { message, code } of inner.problems)
           problems.add(`In "${nodeId}": ${message}`, { nodeId }, code);
-        }
+        // A map hands the values on its wires to each item as inputs.
+        const wired = flat.nodes.get(nodeId)?.incoming.map(({ targetHandle }) => targetHandle);
+        for (const { field, problem } of inner.races.filter((race) => !wired?.includes(race.field)))
+          races.push({
+            field,
+            problem: { code: problem.code, message: `In "${nodeId}": ${problem.message}`, nodeId },
+          });
       }
     }
   } catch (error) {
@@ -61,7 +73,20 @@ export function compile(
       message: `The graph cannot be loaded. ${messageOf(error)}`,
     });
   }
-  return { plan: problems.list.length === 0 ? plan : undefined, problems: problems.list, nodes: flat.nodes };
+  return {
+    plan: problems.list.length === 0 ? plan : undefined,
+    problems: problems.list,
+    races,
+    nodes: flat.nodes,
+  };
+}
+
+/** All that keeps a graph from starting with these inputs. */
+export function problemsOf({ problems, races }: Compiled, inputs: object = {}): Problem[] {
+  return [
+    ...problems,
+    ...races.filter(({ field }) => !Object.hasOwn(inputs, field)).map(({ problem }) => problem),
+  ];
 }
 
 /** Composites multiply wires and grants, so a small file can come to a very large graph. */

@@ -2,7 +2,7 @@ import type { Draft } from "../run/events";
 import type { GraphEvent, IterationEnded } from "../run/graph-events";
 import type { JsonObject } from "../run/json";
 import type { Message } from "../run/model";
-import type { Purse } from "./activation";
+import type { Past } from "./past";
 import type { PlanNode, Vertex } from "./plan";
 import type { Walk } from "./walk";
 
@@ -17,11 +17,6 @@ export class Firing {
   stall?: string;
   endedBy?: IterationEnded["endedBy"];
 
-  /** The versions of its walk's memory when it was decided on, and when it first started. */
-  readonly decidedAt: number;
-  startedAt?: number;
-  /** The run's clock when it last started. */
-  since = 0;
   /** The user's message, or a forwarded one, that was there for it. */
   readonly message?: Message;
 
@@ -37,9 +32,9 @@ export class Firing {
     readonly hop: number,
     /** Orders firings by what led to them, whatever their timing. */
     readonly clock: number,
-    readonly purse: Purse,
+    /** What it sees of its walk's memory. */
+    public past: Past,
   ) {
-    this.decidedAt = walk.memory.version;
     this.message = walk.conversation.messageFor(vertex.node);
   }
 

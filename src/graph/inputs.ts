@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../run/json";
+import { quoted } from "../run/wording";
 import { setField } from "../sandbox/packing";
 import type { Link, PlanNode } from "./plan";
 import { elementOf } from "./ports";
-import { quoted } from "./problems";
 import { GRAPH_OUT, ITER_IN } from "./structural";
 
 type Values = ReadonlyMap<Link, Json | undefined>;

@@ -3,7 +3,8 @@ import { isObject, type Json, type JsonObject } from "../run/json";
 import type { Message } from "../run/model";
 import { Containers } from "./containers";
 import { type Firing, later } from "./firing";
-import { Fields, Transcript } from "./merged";
+import { type Change, Fields, Transcript } from "./merged";
+import { Past, type Write } from "./past";
 import type { Plan, PlanNode } from "./plan";
 import { GRAPH_OUT } from "./structural";
 
@@ -21,11 +22,12 @@ interface Given {
 /** What a walk's firings leave behind, apart from the values on its wires. */
 export class Memory {
   readonly containers: Containers;
-  /** Counts the firings that have landed. */
-  version = 0;
-  readonly context = new Fields();
-  /** What `prompt` nodes have extracted. */
-  readonly data = new Fields();
+  /** All the writes that have landed. */
+  past = Past.EMPTY;
+  #writes = 0;
+  readonly #hops: Write[] = [];
+  readonly #context = new Fields();
+  readonly #data = new Fields();
   readonly #channels = new Map<string, Fields>();
   readonly #transcripts = new Map<string, Transcript>();
   readonly #kept: Message[] = [];
@@ -47,18 +49,32 @@ export class Memory {
     return Object.fromEntries(ports.map(([name, { value }]) => [name, value]));
   }
 
-  /** A node's state. */
-  channel(id: string, version?: number): JsonObject | undefined {
-    return this.#channels.get(id)?.at(version);
+  context(past?: Past): JsonObject {
+    return this.#context.at(this.#unlessWhole(past));
   }
 
-  channels(version?: number): Record<string, JsonObject> {
-    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(version)] as const);
+  /** What `prompt` nodes have extracted. */
+  data(past?: Past): JsonObject {
+    return this.#data.at(this.#unlessWhole(past));
+  }
+
+  hasHopIn(past: Past): boolean {
+    return this.#hops.some((write) => past.has(write));
+  }
+
+  /** A node's state. */
+  channel(id: string, past?: Past): JsonObject | undefined {
+    return this.#channels.get(id)?.at(this.#unlessWhole(past));
+  }
+
+  channels(past?: Past): Record<string, JsonObject> {
+    const seen = this.#unlessWhole(past);
+    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(seen)] as const);
     return Object.fromEntries(all.filter(([, state]) => state !== EMPTY));
   }
 
-  transcript(name: string, version?: number): Message[] {
-    return this.#transcripts.get(name)?.at(version) ?? [];
+  transcript(name: string, past?: Past): Message[] {
+    return this.#transcripts.get(name)?.at(this.#unlessWhole(past)) ?? [];
   }
 
   get transcripts(): Record<string, Message[]> {
@@ -80,21 +96,34 @@ export class Memory {
     return parts.flatMap((part) => ("to" in part ? this.#kept.slice(part.from, part.to) : part));
   }
 
-  take(firing: Firing, { outputs, state, patches, data, writes, transcript }: NodeEffects): void {
+  /** Lands what a firing has changed. Gives its past, with that in it. */
+  take(firing: Firing, effects: NodeEffects): Past {
     const { node } = firing;
-    const version = ++this.version;
-    if (state) this.#fieldsOf(node.id).set(firing, version, state);
-    for (const { channel, patch } of patches ?? [])
-      (channel === undefined ? this.context : this.#fieldsOf(channel)).merge(firing, version, patch);
-    if (data) this.data.merge(firing, version, data);
+    const { outputs, state, patches, data, writes, transcript, hop } = effects;
     for (const change of writes ?? []) this.containers.apply(change, firing.vertex.containers);
-    if (transcript) this.#extend(firing, transcript.name, transcript.messages);
     if (node.type.isModel && outputs?.text !== undefined)
       this.#modelText = later(this.#modelText, { firing, value: outputs.text });
     if (isResult(node) && outputs?.value !== undefined) {
       const name = String(node.config.portName);
       this.#results.set(name, later(this.#results.get(name), { firing, value: outputs.value }));
     }
+    if (!state && !patches && !data && !transcript && !hop) return firing.past;
+
+    const [write, past] = firing.past.write();
+    const change = { firing, write };
+    this.past = past.size > this.#writes++ ? past : this.past.join(past);
+    if (hop) this.#hops.push(write);
+    if (state) this.#fieldsOf(node.id).set(change, state);
+    for (const { channel, patch } of patches ?? [])
+      (channel === undefined ? this.#context : this.#fieldsOf(channel)).merge(change, patch);
+    if (data) this.#data.merge(change, data);
+    if (transcript) this.#extend(change, transcript.name, transcript.messages);
+    return past;
+  }
+
+  /** Most firings have no parallel branch beside them, and read the latest values without a search. */
+  #unlessWhole(past?: Past): Past | undefined {
+    return past?.size === this.#writes ? undefined : past;
   }
 
   #fieldsOf(id: string): Fields {
@@ -103,10 +132,10 @@ export class Memory {
     return channel;
   }
 
-  #extend(firing: Firing, name: string, added: readonly Message[]): void {
+  #extend(change: Change, name: string, added: readonly Message[]): void {
     const transcript = this.#transcripts.get(name) ?? new Transcript();
     this.#transcripts.set(name, transcript);
-    transcript.add(firing, this.version, added);
+    transcript.add(change, added);
     for (const message of added) this.#places.set(message, this.#kept.push(message) - 1);
   }
 }

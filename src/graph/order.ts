@@ -1,5 +1,6 @@
+import { quoted } from "../run/wording";
 import type { Level, Link, Vertex } from "./plan";
-import { type Problems, quoted } from "./problems";
+import type { Problems } from "./problems";
 import { components, postorder, sorted } from "./search";
 
 /** The links of a level, by either end. */

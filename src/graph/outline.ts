@@ -1,7 +1,7 @@
 // What an editor needs to know of a graph, whether or not it can run.
 import * as v from "valibot";
 import type { Port } from "../run/node";
-import type { Compiled } from "./compile";
+import { type Compiled, problemsOf } from "./compile";
 import { idOfEdge, isRouting, routingName } from "./edges";
 import {
   EdgeSchema,
@@ -29,9 +29,9 @@ export interface Outline {
   nodes: Map<string, NodeOutline>;
 }
 
-export function outlineOf({ problems, nodes }: Compiled): Outline {
+export function outlineOf(compiled: Compiled): Outline {
   const around = (loop?: Loop): string[] => (loop ? [loop.iterIn.id, ...around(loop.parent)] : []);
-  const outlines = Array.from(nodes, ([id, { inputs, outputs, loop }]): [string, NodeOutline] => [
+  const outlines = Array.from(compiled.nodes, ([id, { inputs, outputs, loop }]): [string, NodeOutline] => [
     id,
     {
       inputs: inputs && [...inputs.values()],
@@ -39,7 +39,7 @@ export function outlineOf({ problems, nodes }: Compiled): Outline {
       loops: around(loop),
     },
   ]);
-  return { problems, nodes: new Map(outlines) };
+  return { problems: problemsOf(compiled), nodes: new Map(outlines) };
 }
 
 export function nameOfEdge(edge: GraphEdge, source?: GraphNode): string {

@@ -2,7 +2,6 @@ import { RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
 import { type GraphEvent, type GraphStarted, ROOT_WALK, type UserMessage } from "../run/graph-events";
 import { isGraphEvent } from "../run/guards";
-import { totalTokens } from "../run/model";
 import type { Compiled } from "./compile";
 import type { Firing, Outlet } from "./firing";
 import { failureOf } from "./problems";
@@ -48,8 +47,6 @@ export class Planner {
     for (const end = Math.min(events.length, this.#read + most); this.#read < end; this.#read++) {
       const event = events[this.#read] as RunEvent;
       if (isGraphEvent(event)) this.#apply(event);
-      else if (event.type === "run_resumed") this.#restartClocks(event.elapsed);
-      else if ("scope" in event) pay(this.#byScope.get(event.scope), event);
     }
     return this.#read < events.length;
   }
@@ -67,6 +64,8 @@ export class Planner {
       );
     else {
       const walk = this.walks.get(id);
+      // A node with side effects is seen through, also once its graph has been ended.
+      if (!walk && id !== ROOT_WALK) return;
       const node = walk?.plan.nodes.get(event.nodeId);
       const firing = node && walk?.firingOf(node);
       if (!firing) {
@@ -75,13 +74,9 @@ export class Planner {
       }
       if (event.type === "node_started") {
         firing.attempts.push(event.id);
-        firing.since = event.elapsed;
-        firing.startedAt ??= firing.walk.memory.version;
         this.#byScope.set(event.id, firing);
-      } else if (event.type !== "node_failed" && event.type !== "node_restarted") {
-        if (event.type === "node_ended" && event.hop) pay(firing, event);
+      } else if (event.type !== "node_failed" && event.type !== "node_restarted")
         firing.walk.end(firing, event);
-      }
     }
   }
 
@@ -92,16 +87,15 @@ export class Planner {
     this.walks.set(id, new Walk(id, plan, inputs, this.#outlet));
   }
 
-  /** A retry has a fresh clock. */
-  #restartClocks(now: number): void {
-    for (const firing of this.firings) [firing.since, firing.purse.ms] = [now, 0];
-  }
-
-  #beginTurn({ content, attachments }: UserMessage): void {
+  #beginTurn({ content, attachments, carried }: UserMessage): void {
+    const walk = this.walks.get(ROOT_WALK);
+    if (carried)
+      walk?.carry(
+        [...this.firings].filter((firing) => firing.walk === walk),
+        carried,
+      );
     for (const firing of this.firings) this.#outlet.gone(firing);
-    this.walks
-      .get(ROOT_WALK)
-      ?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));
+    walk?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));
   }
 
   #end(id: string): void {
@@ -117,15 +111,4 @@ export class Planner {
     for (const notice of this.#notices) if (matches(notice)) return this.#notices.delete(notice);
     return false;
   }
-}
-
-/** A hop pays as it goes, so that its spending counts for the hops beside it, and if it fails. */
-function pay(firing: Firing | undefined, event: RunEvent): void {
-  if (!firing?.node.type.isHop) return;
-  const { purse, since } = firing;
-  if (event.type === "action_charged") purse.actions++;
-  if (event.type === "call_ended" && event.usage) purse.tokens += totalTokens(event.usage);
-  if (event.type !== "node_ended") return;
-  purse.hops++;
-  purse.ms += event.elapsed - since;
 }

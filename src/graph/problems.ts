@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { distance } from "fastest-levenshtein";
 import type { Failure } from "../run/errors";
+import { suggestion } from "../run/wording";
 
 export interface Problem {
   code: "GRAPH_INVALID" | "NODE_LOAD_FAILED" | "EDGE_CONDITION_ERROR";
@@ -50,27 +50,8 @@ export class Problems {
 
   /** A sentence that offers the likeliest meaning of a name that is not known. */
   suggest(name: string, known: Iterable<string>): string {
-    if (this.list.length >= MAX_SUGGESTIONS) return "";
-    const names = [...known];
-    const spelt = name.slice(0, 100).toLowerCase();
-    const scored = names.map((other) => ({
-      other,
-      score: distance(spelt, other.slice(0, 100).toLowerCase()),
-    }));
-    const [best] = scored
-      .filter(({ score }) => score <= Math.max(2, name.length / 3) && score < name.length)
-      .sort((a, b) => a.score - b.score);
-    if (best) return ` Did you mean "${best.other}"?`;
-    return names.length > 0 && names.length <= 8 ? ` Choose from ${quoted(names)}.` : "";
+    return this.list.length < MAX_SUGGESTIONS ? suggestion(name, known) : "";
   }
-}
-
-export function quoted(names: readonly string[], most = 12): string {
-  const list = names
-    .slice(0, most)
-    .map((name) => `"${name}"`)
-    .join(", ");
-  return names.length > most ? `${list} and ${names.length - most} more` : list;
 }
 
 export function failureOf(problems: readonly Problem[]): Failure | undefined {

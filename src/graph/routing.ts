@@ -13,8 +13,8 @@ export function isReserved(name: string): boolean {
 }
 
 /** What conditions and templates read as `message.data`: the run's inputs, under what has been extracted so far. */
-export function messageData({ walk, decidedAt }: Firing, extracted?: JsonObject): JsonObject {
-  const merged = { ...walk.inputs, ...walk.memory.data.at(decidedAt), ...extracted };
+export function messageData({ walk, past }: Firing, extracted?: JsonObject): JsonObject {
+  const merged = { ...walk.inputs, ...walk.memory.data(past), ...extracted };
   return Object.fromEntries(Object.entries(merged).filter(([name]) => !name.startsWith("__")));
 }
 
@@ -27,6 +27,17 @@ function pathFault(path: string): string | undefined {
 
 export function conditionFault(condition: unknown): string | undefined {
   return faultIn(condition, pathFault);
+}
+
+/** The fields of `message.data` that a condition names. */
+export function fieldsReadBy(condition: unknown): string[] {
+  const fields = new Set<string>();
+  faultIn(condition, (path) => {
+    const [, field] = /^message\.data\.([^.]+)/.exec(path) ?? [];
+    if (field) fields.add(field);
+    return undefined;
+  });
+  return [...fields];
 }
 
 /** Whether a condition holds for values laid out as it reads them: `{ output, message: { data }, memory }`. */

@@ -1,13 +1,14 @@
 import type { NodeEffects } from "../run/graph-events";
 import type { Json, JsonObject } from "../run/json";
 import type { Message } from "../run/model";
-import { Activation, type Standing } from "./activation";
+import { Activation, type Moment, type Standing } from "./activation";
 import { STEP_END } from "./containers";
 import { Conversation } from "./conversation";
 import { Firing, type Outlet } from "./firing";
 import { inputsOf, obstacleOf } from "./inputs";
 import { receiverOf, senderOf } from "./levels";
 import { Memory } from "./memory";
+import { Past } from "./past";
 import type { Level, Link, Loop, Plan, PlanNode } from "./plan";
 import { Queues } from "./queues";
 import { Signals } from "./signals";
@@ -38,7 +39,11 @@ export class Walk {
   readonly #loops = new Map<Loop, LoopRun>();
   readonly #signals: Signals;
   readonly #counts = new Map<PlanNode, number>();
+  /** What each node's latest firing saw and wrote. */
+  readonly #latest = new Map<PlanNode, Past>();
   #queues = new Queues();
+  /** The clock of the latest failed turn's messages, which the next turn must come after. */
+  #carriedAt = 0;
 
   constructor(
     readonly id: string,
@@ -49,26 +54,38 @@ export class Walk {
     this.memory = new Memory(plan);
     this.#signals = new Signals(this.memory.containers);
     this.conversation = new Conversation(plan);
-    if (id || !plan.graph.requiresUserMessage) this.#open(plan.root, 0);
+    if (id || !plan.graph.requiresUserMessage) this.#open(plan.root, { clock: 0, past: Past.EMPTY });
   }
 
   /** Begins a turn. Wires keep their values from earlier turns, and only the node whose turn it is gets a token. */
   beginTurn(message: Message): void {
     const { root } = this.plan;
     const { cursor } = this.conversation;
-    const clock = this.#activations.values().reduce((most, { clock }) => Math.max(most, clock), 0) + 1;
+    const clock =
+      this.#activations.values().reduce((most, { clock }) => Math.max(most, clock), this.#carriedAt) + 1;
+    const start = { clock, past: this.memory.past };
     this.#queues = new Queues();
     this.#signals.landAll();
     this.#latched.clear();
     this.conversation.begin(message);
     if (!cursor) {
-      this.#open(root, clock);
+      this.#open(root, start);
       return;
     }
-    const activation = new Activation(root, clock, { quiet: true });
+    const activation = new Activation(root, start, { quiet: true });
     this.#activations.set(root, activation);
     activation.wake(receiverOf(cursor), true);
     this.#settle(activation);
+  }
+
+  /** Adds what a failed turn leaves to the history of the stage that it had reached. */
+  carry(unfinished: Firing[], messages: Message[]): void {
+    const stage = unfinished.find(({ node }) => node.type.converses && node.role?.mode === "conversation");
+    const firing = stage ?? unfinished[0];
+    const name = (stage?.node ?? this.conversation.cursor)?.role?.space ?? "default";
+    if (!firing) return;
+    this.memory.take(firing, { transcript: { name, messages } });
+    this.#carriedAt = firing.clock;
   }
 
   /** The node's firing that may run now. */
@@ -78,13 +95,14 @@ export class Walk {
 
   end(firing: Firing, ending: Ending): void {
     const { node, vertex } = firing;
-    this.memory.take(firing, ending);
+    firing.past = this.memory.take(firing, ending);
+    this.#latest.set(node, firing.past);
     for (const change of ending.writes ?? [])
       if ("signal" in change) this.#signals.send(change.signal, vertex);
     if (ending.stop) this.#activation(vertex.level).stop(vertex);
     for (const target of ending.handover ? this.conversation.take(firing, ending.handover) : []) {
       this.#signals.followHandover(vertex, receiverOf(target));
-      this.#activation(vertex.level).wake(receiverOf(target), true, firing.clock);
+      this.#activation(vertex.level).wake(receiverOf(target), true, firing);
     }
     if (node.type === ITER_OUT) this.#endIteration(firing, ending);
     else this.#finish(firing, node, node.type === ITER_IN ? firing.inputs : ending.outputs, ending.route);
@@ -114,12 +132,13 @@ export class Walk {
   #finish(firing: Firing, sender: PlanNode, outputs: JsonObject = {}, route?: string): void {
     const { vertex } = firing;
     const activation = this.#activation(vertex.level);
-    const clock = vertex.loop ? this.#activation(vertex.loop.level).clock : firing.clock;
+    const { clock, past } = vertex.loop ? this.#activation(vertex.loop.level) : firing;
+    const end = { clock, past };
     const deliver = (link: Link, value: Json): void => {
       const isDirect = receiverOf(link.target) === link.to;
       this.#values.set(link, value);
       if (link.closesCycle) this.#signals.followLap(link.to);
-      activation.deliver(link, clock, isDirect && (link.kind === "route" || !link.to.gated));
+      activation.deliver(link, end, isDirect && (link.kind === "route" || !link.to.gated));
     };
     const send = (link: Link, value: Json): void =>
       link.closesCycle ? activation.hold(link, () => deliver(link, value)) : deliver(link, value);
@@ -134,13 +153,13 @@ export class Walk {
       this.#latched.delete(link);
       if (value !== undefined) send(link, value);
     }
-    activation.release(vertex, clock);
+    activation.release(vertex, end);
     this.#leave(firing);
     this.#settle(activation);
   }
 
-  #open(level: Level, clock: number): void {
-    const activation = new Activation(level, clock, {
+  #open(level: Level, start: Moment): void {
+    const activation = new Activation(level, start, {
       quiet: !level.loop && level.vertices.some(({ node }) => node.type.converses),
     });
     this.#activations.set(level, activation);
@@ -195,22 +214,23 @@ export class Walk {
     return Object.hasOwn(this.inputs, name) ? { value: this.inputs[name] as Json } : {};
   }
 
-  #newFiring({ vertex, clock }: Standing, inputs: JsonObject, hop: number): Firing {
+  #newFiring({ vertex, clock, past }: Standing, inputs: JsonObject, hop: number): Firing {
     const count = this.#counts.get(vertex.node) ?? 0;
     this.#counts.set(vertex.node, count + 1);
     const step = vertex.level.loop && this.#loops.get(vertex.level.loop)?.step;
-    return new Firing(this, vertex, inputs, count, step, hop, clock, this.#activation(vertex.level).purse);
+    return new Firing(this, vertex, inputs, count, step, hop, clock, past);
   }
 
   #start(firing: Firing): void {
     const { loop } = firing.vertex;
     this.#signals.landBefore(firing.vertex);
     if (!loop) {
+      firing.past = firing.past.join(this.#latest.get(firing.node) ?? Past.EMPTY);
       this.outlet.ready(firing);
       return;
     }
     this.#loops.set(loop, { firing, step: 0, slots: firing.inputs });
-    this.#open(loop.level, firing.clock);
+    this.#open(loop.level, firing);
   }
 
   #leave(firing: Firing): void {
@@ -239,6 +259,7 @@ export class Walk {
     const { iterOut } = loop;
     const standing = activation.of(iterOut.vertex);
     const firing = this.#newFiring(standing, isStopped ? {} : inputsOf(iterOut, this.#values), 0);
+    firing.past = activation.past;
     const has = {
       arrival: standing.arrived || iterOut.incoming.length === 0,
       neededToken: standing.token || !iterOut.vertex.gated,
@@ -260,7 +281,7 @@ export class Walk {
     else {
       run.slots = this.#slotsAfter(firing);
       run.step++;
-      this.#open(loop.level, this.#activation(loop.level).clock);
+      this.#open(loop.level, this.#activation(loop.level));
     }
   }
 

@@ -1,149 +1,108 @@
-import { abortable, sleep } from "../run/async";
+import { abortable } from "../run/async";
 import type { Credentials } from "../run/credentials";
-import {
-  estimateTokens,
-  type ModelFunction,
-  type ModelReply,
-  type ModelRequest,
-  type Usage,
-} from "../run/model";
+import { estimateTokens, type ModelReply, type ModelRequest, type Usage } from "../run/model";
 import { Secrets } from "../run/secrets";
 import type { ModelConfig, ModelSource, SdkModel } from "./config";
 import { connectionTo } from "./connection";
+import { Endpoint } from "./endpoint";
 import { explain, ModelError } from "./failure";
 import { loadModel } from "./load";
 import { baseUrlOf } from "./providers";
 import { callSdk } from "./sdk";
 import { isConfig } from "./source";
 
-const FIRST_BACKOFF_MS = 500;
-const MAX_WAIT_MS = 60_000;
+const SILENCE_MS = 5 * 60_000;
 
-interface ClientRequest extends ModelRequest {
-  /** For the whole call, its retries included. */
-  timeoutMs?: number;
+export interface ClientRequest extends ModelRequest {
   /** A ceiling on the reply's tokens, to be left out for a model that allows no reply so long. */
   tokenCap?: number;
-  /** The call failed and will be made again, so the text streamed so far is void. */
-  onRetry(reason: string, waitMs: number): void;
 }
 
-export type ClientReply = ModelReply & { usage: Usage };
+export type ClientReply = Omit<ModelReply, "blocked"> & { usage: Usage; redacted?: true };
 
-/** Any kind of model behind one call, with retries, usage, plain errors and no secrets in what comes back. */
+/** One request under way. */
+export interface Try {
+  /** Rejects with a `ModelError`, or with the signal's reason. */
+  reply: Promise<ClientReply>;
+  /** What the provider may bill if no reply comes of it, by estimate where it has not said. */
+  cost(): Usage | undefined;
+}
+
+/** How far a request has got. */
+interface Meter {
+  isSent: boolean;
+  /** Characters of text, reasoning and tool calls. */
+  received: number;
+  reported?: Usage;
+}
+
+/** Any kind of model behind one request, with usage, plain errors and no secrets in what comes back. */
 export class ModelClient {
   readonly modelId: string;
-  readonly contextTokens?: number;
-  readonly #call: ModelFunction;
-  readonly #config?: ModelConfig;
+  readonly config?: ModelConfig;
+  readonly endpoint: Endpoint;
+  /** What tells its replies from another model's. It has no secret. */
+  readonly identity: unknown;
   readonly #secrets: Secrets;
+  #loaded?: SdkModel;
+  /** The input tokens that replies have reported, and what they had been estimated at. */
+  readonly #inputs = { billed: 0, estimated: 0 };
   #refusedCap = Infinity;
   #refusesSchemas = false;
   #refusesCache = false;
 
   /** `others` are the credentials of other endpoints, which this one may have been shown. */
-  constructor(name: string, source: ModelSource, others: Credentials[] = []) {
+  constructor(
+    name: string,
+    private readonly source: ModelSource,
+    others: Credentials[] = [],
+  ) {
     this.#secrets = new Secrets(...(isConfig(source) ? [source] : []), ...others);
     if (typeof source === "function") {
       this.modelId = name;
-      this.#call = source;
-    } else if (!isConfig(source)) {
-      this.modelId = source.modelId;
-      this.#call = (request) => callSdk(source, request, !this.#refusesCache);
+      this.identity = [name, source.name, String(source)];
+    } else if (isConfig(source)) {
+      const { provider, model, maxOutputTokens, file } = source;
+      this.config = source;
+      this.modelId = provider === "wllama" ? this.#secrets.hide(model) : model;
+      this.identity = [
+        provider,
+        this.#secrets.hide(baseUrlOf(source)),
+        this.modelId,
+        maxOutputTokens,
+        file?.size,
+      ];
     } else {
-      const config = source;
-      let model: SdkModel | undefined;
-      this.modelId = config.provider === "wllama" ? this.#secrets.hide(config.model) : config.model;
-      this.contextTokens = config.contextTokens;
-      this.#config = config;
-      this.#call = async (request) => {
-        model ??= await loadModel(config);
-        const maxTokens = Math.min(request.maxTokens ?? Infinity, config.maxOutputTokens ?? Infinity);
-        return callSdk(
-          model,
-          { ...request, maxTokens: maxTokens < Infinity ? maxTokens : undefined },
-          !this.#refusesCache,
-        );
-      };
+      this.modelId = source.modelId;
+      this.identity = [source.provider, source.modelId];
     }
+    this.endpoint = Endpoint.of(this.config ? baseUrlOf(this.config) : source);
   }
 
-  /** Rejects with a `ModelError`, or with the signal's reason. */
-  async ask({ timeoutMs, ...request }: ClientRequest): Promise<ClientReply> {
-    if (request.tools.length > 0 && this.#config?.tools === false) {
-      throw new ModelError(
-        "no_tools",
-        this.#explain(new ModelError("no_tools", "It is configured without tools.")),
-      );
-    }
-    if (timeoutMs === undefined) return this.#askPatiently(request);
-    const timeout = AbortSignal.timeout(timeoutMs);
-    try {
-      return await this.#askPatiently({ ...request, signal: AbortSignal.any([request.signal, timeout]) });
-    } catch (error) {
-      if (request.signal.aborted || !timeout.aborted) throw error;
-      throw new ModelError("timeout", this.#explain(new ModelError("timeout", `${timeoutMs} ms`)));
-    }
+  /** A prompt's tokens, at the rate that this model has billed so far. Logs and tables take far more than prose. */
+  estimate(request: Pick<ModelRequest, "messages" | "tools">): number {
+    return Math.ceil(roughInputOf(request) * this.#rate);
   }
 
-  async #askPatiently({ onRetry, tokenCap = Infinity, ...request }: ClientRequest): Promise<ClientReply> {
-    const { signal } = request;
-    for (let retries = 0; ; ) {
-      const cap = tokenCap < this.#refusedCap ? tokenCap : undefined;
-      const responseSchema = this.#refusesSchemas ? undefined : request.responseSchema;
-      const caches = !this.#refusesCache;
-      try {
-        return await this.#attempt({
-          ...request,
-          maxTokens: cap === undefined ? request.maxTokens : Math.min(cap, request.maxTokens ?? cap),
-          responseSchema,
-        });
-      } catch (thrown) {
-        signal.throwIfAborted();
-        const error = ModelError.from(thrown);
-        // Only the provider knows what a model allows, so what was merely hoped for is dropped once it says no.
-        if (cap !== undefined && error.isAbout(/max_?(completion_|output_?)?tokens|maximum tokens/i))
-          this.#refusedCap = cap;
-        else if (responseSchema && error.isAbout(/response_?format|schema|structured|output_config/i))
-          this.#refusesSchemas = true;
-        else if (caches && error.isAbout(/prompt caching|cache_?(point|control)/i)) this.#refusesCache = true;
-        else {
-          if (!error.transient || retries >= (this.#config?.maxRetries ?? 4))
-            throw await this.#final(error, signal);
-          const backoff = FIRST_BACKOFF_MS * 2 ** retries++ * (0.75 + Math.random() / 2);
-          const waitMs = Math.round(Math.min(error.retryAfterMs ?? backoff, MAX_WAIT_MS));
-          onRetry(this.#explain(error), waitMs);
-          await sleep(waitMs, signal);
-        }
-      }
-    }
+  begin(request: ClientRequest): Try {
+    const meter: Meter = { isSent: false, received: 0 };
+    const cost = (): Usage | undefined =>
+      meter.reported ??
+      (meter.isSent
+        ? { inputTokens: this.estimate(request), outputTokens: Math.ceil((meter.received / 4) * this.#rate) }
+        : undefined);
+    return { reply: this.#adapting(request, meter), cost };
   }
 
-  async #attempt(request: ModelRequest): Promise<ClientReply> {
-    const stream = this.#secrets.filter(request.onToken);
-    const given = await abortable(this.#call({ ...request, onToken: stream.write }), request.signal);
-    stream.end();
-    if (typeof given === "object" && given?.blocked) throw new ModelError("blocked", "The model said so.");
-    const reply = typeof given === "string" ? { text: given } : given;
-    const { text = reply?.toolCalls && "", toolCalls, usage } = reply ?? {};
-    if (typeof text !== "string")
-      throw new Error("A model function must give a string, or an object with text.");
-    const count = (tokens: number | undefined, estimate: () => number): number =>
-      tokens !== undefined && Number.isFinite(tokens) && tokens >= 0 ? tokens : estimate();
-    return {
-      text: this.#secrets.hide(text),
-      toolCalls: toolCalls?.length ? this.#secrets.hideIn(toolCalls) : undefined,
-      truncated: reply.truncated || undefined,
-      cachedTokens: reply.cachedTokens,
-      usage: {
-        inputTokens: count(usage?.inputTokens, () => estimateTokens(request.messages)),
-        outputTokens: count(usage?.outputTokens, () => estimateTokens([{ content: text }])),
-      },
-    };
+  /** The cause and the fix, for a person. */
+  explain({ fault, message }: ModelError): string {
+    const where = this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
+    return explain(new ModelError(fault, this.#secrets.hide(message)), where);
   }
 
-  /** A page is not told why a request failed, but one that asks to read nothing shows whether the server is up. */
-  async #final(error: ModelError, signal: AbortSignal): Promise<ModelError> {
+  /** The error to end with. A page is not told why a request failed, but one that reads nothing shows if the server is up. */
+  async diagnose(error: ModelError, signal: AbortSignal): Promise<ModelError> {
+    const { config } = this;
     const probe = {
       mode: "no-cors",
       credentials: "omit",
@@ -151,15 +110,103 @@ export class ModelClient {
     } as const;
     const isUp =
       error.fault === "unreachable" &&
-      this.#config &&
-      this.#config.provider !== "wllama" &&
-      (await fetch(connectionTo(this.#config).baseURL, probe).then(Boolean, () => false));
+      config &&
+      config.provider !== "wllama" &&
+      (await fetch(connectionTo(config).baseURL, probe).then(Boolean, () => false));
     const cause = isUp ? new ModelError("cors", error.message) : error;
-    return new ModelError(cause.fault, this.#explain(cause));
+    return new ModelError(cause.fault, this.explain(cause));
   }
 
-  #explain({ fault, message }: ModelError): string {
-    const where = this.#config ? new URL(baseUrlOf(this.#config)).host : `the model "${this.modelId}"`;
-    return explain(new ModelError(fault, this.#secrets.hide(message)), where);
+  get #rate(): number {
+    const { billed, estimated } = this.#inputs;
+    return estimated > 0 ? billed / estimated : 1;
   }
+
+  /** Only the provider knows what a model allows, so what was merely hoped for is dropped once it says no. */
+  async #adapting({ tokenCap = Infinity, ...request }: ClientRequest, meter: Meter): Promise<ClientReply> {
+    if (request.tools.length > 0 && this.config?.tools === false)
+      throw new ModelError("no_tools", "It is configured without tools.");
+    for (;;) {
+      const cap = tokenCap < this.#refusedCap ? tokenCap : Infinity;
+      const most = Math.min(cap, request.maxTokens ?? Infinity, this.config?.maxOutputTokens ?? Infinity);
+      const responseSchema = this.#refusesSchemas ? undefined : request.responseSchema;
+      const caches = !this.#refusesCache;
+      try {
+        return await this.#send(
+          { ...request, maxTokens: most < Infinity ? most : undefined, responseSchema },
+          meter,
+        );
+      } catch (thrown) {
+        request.signal.throwIfAborted();
+        const error = ModelError.from(thrown);
+        // A request that is turned away is not billed.
+        meter.isSent = meter.received > 0 || error.fault === "cut";
+        meter.reported ??= error.usage;
+        if (cap < Infinity && error.isAbout(/max_?(completion_|output_?)?tokens|maximum tokens/i))
+          this.#refusedCap = cap;
+        else if (responseSchema && error.isAbout(/response_?format|schema|structured|output_config/i))
+          this.#refusesSchemas = true;
+        else if (caches && error.isAbout(/prompt caching|cache_?(point|control)/i)) this.#refusesCache = true;
+        else throw error;
+      }
+    }
+  }
+
+  async #send(request: ModelRequest, meter: Meter): Promise<ClientReply> {
+    const stream = this.#secrets.filter(request.onToken);
+    const given = await abortable(this.#call({ ...request, onToken: stream.write }, meter), request.signal);
+    stream.end();
+    const reply = typeof given === "string" ? { text: given } : given;
+    const {
+      text = reply?.toolCalls || reply?.blocked ? "" : undefined,
+      toolCalls,
+      usage: told,
+    } = reply ?? {};
+    if (typeof text !== "string")
+      throw new Error("A model function must give a string, or an object with text.");
+    const isCount = (tokens?: number): tokens is number => Number.isFinite(tokens) && Number(tokens) >= 0;
+    const usage = {
+      inputTokens: isCount(told?.inputTokens) ? told.inputTokens : estimateTokens(request.messages),
+      outputTokens: isCount(told?.outputTokens) ? told.outputTokens : estimateTokens([{ content: text }]),
+    };
+    meter.reported = usage;
+    if (isCount(told?.inputTokens)) {
+      this.#inputs.billed += told.inputTokens;
+      this.#inputs.estimated += roughInputOf(request);
+    }
+    if (reply.blocked) throw new ModelError("blocked", "The reply was withheld.");
+    const said = { text, toolCalls: toolCalls?.length ? toolCalls : undefined };
+    const { value, redacted } = this.#secrets.clean(said, () => request.messages);
+    return {
+      ...value,
+      redacted,
+      truncated: reply.truncated || undefined,
+      cachedTokens: reply.cachedTokens,
+      usage,
+    };
+  }
+
+  async #call(request: ModelRequest, meter: Meter): Promise<string | ModelReply> {
+    const { source } = this;
+    const onReceived = (characters: number): void => {
+      meter.received += characters;
+    };
+    if (typeof source === "function") {
+      meter.isSent = true;
+      const onToken = (text: string): void => {
+        onReceived(text.length);
+        request.onToken(text);
+      };
+      return source({ ...request, onToken });
+    }
+    this.#loaded ??= isConfig(source) ? await loadModel(source) : source;
+    // A model in the page is silent while it is downloaded, and while other calls have their turn.
+    const silenceMs = this.config?.silenceMs ?? (this.config?.provider === "wllama" ? Infinity : SILENCE_MS);
+    meter.isSent = true;
+    return callSdk(this.#loaded, request, { mayCache: !this.#refusesCache, silenceMs, onReceived });
+  }
+}
+
+function roughInputOf({ messages, tools }: Pick<ModelRequest, "messages" | "tools">): number {
+  return estimateTokens(messages) + (tools.length > 0 ? JSON.stringify(tools).length / 4 : 0);
 }

@@ -18,8 +18,10 @@ export interface ModelConfig {
   maxOutputTokens?: number;
   /** Set it to false for a model that cannot call tools. */
   tools?: boolean;
-  /** How often a transient failure is tried again. By default 4. */
+  /** The most times that a call is made again. By default only the time that it may wait is bounded. */
   maxRetries?: number;
+  /** How long a reply may stay silent before it counts as cut off. By default five minutes. */
+  silenceMs?: number;
   /** For `wllama`: the GGUF file itself, which makes `model` a mere label. */
   file?: Blob;
   /** For `wllama`: told how far the model's download is. */

@@ -1,4 +1,5 @@
 import { messageOf } from "../run/errors";
+import type { Usage } from "../run/model";
 
 type ModelFault =
   | "key"
@@ -28,7 +29,7 @@ const NO_TOOLS =
 const NO_CREDIT = /insufficient_quota|credit[_ ]balance|spend_limit|reached your .{0,30}usage limits/i;
 const NO_BROWSERS = /CORS requests are not allowed/i;
 const NO_CACHE = /did not allow prompt caching/i;
-const FLAGGED = /requires moderation|flagged_input/i;
+const FLAGGED = /requires moderation|flagged_input|"content_filter"|content management policy/i;
 const FETCH_FAILED = /failed to fetch|fetch failed|load failed|network ?error|cannot connect/i;
 
 /** What the SDK's errors, and most HTTP clients', may say about a response. */
@@ -52,6 +53,8 @@ export class ModelError extends Error {
     readonly fault: ModelFault,
     message: string,
     readonly retryAfterMs?: number,
+    /** What the provider says that it bills all the same. */
+    readonly usage?: Usage,
   ) {
     super(message);
   }
@@ -78,15 +81,15 @@ export class ModelError extends Error {
     }: HttpError = Object(error);
     // For a body of another shape than it expects, the SDK's message is only the status text.
     const message = (!data && responseBody.trim()) || messageOf(error);
-    const waitMs = retryAfter(responseHeaders, responseBody);
     const said = `${message} ${responseBody}`;
+    const waitMs = retryAfter(responseHeaders) ?? waitIn(said);
     const fail = (fault: ModelFault): ModelError =>
       new ModelError(fault, status && status >= 400 ? `${status}: ${message}` : message, waitMs);
     if (NO_BROWSERS.test(said)) return fail("permission");
     if (NO_CACHE.test(said)) return fail("refused");
-    if (status === 403 && FLAGGED.test(said)) return fail("blocked");
+    if ((status === 403 || status === 400) && FLAGGED.test(said)) return fail("blocked");
     // OpenRouter's way to say that too much credit is held by the calls under way.
-    if (status === 402 && waitMs) return fail("rate_limit");
+    if (status === 402 && retryAfter(responseHeaders)) return fail("rate_limit");
     if (status === 401 || BAD_KEY.test(said)) return fail("key");
     if (status === 403) return fail("permission");
     if (status === 402 || NO_CREDIT.test(said)) return fail("quota");
@@ -102,12 +105,26 @@ export class ModelError extends Error {
   }
 }
 
-/** Google gives the wait in the body. */
-function retryAfter(headers: Record<string, string> | undefined, body: string): number | undefined {
-  const value = headers?.["retry-after"] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
-  if (!value) return undefined;
-  const ms = Number(value) * 1000 || Date.parse(value) - Date.now();
-  return ms > 0 ? ms : undefined;
+function retryAfter(headers: Record<string, string> = {}): number | undefined {
+  const { "retry-after": value = "", "retry-after-ms": exact } = headers;
+  const ms = Number(exact) || Number(value) * 1000 || Date.parse(value) - Date.now();
+  return ms > 0 ? Math.ceil(ms) : undefined;
+}
+
+const WAIT = /(?:(?:try again|retry) (?:in|after)|"retryDelay":) ?"?((?:\d[\d.]{0,16} ?[a-z]{1,12} ?){1,3})/i;
+const UNIT_MS: [unit: RegExp, ms: number][] = [
+  [/^(ms|milliseconds?)$/i, 1],
+  [/^(s|secs?|seconds?)$/i, 1000],
+  [/^(m|mins?|minutes?)$/i, 60_000],
+  [/^(h|hours?)$/i, 3_600_000],
+];
+
+/** CORS often hides the header, but providers also say it: "try again in 1m26.4s", "retry after 45 seconds". */
+function waitIn(text: string): number | undefined {
+  let total = 0;
+  for (const [, count, unit = ""] of (WAIT.exec(text)?.[1] ?? "").matchAll(/([\d.]+) ?([a-z]+)/gi))
+    total += Number(count) * (UNIT_MS.find(([name]) => name.test(unit))?.[1] ?? 0);
+  return total > 0 ? Math.ceil(total) : undefined;
 }
 
 /** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */

@@ -1,29 +1,34 @@
 // What a settings screen asks of a provider.
 import { invalid } from "../run/errors";
+import { checked } from "../run/options";
 import { Secrets } from "../run/secrets";
 import { ModelClient } from "./client";
 import type { ModelConfig } from "./config";
 import { connectionTo } from "./connection";
-import { checkedSource } from "./source";
+import { ModelError } from "./failure";
+import { checkedSource, MODEL_CONFIG } from "./source";
 
 const TIMEOUT_MS = 30_000;
 
-export async function test(config: ModelConfig, signal = new AbortController().signal): Promise<void> {
-  await new ModelClient("default", checkedSource("default", { ...config, maxRetries: 0 })).ask({
-    agentId: "test",
-    messages: [{ role: "user", content: "Say OK." }],
-    tools: [],
-    maxTokens: 16,
-    // A model in the page may have to be downloaded first.
-    timeoutMs: config.provider === "wllama" ? undefined : TIMEOUT_MS,
-    signal,
-    onToken() {},
-    onRetry() {},
-  });
+export async function test(config: ModelConfig, stop = new AbortController().signal): Promise<void> {
+  const client = new ModelClient("default", checkedSource("default", config));
+  // A model in the page may have to be downloaded first.
+  const signal =
+    config.provider === "wllama" ? stop : AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
+  const messages = [{ role: "user" as const, content: "Say OK." }];
+  try {
+    await client.begin({ agentId: "test", messages, tools: [], maxTokens: 16, signal, onToken() {} }).reply;
+  } catch (error) {
+    stop.throwIfAborted();
+    throw await client.diagnose(
+      error instanceof ModelError ? error : new ModelError("timeout", `${TIMEOUT_MS} ms`),
+      stop,
+    );
+  }
 }
 
 export async function list(config: Omit<ModelConfig, "model">): Promise<string[]> {
-  const { provider, headers } = config;
+  const { provider, headers } = checked("listModels", MODEL_CONFIG, config);
   if (provider === "bedrock")
     throw invalid("Bedrock's endpoint has no list. Copy a model's id from its console.");
   if (provider === "wllama")

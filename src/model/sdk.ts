@@ -5,6 +5,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
+import { abortable } from "../run/async";
 import type { Json, JsonObject } from "../run/json";
 import type { Message, ModelReply, ModelRequest, ToolCall } from "../run/model";
 import type { SdkModel } from "./config";
@@ -12,8 +13,40 @@ import { ModelError } from "./failure";
 
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
-/** Makes one streamed call to a model of the AI SDK. */
-export async function callSdk(model: SdkModel, request: ModelRequest, mayCache = true): Promise<ModelReply> {
+interface StreamOptions {
+  mayCache?: boolean;
+  silenceMs?: number;
+  /** Told how many characters of text, reasoning or tool calls have come. */
+  onReceived?(characters: number): void;
+}
+
+/** Makes one streamed call to a model of the AI SDK. A stream that stays silent for too long counts as cut. */
+export async function callSdk(
+  model: SdkModel,
+  request: ModelRequest,
+  options: StreamOptions = {},
+): Promise<ModelReply> {
+  const { mayCache = true, silenceMs = Infinity, onReceived } = options;
+  const silence = new AbortController();
+  const signal = AbortSignal.any([request.signal, silence.signal]);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const onActivity = (characters: number): void => {
+    const cut = (): void => silence.abort(new ModelError("cut", `Nothing came for ${silenceMs / 1000} s.`));
+    onReceived?.(characters);
+    clearTimeout(timer);
+    if (silenceMs < 2 ** 31 && !signal.aborted) timer = setTimeout(cut, silenceMs);
+  };
+  onActivity(0);
+  const reply = readStream(model, { ...request, signal }, mayCache, onActivity);
+  return abortable(reply, signal).finally(() => clearTimeout(timer));
+}
+
+async function readStream(
+  model: SdkModel,
+  request: ModelRequest,
+  mayCache: boolean,
+  onActivity: (characters: number) => void,
+): Promise<ModelReply> {
   const { stream } = await model.doStream(callOptions(model, request, mayCache) as never);
   const reader = (stream as ReadableStream<LanguageModelV4StreamPart>).getReader();
   let text = "";
@@ -22,6 +55,8 @@ export async function callSdk(model: SdkModel, request: ModelRequest, mayCache =
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
       const part = next.value;
+      request.signal.throwIfAborted();
+      onActivity("delta" in part ? part.delta.length : 0);
       if (part.type === "error") throw part.error;
       if (part.type === "finish") finish = part;
       if (part.type === "text-delta") {
@@ -52,16 +87,16 @@ function readFinish(finish?: Finish): Omit<ModelReply, "text"> {
   // A stream that is cut does not always throw: it may just end, with no reason from the server.
   const complete = unified && (raw || !/^(error|other|unknown|interrupted)$/.test(unified));
   if (!finish || !complete) throw new ModelError("cut", "The stream ended before the reply did.");
-  // The SDK gives "other" for several reasons that OpenRouter, Bedrock and Google document.
-  if (unified === "error" || /^(error|malformed_)/i.test(raw ?? ""))
-    throw new ModelError("server", `The reply ended with the reason "${raw}".`);
-  if (unified === "content-filter" || raw === "refusal")
-    throw new ModelError("blocked", `The reason given was "${raw ?? unified}".`);
   const count = (tokens: number | { total?: number } | undefined) =>
     typeof tokens === "object" ? tokens.total : tokens;
   const [inputTokens, outputTokens] = [count(finish.usage?.inputTokens), count(finish.usage?.outputTokens)];
+  const usage = inputTokens === undefined ? undefined : { inputTokens, outputTokens: outputTokens ?? 0 };
+  // The SDK gives "other" for several reasons that OpenRouter, Bedrock and Google document.
+  if (unified === "error" || /^(error|malformed_)/i.test(raw ?? ""))
+    throw new ModelError("server", `The reply ended with the reason "${raw}".`, undefined, usage);
   return {
-    usage: inputTokens === undefined ? undefined : { inputTokens, outputTokens: outputTokens ?? 0 },
+    usage,
+    blocked: unified === "content-filter" || raw === "refusal",
     cachedTokens: finish.usage?.inputTokens?.cacheRead || undefined,
     truncated: unified === "length" || raw === "model_context_window_exceeded",
   };

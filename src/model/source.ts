@@ -1,6 +1,23 @@
 import { invalid } from "../run/errors";
+import * as is from "../run/options";
 import type { ModelConfig, ModelSource } from "./config";
 import { baseUrlOf, PROVIDERS } from "./providers";
+
+export const MODEL_CONFIG = is.optionsOf({
+  provider: is.text,
+  model: is.text,
+  apiKey: is.text,
+  baseUrl: is.text,
+  region: is.text,
+  headers: is.texts,
+  contextTokens: is.number(0),
+  maxOutputTokens: is.number(1),
+  tools: is.flag,
+  maxRetries: is.number(0),
+  silenceMs: is.number(1),
+  file: is.object,
+  onProgress: is.callback,
+});
 
 export function isConfig(source: ModelSource): source is ModelConfig {
   return typeof source !== "function" && !("doStream" in Object(source));
@@ -16,6 +33,7 @@ function checked(name: string, config: ModelConfig): ModelConfig {
   if (!Object.hasOwn(PROVIDERS, config?.provider)) {
     throw refuse(`needs one of these providers: ${Object.keys(PROVIDERS).join(", ")}.`);
   }
+  is.checked(`the model "${name}"`, MODEL_CONFIG, config);
   if (!config.model?.trim()) throw refuse("needs the provider's name for it, as `model`.");
   if (config.provider === "wllama") return { ...config, contextTokens: config.contextTokens ?? 8192 };
   const url = URL.parse(baseUrlOf(config));

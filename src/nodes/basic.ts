@@ -1,8 +1,10 @@
 import * as v from "valibot";
 import { type Graph, wholeObject } from "../graph/format";
 import { onDemand } from "../run/async";
-import { isObject } from "../run/json";
+import { messageOf } from "../run/errors";
+import { isObject, type Json } from "../run/json";
 import type { NodeType } from "../run/node";
+import { ITEM_FAILED } from "../run/walks";
 import { defineNode, unoffered } from "./define";
 
 export const templated = onDemand(() => import("./templated"));
@@ -75,12 +77,17 @@ export const map = defineNode({
     const { subgraph } = context.config;
     const outs = subgraph.nodes.filter(({ type }) => type === "graphOut");
     const hasOneOutput = new Set(outs.map(({ config }) => config?.portName ?? "output")).size === 1;
-    const results = await Promise.all(
-      items.map((item, index) => context.graph(subgraph, { ...shared, input: item, item, index })),
-    );
-    return {
-      results: hasOneOutput ? results.map((result) => Object.values(result ?? {})[0] ?? null) : results,
+    const runItem = async (item: Json, index: number): Promise<Json> => {
+      try {
+        const result = await context.item(subgraph, { ...shared, input: item, item, index });
+        return hasOneOutput ? (Object.values(result ?? {})[0] ?? null) : result;
+      } catch (error) {
+        if (Object(error).code !== ITEM_FAILED) throw error;
+        context.accept(error);
+        return { error: messageOf(error) };
+      }
     };
+    return { results: await Promise.all(items.map(runItem)) };
   },
 });
 

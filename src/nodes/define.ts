@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { quoted } from "../graph/problems";
 import { onDemand } from "../run/async";
 import type { NodeType, Offer } from "../run/node";
+import { quoted } from "../run/wording";
 
 /** Types a node's `config` from its `configSchema`. */
 export function defineNode<Config>(

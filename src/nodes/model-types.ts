@@ -5,7 +5,7 @@ import { isReserved } from "../graph/routing";
 import { PortsSchema } from "../graph/structural";
 import { defineNode, runOnDemand, unoffered } from "./define";
 import { STAGE } from "./llm-node";
-import { templateFault } from "./mustache-check";
+import { namesIn, templateFault } from "./mustache-check";
 import { HOP_TOOLS } from "./record-tools";
 
 const SAMPLING = {
@@ -107,9 +107,10 @@ export const prompt = defineNode({
   type: "prompt",
   repeatable: true,
   isModel: true,
-  isHop: true,
   outputs: [{ name: "text", wire_type: "TEXT" }, "data"],
   configSchema: PromptConfig,
+  extracts: ({ extractionSpec }) => extractionSpec.map(({ field }) => field),
+  reads: ({ content }) => namesIn(content).map((name) => name.replace(/^message\.data\.|\..*/g, "")),
 
   check({ content, extractionSpec, tools, profile }, offer) {
     const reserved = extractionSpec.find(({ field }) => isReserved(field));

@@ -20,3 +20,11 @@ export function templateFault(template: string): string | undefined {
     return `has a template that does not parse: ${(error as Error).message.slice(0, 200)}.`;
   }
 }
+
+/** The names that a sound template looks up outside its sections. */
+export function namesIn(template: string): string[] {
+  const tokens: Mustache.TemplateSpans = new Mustache.Writer().parse(template);
+  return [
+    ...new Set(tokens.filter(([kind]) => ["name", "&", "#", "^"].includes(kind)).map(([, name]) => name)),
+  ];
+}

@@ -1,9 +1,8 @@
-import { messageOf, RunFailure } from "../run/errors";
+import { type FailureCode, messageOf, RunFailure } from "../run/errors";
 import type { ToolCallNote } from "../run/hop";
 import type { JsonObject } from "../run/json";
-import { type ToolCall, totalTokens } from "../run/model";
+import type { ToolCall } from "../run/model";
 import type { NodeContext } from "../run/node";
-import { HOP_LIMITS } from "../run/settings";
 import { mismatch } from "../sandbox/patterns";
 import { extract, instructionFor, schemaOf } from "./extraction";
 import type { PromptConfig } from "./model-types";
@@ -14,6 +13,8 @@ import { type LlmError, LlmRunner } from "./runner";
 import { outcomeOf } from "./tool-round";
 
 const SEPARATOR = "\n\n---\n\n";
+const MAX_REPLY_TOKENS = 32_000;
+
 type Context = NodeContext<PromptConfig>;
 
 /** One hop of a routed flow: charge, render, call the model, merge the extraction, route, then write. */
@@ -51,16 +52,7 @@ async function ask(content: string, context: Context, notes: ToolCallNote[]): Pr
       model: config.profile || undefined,
       temperature: config.temperature ?? undefined,
       maxTokens: config.max_tokens ?? undefined,
-      tokenCap() {
-        const { tokens } = hop.left;
-        if (tokens <= 0)
-          throw new RunFailure(
-            "ACTIVATION_DENIED",
-            "The token budget is spent. Retry with higher limits.tokens.",
-          );
-        return Math.min(tokens, HOP_LIMITS.tokensPerCall);
-      },
-      onUsage: (usage) => hop.spend(totalTokens(usage)),
+      tokenCap: MAX_REPLY_TOKENS,
       responseSchema: config.extractionSpec.length > 0 ? schemaOf(config.extractionSpec) : undefined,
       // The runner only describes a hop's own tools: `execute` makes their calls.
       tools: names.map(
@@ -77,7 +69,7 @@ async function ask(content: string, context: Context, notes: ToolCallNote[]): Pr
     return response;
   } catch (error) {
     throw (error as LlmError).fault === "no_tools"
-      ? new RunFailure("NO_TOOL_SUPPORT", messageOf(error))
+      ? causedBy(error, "NO_TOOL_SUPPORT", messageOf(error))
       : error;
   }
 }
@@ -104,7 +96,8 @@ async function noted(
     return outcome;
   } catch (error) {
     if (error instanceof RunFailure) throw error;
-    throw new RunFailure(
+    throw causedBy(
+      error,
       codeOf(error) === "DENIED" ? "ACTIVATION_DENIED" : "TOOL_FAILED",
       `${name}: ${messageOf(error)}`,
     );
@@ -125,8 +118,13 @@ async function writeOutput(text: string, { hop, config: { output }, runId }: Con
       }),
     );
   } catch (error) {
-    throw new RunFailure("OUTPUT_WRITE_FAILED", `Its output could not be written. ${messageOf(error)}`);
+    throw causedBy(error, "OUTPUT_WRITE_FAILED", `Its output could not be written. ${messageOf(error)}`);
   }
+}
+
+/** By its cause, a retry knows which call to make again. */
+function causedBy(cause: unknown, code: FailureCode, message: string): RunFailure {
+  return Object.assign(new RunFailure(code, message), { cause });
 }
 
 const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code;

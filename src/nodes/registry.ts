@@ -1,10 +1,11 @@
-import { type Compiled, compile } from "../graph/compile";
+import { type Compiled, compile, problemsOf } from "../graph/compile";
 import { type Outline, outlineOf } from "../graph/outline";
 import type { Problem } from "../graph/problems";
 import { STRUCTURAL_TYPES } from "../graph/structural";
 import { invalid } from "../run/errors";
 import { type JsonObject, sameJson } from "../run/json";
 import type { AnyNodeType, NodeType, Offer } from "../run/node";
+import * as is from "../run/options";
 import { toJson } from "../sandbox/packing";
 import { agent, askUser, code, constant, map, nullSource, toolCall, VIEWERS } from "./basic";
 import { type LlmNodeClass, nodeTypeOf } from "./llm-node";
@@ -71,18 +72,26 @@ export class NodeTypes {
   }
 
   validate(graph: unknown): Problem[] {
-    return compile(graph, this.#types, this.offer).problems;
+    return problemsOf(compile(graph, this.#types, this.offer));
   }
 }
 
 type Known = { nodeTypes?: readonly NodeTypeSource[] } & Offer;
 
+const KNOWN = is.optionsOf({
+  nodeTypes: is.listOf(is.anything),
+  models: is.listOf(is.text),
+  tools: is.listOf(is.text),
+});
+
 /** Every reason that a graph cannot run. With `models` or `tools`, the names that it uses are checked too. */
-export function validateGraph(graph: unknown, { nodeTypes, ...offer }: Known = {}): Problem[] {
+export function validateGraph(graph: unknown, known: Known = {}): Problem[] {
+  const { nodeTypes, ...offer } = is.checked("validateGraph", KNOWN, known);
   return new NodeTypes(nodeTypes, offer).validate(graph);
 }
 
 /** The same problems, with each node's ports and loops. */
-export function outlineGraph(graph: object, { nodeTypes, ...offer }: Known = {}): Outline {
+export function outlineGraph(graph: object, known: Known = {}): Outline {
+  const { nodeTypes, ...offer } = is.checked("outlineGraph", KNOWN, known);
   return outlineOf(new NodeTypes(nodeTypes, offer).compile(graph));
 }

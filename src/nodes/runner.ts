@@ -1,8 +1,10 @@
+import { isOutage } from "../run/errors";
 import type { Message, ModelReply, ToolCall, ToolDescription, Usage } from "../run/model";
 import type { ModelCall, NodeContext } from "../run/node";
+import * as is from "../run/options";
 import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../run/turns";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
-import { type NodeTool, runBatch, ToolRounds } from "./tool-round";
+import { Conflict, type NodeTool, runBatch, ToolRounds } from "./tool-round";
 
 /** How often a rejected reply is asked for again, and the most that `shouldRetryLlmError` may ask for. */
 const MAX_REJECTIONS = 2;
@@ -25,7 +27,7 @@ export type Recovery = string | Outcome;
 export interface LlmLifecycle {
   /** Gives false, or the reason, to reject a reply. It is asked for again, and never enters the history. */
   checkResponse?(candidate: ModelReply): Maybe<boolean | string>;
-  /** Whether to make a failed call again. Transient faults have been retried already. */
+  /** Whether to make a failed call again. Passing trouble has been waited for already. */
   shouldRetryLlmError?(error: LlmError, attempt: number): Maybe<boolean>;
   onLlmBlocked?(error: LlmError): Maybe<Recovery>;
   /** The model has given nothing, however often it was asked. */
@@ -34,7 +36,8 @@ export interface LlmLifecycle {
   onLlmError?(error: LlmError): Maybe<Recovery | ModelSwitch>;
 }
 
-export interface LlmRunRequest extends Omit<ModelCall, "messages" | "tools" | "timeoutMs"> {
+export interface LlmRunRequest
+  extends Omit<ModelCall, "messages" | "tools" | "timeoutMs" | "rejectsInOutage"> {
   /** The system prompt. */
   prompt?: string;
   history: readonly Message[];
@@ -48,6 +51,25 @@ export interface LlmRunRequest extends Omit<ModelCall, "messages" | "tools" | "t
   maxRounds?: number;
   endAtLimit?: boolean;
 }
+
+const REQUEST = is.optionsOf({
+  // The model's own options are checked where it is called.
+  ...Object.fromEntries(
+    ["model", "agentId", "temperature", "maxTokens", "stop", "responseSchema", "tokenCap"].map((name) => [
+      name,
+      is.anything,
+    ]),
+  ),
+  prompt: is.text,
+  history: is.listOf(is.object),
+  tools: is.listOf(is.anything),
+  execute: is.callback,
+  lifecycle: is.object,
+  onUsage: is.callback,
+  policy: is.object,
+  maxRounds: is.number(1),
+  endAtLimit: is.flag,
+});
 
 export interface LlmRunResult {
   /** The model's last text. */
@@ -83,7 +105,7 @@ export class LlmRunner {
     request: LlmRunRequest,
     after: (result: LlmRunResult, followUp: FollowUp) => Awaitable<Result> = (result) => result as Result,
   ): Promise<Result> {
-    const runner = new LlmRunner(context, request);
+    const runner = new LlmRunner(context, is.checked("LlmRunner.run", REQUEST, request));
     try {
       const result = await runner.#loop();
       return await after(result, {
@@ -110,7 +132,7 @@ export class LlmRunner {
     const needsSeed = emptyHistorySeed !== null && (history.at(-1)?.role ?? "assistant") === "assistant";
     const messages: Message[] = needsSeed ? [{ role: "user", content: emptyHistorySeed }] : [];
     const usage = this.#usage;
-    for (let round = 1, response = ""; ; round++) {
+    for (let rounds = 0, response = ""; ; ) {
       const reply = await this.#nextReply(messages, this.#tools.descriptions);
       if (reply instanceof Outcome) return { response, outcome: reply, messages, usage };
       const { text, toolCalls = [] } = reply;
@@ -120,11 +142,21 @@ export class LlmRunner {
         ...call,
         id: call.id ?? `call_${history.length + messages.length}_${index}`,
       }));
-      const batch = await runBatch(calls, (call) => execute(call, () => this.#tools.execute(call)));
+      // A retry after the limit has fresh rounds. Where the limit only ends the loop, it must end in the same place.
+      if (endAtLimit || !this.context.isReplayed(this.#latest as ModelReply)) rounds++;
+      const batch = await runBatch(calls, (call) => execute(call, () => this.#tools.execute(call))).catch(
+        (error) => {
+          // The model has given up, or asked for two things at once. Only another reply can mend that.
+          throw error instanceof Conflict || Object(error).code === "AUTHOR_FAIL"
+            ? this.#blame(error)
+            : error;
+        },
+      );
       messages.push({ role: "assistant", content: text, toolCalls: calls }, ...batch.messages);
-      if (batch.selected || (endAtLimit && round >= maxRounds))
+      if (batch.selected || (endAtLimit && rounds >= maxRounds))
         return { response, outcome: batch.selected, messages, usage };
-      if (round >= maxRounds) throw new Error(`The model was still calling tools after ${maxRounds} rounds.`);
+      if (rounds >= maxRounds)
+        throw new Error(`The model was still calling tools after ${maxRounds} rounds.`);
     }
   }
 
@@ -156,10 +188,15 @@ export class LlmRunner {
             ? await this.#hooks.onEmptyModelResponse?.()
             : undefined;
       const recovery = specific ?? (await this.#hooks.onLlmError?.(given));
-      if (typeof recovery === "string") return direct(recovery);
-      if (recovery instanceof Outcome) return recovery;
-      if (!recovery || this.#alternate !== undefined) throw given;
-      this.#alternate = recovery.retryWithModel;
+      const isEnding = typeof recovery === "string" || recovery instanceof Outcome;
+      if (!isEnding && (!recovery || this.#alternate !== undefined)) {
+        // Code around the loop must not take an outage for an answer.
+        if (isOutage(given.fault)) this.context.fail(given);
+        throw given;
+      }
+      this.context.accept(given);
+      if (isEnding) return typeof recovery === "string" ? direct(recovery) : recovery;
+      this.#alternate = (recovery as ModelSwitch).retryWithModel;
     }
   }
 
@@ -176,6 +213,7 @@ export class LlmRunner {
           !(await this.#hooks.shouldRetryLlmError?.(reply, tries.failed))
         )
           return reply;
+        this.context.accept(reply);
       } else if (!reply.toolCalls && !reply.text.trim()) {
         if (tries.empty++ >= this.#policy.emptyResponseRetries)
           return this.#blame(
@@ -206,6 +244,7 @@ export class LlmRunner {
       responseSchema,
       tokenCap,
       timeoutMs: this.#policy.timeoutMs,
+      rejectsInOutage: true,
     };
     try {
       const reply = await this.context.model({

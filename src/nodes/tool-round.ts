@@ -2,6 +2,7 @@ import { asText, sameJson } from "../run/json";
 import type { Message, ToolCall, ToolDescription } from "../run/model";
 import type { NodeContext } from "../run/node";
 import type { AnyTool, Tool } from "../run/tool";
+import { salvage } from "../sandbox/packing";
 import { Toolbox } from "../tools/toolbox";
 import { Outcome, type OutcomeData, stay } from "./outcomes";
 
@@ -11,9 +12,14 @@ export type NodeTool = AnyTool | string;
 /** Errors that are the model's to deal with. Any other is the application's. */
 const FOR_THE_MODEL = ["INVALID_ARGUMENTS", "OUTCOME_UNKNOWN", "DECLINED"];
 
+/** The calls of one round chose outcomes that exclude each other. */
+export class Conflict extends Error {}
+
 /** What a tool gave, as an outcome. Any plain value is the answer for another round. */
 export function outcomeOf(given: unknown): Outcome {
-  return given instanceof Outcome ? given : stay(given === undefined ? undefined : asText(given));
+  if (given instanceof Outcome) return given;
+  // The model reads the text that stands for a part which is not JSON, so it needs no other word of that.
+  return stay(given === undefined ? undefined : asText(salvage(given, () => {})));
 }
 
 /** The tools of one run of the loop. */
@@ -57,8 +63,9 @@ export class ToolRounds {
       return new Outcome((await this.context.tool({ ...tool, run } as Tool, args)) as unknown as OutcomeData);
     } catch (error) {
       const { code = "", message } = error as Error & { code?: string };
-      if (FOR_THE_MODEL.includes(code)) return stay(message).with({ refused: true });
-      throw error;
+      if (!FOR_THE_MODEL.includes(code)) throw error;
+      this.context.accept(error);
+      return stay(message).with({ refused: true });
     }
   }
 
@@ -100,7 +107,7 @@ export async function runBatch(
   const [selected] = endings;
   const other = selected && endings.find((outcome) => !sameJson(essence(outcome), essence(selected)));
   if (other)
-    throw new Error(
+    throw new Conflict(
       `Tools of one round chose different outcomes: ${selected?.data.kind}() and another ${other.data.kind}().`,
     );
   // Providers want every answer right after the calls, so attachments come last.

@@ -26,6 +26,8 @@ export interface UserQuery extends Step {
   content: string;
   // An agent's first query also says what the agent is.
   inputs?: JsonObject;
+  /** Images and files for the model, as data URLs. */
+  attachments?: string[];
   model?: string;
   outputSchema?: JsonObject;
   parentId?: string;
@@ -41,7 +43,7 @@ export interface UserQuery extends Step {
 export interface LlmAction extends Step {
   type: "llm_action";
   model: string;
-  /** What the model is told about its limits on this turn. */
+  /** What the model is told on this turn about its limits, and about a cell that was cut off. */
   notice?: string;
 }
 
@@ -51,7 +53,17 @@ export interface Compaction {
   dropped: number;
 }
 
-export interface LlmOutput extends Step {
+/** What is noted with a model's reply. */
+export interface ReplyMarks {
+  /** Of the request: its endpoint, model, messages, tools and options. */
+  hash?: string;
+  /** It was paid for earlier, and cost nothing now. */
+  reused?: true;
+  /** A key in it was replaced by `[redacted]`. */
+  redacted?: true;
+}
+
+export interface LlmOutput extends Step, ReplyMarks {
   type: "llm_output";
   reply: string;
   /** The cell to run. Empty if the reply has none that may run. */
@@ -64,13 +76,13 @@ export interface LlmOutput extends Step {
   outputTokens: number;
   cachedTokens?: number;
   compaction?: Compaction;
-  /** The reply is that of an earlier run, to the same prompt. */
-  reused?: true;
 }
 
 export interface ExecAction extends Step {
   type: "exec_action";
   code: string;
+  /** The cell has a random stream of its own. Those that version 0.2 recorded share their agent's. */
+  ownSeed?: true;
 }
 
 export interface ResumeAction extends Step {
@@ -100,6 +112,8 @@ interface CellEnd extends CellReport {
 
 export interface ExecOutput extends CellEnd {
   type: "exec_output";
+  /** The cell called `done`, but the model must first hear of something that failed. */
+  heldBack?: true;
 }
 
 export interface SupervisingOutput extends CellReport {
@@ -116,6 +130,8 @@ export type ErrorKind =
   | "output_mismatch"
   | "max_iters_exceeded"
   | "inputs_too_large"
+  /** The model will not take the agent's prompt: it is too long, or was filtered. */
+  | "prompt_refused"
   /** The run stopped during the action. A retry takes it up again. */
   | "interrupted"
   /** An injection overtook the action, or the parent's wait for this agent. */

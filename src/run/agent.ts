@@ -4,10 +4,11 @@ import type {
   Compaction,
   DoneOutput,
   ErrorOutput,
+  ExecAction,
   ExecOutput,
   UserQuery,
 } from "./agent-events";
-import { type CallRecord, type Owner, Scope } from "./scope";
+import { type Caller, type CallRecord, Scope } from "./scope";
 
 export const ROOT = "root";
 
@@ -27,17 +28,22 @@ export class Cell extends Scope {
   ending?: CellEnding;
   /** The observation that it ended with. */
   end?: AgentEvent;
+  readonly children: Agent[] = [];
   /** The children of its latest wait. */
   waitingOn: string[] = [];
 
   constructor(
-    id: string,
+    readonly action: ExecAction,
     readonly agent: Agent,
     readonly number: number,
-    readonly code: string,
     readonly tools: readonly string[],
   ) {
-    super(id);
+    super(action.id);
+  }
+
+  /** Version 0.2 turned some values into other JSON, so of its cells only the names of the calls are compared. */
+  protected comparesArgsOf(): boolean {
+    return this.action.ownSeed === true;
   }
 
   get isOpen(): boolean {
@@ -58,19 +64,21 @@ export class Agent {
   replies = 0;
   compaction?: Compaction;
   outcome?: DoneOutput | ErrorOutput;
-  /** For an agent that a node started, the call that is told its outcome. */
-  reportsTo?: Owner;
+  /** An answer to its latest query has been held back, which happens only once. */
+  wasHeldBack = false;
   #unfinishedChildren = 0;
 
   constructor(
     readonly origin: UserQuery,
     readonly depth: number,
+    /** The call that started it, or that took it over in a retry. */
+    public caller?: Caller,
     readonly parent?: Agent,
   ) {
     this.id = origin.agentId;
-    this.reportsTo = origin.owner;
     if (!parent) return;
     parent.children.push(this);
+    parent.cell?.children.push(this);
     parent.#unfinishedChildren++;
   }
 
@@ -88,7 +96,14 @@ export class Agent {
   get report(): CallRecord["report"] {
     const { outcome } = this;
     if (outcome?.type === "done_output") return { value: outcome.result };
-    return outcome && { error: { message: `Agent ${this.id} failed: ${outcome.content.split("\n", 1)[0]}` } };
+    if (!outcome) return undefined;
+    const message = `Agent ${this.id} failed: ${outcome.content.split("\n", 1)[0]}`;
+    return {
+      error:
+        outcome.error === "prompt_refused"
+          ? { message, code: "LLM_FAILED", fault: outcome.error }
+          : { message },
+    };
   }
 
   /** Its cell begins or ceases to wait for a person or a graph. */
@@ -101,6 +116,7 @@ export class Agent {
     this.events.push(event);
     switch (event.type) {
       case "user_query":
+        this.wasHeldBack = false;
         this.restart();
         break;
       case "llm_action":
@@ -115,7 +131,7 @@ export class Agent {
         break;
       case "exec_action":
         this.#endCell();
-        this.cells.push(new Cell(event.id, this, this.cells.length + 1, event.code, tools));
+        this.cells.push(new Cell(event, this, this.cells.length + 1, tools));
         this.phase = "executing";
         break;
       case "resume_action":
@@ -139,6 +155,7 @@ export class Agent {
   }
 
   #observe(event: ExecOutput | ErrorOutput | DoneOutput): void {
+    if (event.type === "exec_output" && event.heldBack) this.wasHeldBack = true;
     if (event.type === "error_output" && event.error === "interrupted") {
       this.phase = this.cell ? "resumable" : "observed";
     } else if (event.type === "done_output" || (event.type === "error_output" && event.fatal)) {

@@ -1,14 +1,32 @@
 // Which parts of an endpoint's configuration are secret.
 
-/** Shorter values are placeholders such as "ollama", and hiding them would garble ordinary words. */
+/** Hiding a shorter value would garble ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
-/** Headers and parameters whose values are no secret, and may well turn up in a reply. */
-const PUBLIC_NAMES = /(version|beta|referer|title|content-type|accept|region|browser-access)$/i;
-const SECRET_NAMES = /key|token|secret|pass|auth|sig|code|cred/i;
-const PLAIN_WORDS = /^[a-z_,]*$/;
-/** A path's segment has no name to go by. */
-const LOOKS_RANDOM = /^(?=.*[\dA-Z]).{16,}$/;
+/** What people give a server that wants no key, such as "lm-studio", "not-needed" and "sk-no-key-required". */
+const PLACEHOLDER =
+  /^(?:[-_. <>]|sk|lm|studio|ollama|llama|cpp|vllm|local|host|ai|jan|no|not|none|null|empty|dummy|fake|test|any|thing|placeholder|unused|used|needed|required|api|key|token|your|here|x|0|1)+$/i;
+
+const SECRET_NAMES = /key|token|secret|pass|auth|sig|code|cred|cookie|session|jwt/i;
+/** Headers and parameters whose values are no secret, however they look. */
+const PUBLIC_NAMES = /(version|beta|referer|title|[-_]id|organization|project|deployment|model)$/i;
+/** The path's segment after one of these names a thing, and is no key. */
+const COLLECTIONS = /^(deployments|models|accounts|projects|endpoints)$/;
+
+/** Whether a value with no name to go by is a key. "gpt-4o-mini-2024-07-18" has only short parts, and is not. */
+function looksRandom(value: string): boolean {
+  const isMixed = (part: string): boolean =>
+    /\d\D+\d|[a-z][A-Z]+[a-z]*[A-Z]|[A-Z].*\d.*[A-Z]/.test(part) || part.length >= 24;
+  const isUuid = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i.test(value);
+  return (
+    isUuid ||
+    (value.length >= 16 && value.split(/[^a-z\d]/i).some((part) => part.length >= 9 && isMixed(part)))
+  );
+}
+
+function isSecret(name: string, value: string): boolean {
+  return SECRET_NAMES.test(name) || (!PUBLIC_NAMES.test(name) && looksRandom(value));
+}
 
 export interface Credentials {
   apiKey?: string;
@@ -31,7 +49,7 @@ export function credentialsOf(tool: object): Credentials | undefined {
 
 export function secretsIn({ apiKey, headers, baseUrl, model }: Credentials): string[] {
   const inHeaders = Object.entries(headers ?? {})
-    .filter(([name]) => !PUBLIC_NAMES.test(name))
+    .filter(([name, value]) => isSecret(name, `${value}`))
     .map(([name, value]) =>
       `${value}`.replace(/authorization$/i.test(name) ? /^\s*[\w-]+ (?=\S)/ : /^(Bearer|Basic) /i, ""),
     );
@@ -40,7 +58,7 @@ export function secretsIn({ apiKey, headers, baseUrl, model }: Credentials): str
     base?.pathname
       .split("/")
       .map(decoded)
-      .filter((segment) => LOOKS_RANDOM.test(segment)) ?? [];
+      .filter((segment, index, all) => looksRandom(segment) && !COLLECTIONS.test(all[index - 1] ?? "")) ?? [];
   return [
     apiKey ?? "",
     ...inHeaders,
@@ -48,7 +66,7 @@ export function secretsIn({ apiKey, headers, baseUrl, model }: Credentials): str
     ...[base, file].flatMap((url) => (url ? besidePath(url) : [])),
   ]
     .map((value) => value.trim())
-    .filter((value) => value.length >= MIN_SECRET_LENGTH);
+    .filter((value) => value.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(value));
 }
 
 /** A URL's user info, as the Basic scheme sends it. */
@@ -59,10 +77,9 @@ export function basicOf({ username, password }: URL): string | undefined {
 
 function besidePath(url: URL): string[] {
   const inQuery = [...url.searchParams].flatMap(([name, value]) => {
-    if (!value) return LOOKS_RANDOM.test(name) ? [name] : [];
-    const isPublic = PUBLIC_NAMES.test(name) || (PLAIN_WORDS.test(value) && !SECRET_NAMES.test(name));
+    if (!value) return name.length >= 16 ? [name] : [];
     // A server may read a plus as a space, or not.
-    return isPublic ? [] : [value, value.replaceAll(" ", "+")];
+    return isSecret(name, value) ? [value, value.replaceAll(" ", "+")] : [];
   });
   return [decoded(url.username), decoded(url.password), basicOf(url) ?? "", ...inQuery];
 }

@@ -25,6 +25,10 @@ export type FailureCode =
 type RefusalCode =
   "ARCHIVE_INVALID" | "INVALID_ARGUMENT" | "RUN_NOT_FOUND" | "RUN_READ_ONLY" | "RUN_WAITING" | "SESSION_BUSY";
 
+const OUTAGES = "rate_limit server cut unreachable timeout cors key permission quota not_found load".split(
+  " ",
+);
+
 export interface Failure {
   code: FailureCode;
   message: string;
@@ -45,9 +49,26 @@ export class TabloomError extends Error {
 export class RunFailure extends TabloomError {
   declare readonly code: FailureCode;
 
-  constructor(code: FailureCode, message: string) {
+  /** The scope of the node's try that failed, or the `callId` of a call to a Flow. */
+  readonly about?: string;
+  /** The kind of a model's failure, where that is the cause. */
+  readonly fault?: string;
+
+  constructor(code: FailureCode, message: string, details: { about?: string; fault?: string } = {}) {
     super(code, message);
+    this.about = details.about;
+    this.fault = details.fault;
   }
+}
+
+/** The model will not take this one prompt, however often it is asked. Other items of a batch may fare better. */
+export function isItemFault(fault: unknown): boolean {
+  return fault === "context" || fault === "blocked" || fault === "prompt_refused";
+}
+
+/** Trouble with the endpoint or the account, which says nothing about the request. It never becomes a result. */
+export function isOutage(fault: unknown): boolean {
+  return OUTAGES.includes(fault as string);
 }
 
 export function invalid(message: string): TabloomError {

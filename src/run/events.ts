@@ -1,8 +1,8 @@
-import type { AgentEvent, Stamp } from "./agent-events";
+import type { AgentEvent, ReplyMarks, Stamp } from "./agent-events";
 import type { Failure } from "./errors";
 import type { GraphEvent } from "./graph-events";
 import type { Json } from "./json";
-import type { Usage } from "./model";
+import type { ModelReply, Usage } from "./model";
 import type { Owner } from "./scope";
 import type { Settings } from "./settings";
 import type { FileChange } from "./workspace";
@@ -42,8 +42,9 @@ export interface CallAnswered extends OfCall {
 /** The intent to make a call. For a side effect, it is on disk before the call starts. */
 export interface CallStarted extends Made {
   type: "call_started";
-  /** From a node: what the same call is known by in each try. */
+  /** From a node: what the same call is known by in each try. One follows from what it asks, one from what led to it. */
   key?: string;
+  place?: string;
   /** The call takes over the agent or graph of this call in a failed try. */
   resumes?: Owner;
   /** The call's effect is stored under this, so that making it again changes nothing. */
@@ -55,20 +56,34 @@ export interface CallStarted extends Made {
 }
 
 /** Code is handed its results in the order of these events, live and in every replay. */
-export interface CallEnded extends OfCall {
+export interface CallEnded extends OfCall, ReplyMarks {
   type: "call_ended";
   value?: Json;
   /** For a model call, `fault` is the kind of failure. */
   error?: { message: string; code?: string; fault?: string };
   usage?: Usage;
   changes?: FileChange[];
-  /** The result is that of the same call in an earlier try at the node. */
-  reused?: true;
+  /** For a model call, the model that answered. */
+  model?: string;
+  /** The parts of a tool's result that are not JSON, and were replaced by text. */
+  refused?: string[];
 }
 
 export interface ClockRead extends Scoped {
   type: "clock_read";
   readings: [time: number, count: number][];
+}
+
+/** What the browser told a cell about locales and URLs, so that a replay in another one is told the same. */
+export interface BrowserRead extends Scoped {
+  type: "browser_read";
+  answers: string;
+}
+
+/** A cell has made queries side by side. `count` is of all that it has made, started or not. */
+export interface QueriesMade extends Scoped {
+  type: "queries_made";
+  count: number;
 }
 
 /** The code can go no further until a person answers, or an agent or graph that it started ends. */
@@ -81,6 +96,33 @@ export interface ActionCharged extends Scoped {
   type: "action_charged";
 }
 
+/** Tokens that may be billed with no reply to show for them, or that a Flow used as a model has spent. */
+export interface TokensSpent extends Stamp {
+  type: "tokens_spent";
+  usage: Usage;
+  /** The code that made the call, unless it was an agent's turn. */
+  scope?: string;
+}
+
+/** A reply that has been paid for. The next request with its hash takes it. */
+export interface SpareReply {
+  hash: string;
+  /** The agent or node that asked. */
+  agentId: string;
+  reply: ModelReply & { model: string };
+}
+
+export interface RepliesOffered extends Stamp {
+  type: "replies_offered";
+  replies: SpareReply[];
+}
+
+/** The intent to call a Flow as a model, where its tools have side effects. */
+export interface FlowCalled extends Stamp {
+  type: "flow_called";
+  callId: string;
+}
+
 export interface RunConfigured extends Stamp {
   type: "run_configured";
   settings: Settings;
@@ -90,10 +132,14 @@ export interface RunConfigured extends Stamp {
 export interface RunHalted extends Stamp {
   type: "run_halted";
   failure: Failure;
+  /** What failed, where that is known: the scope of a node's try, or the `callId` of a call to a Flow. */
+  about?: string;
 }
 
 export interface RunResumed extends Stamp {
   type: "run_resumed";
+  /** A person has retried after `OUTCOME_UNKNOWN`, so the side effect that it was about may start again. */
+  repeats?: string;
 }
 
 /** No graph in the run can move until a person does something. */
@@ -102,9 +148,26 @@ export interface RunWaiting extends Stamp {
 }
 
 export type ScopeEvent =
-  CallAsked | CallAnswered | CallStarted | CallEnded | ClockRead | ScopeParked | ActionCharged;
+  | CallAsked
+  | CallAnswered
+  | CallStarted
+  | CallEnded
+  | ClockRead
+  | BrowserRead
+  | QueriesMade
+  | ScopeParked
+  | ActionCharged;
 export type RunEvent =
-  AgentEvent | GraphEvent | ScopeEvent | RunWaiting | RunConfigured | RunHalted | RunResumed;
+  | AgentEvent
+  | GraphEvent
+  | ScopeEvent
+  | TokensSpent
+  | RepliesOffered
+  | FlowCalled
+  | RunWaiting
+  | RunConfigured
+  | RunHalted
+  | RunResumed;
 
 /** An event before the journal has stamped it. */
 export type Draft<Event = RunEvent> = Event extends RunEvent

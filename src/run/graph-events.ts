@@ -1,5 +1,6 @@
 import type { Stamp } from "./agent-events";
-import type { Budgets, HopReport } from "./hop";
+import type { FailureCode } from "./errors";
+import type { HopReport } from "./hop";
 import type { Json, JsonObject } from "./json";
 import type { Message } from "./model";
 import type { Owner } from "./scope";
@@ -26,6 +27,8 @@ export interface GraphStarted extends OfWalk {
   graph: JsonObject;
   inputs: JsonObject;
   owner?: Owner;
+  /** It is one item of a `map`. A prompt that the model will not take fails this walk alone. */
+  isItem?: true;
   // A run's first event also says what the run starts with.
   settings?: Settings;
   files?: Record<string, string>;
@@ -37,14 +40,18 @@ export interface GraphEnded extends OfWalk {
   /** The last words of a conversation. */
   reply?: string;
   error?: string;
+  /** The error is an item's own, and the other items go on. */
+  itemFailed?: true;
 }
 
-/** Begins a turn of the run's conversation. Whatever a failed turn left unfinished is dropped. */
+/** Begins a turn of the run's conversation. What a failed turn had staged is dropped. */
 export interface UserMessage extends OfWalk {
   type: "user_message";
   content: string;
   /** Images and files, as data URLs. */
   attachments?: string[];
+  /** After a turn that failed: its message and the tool calls that it had made, for the history. */
+  carried?: Message[];
 }
 
 /** All has settled, and the conversation waits for the user. */
@@ -58,8 +65,6 @@ export interface NodeStarted extends OfNode {
   type: "node_started";
   /** The node is not repeatable, so this is its intent. */
   sideEffect?: true;
-  /** For a `prompt` hop: what its budgets have left. */
-  left?: Budgets;
   /** The node owns the run's conversation, so a turn is under way even if no message began it. */
   converses?: true;
 }
@@ -121,6 +126,7 @@ export interface NodeFailed extends OfNode {
   type: "node_failed";
   scope: string;
   error: string;
+  code?: FailureCode;
   /** The calls that a retry makes again. The results of the others stand. */
   redo?: number[];
   /** Set where the node's code had finished and its routing failed, so that a retry only routes. */

@@ -1,20 +1,14 @@
 import type { Json, JsonObject } from "./json";
 import type { RecordFields, StoredRecord } from "./records";
 
-export interface Budgets {
-  tokens: number;
-  actions: number;
-}
-
 export interface ToolCallNote {
   name: string;
   ok: boolean;
   ms: number;
 }
 
-/** What a `prompt` node's firing spent and did, and what its budgets had left after it. */
-export interface HopReport extends Budgets {
-  left: Budgets;
+/** What a `prompt` node's firing did. */
+export interface HopReport {
   toolCalls?: ToolCallNote[];
   /** The URN of the record that it wrote its result to. */
   wrote?: string;
@@ -26,13 +20,11 @@ export interface Hop {
   readonly data: JsonObject;
   /** The content of the nodes that its reference edges lead to. */
   readonly references: readonly { name: string; content: string }[];
-  /** No hop has ended in this walk, iteration or turn. */
+  /** No hop comes before it in its graph. */
   readonly isFirst: boolean;
   readonly toolSteps: number;
-  readonly left: Budgets;
   /** Takes one action from the budget, or fails the run. */
   charge(deed: string): void;
-  spend(tokens: number): void;
   /** Merges what was extracted and picks the routing edge. Tells whether one fired. */
   route(outputs: JsonObject, extracted?: JsonObject): Promise<boolean>;
   /** These reject with the code `DENIED` where the run may not reach the record. A write happens exactly once. */
@@ -43,5 +35,5 @@ export interface Hop {
     urn: string,
     fieldsFor: (old?: StoredRecord) => RecordFields,
   ): Promise<string>;
-  report(details: Pick<HopReport, "toolCalls" | "wrote">): void;
+  report(details: HopReport): void;
 }

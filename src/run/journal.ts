@@ -34,6 +34,11 @@ export class Journal {
     readonly origin?: Origin,
   ) {}
 
+  /** It is a branch in which no agent has moved or been steered since its fork. */
+  get isUntouched(): boolean {
+    return this.base !== undefined && !this.events.slice(this.base.length).some(isAgentEvent);
+  }
+
   /** Appends a group of events, which nobody sees or stores in part. The journal takes over their values. */
   append(drafts: readonly Draft[], elapsed = this.state.elapsed): void {
     if (drafts.length === 0) return;

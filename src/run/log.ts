@@ -34,12 +34,23 @@ export interface LogLine {
 /** A line for each firing, in the order that they started. */
 export function logOf(events: readonly RunEvent[]): LogLine[] {
   const lines = new Map<string, LogLine>();
+  /** A firing whose call has failed the run. It goes on with the run. */
+  let halted: LogLine | undefined;
   for (const event of events) {
-    let line = "scope" in event ? lines.get(event.scope) : undefined;
+    if (event.type === "run_halted" && lines.get(event.about ?? "")?.status === "running") {
+      halted = lines.get(event.about ?? "");
+      Object.assign(halted ?? {}, { status: "failed", reason: event.failure.message });
+    }
+    if (event.type === "run_resumed" || event.type === "user_message") {
+      if (halted && event.type === "run_resumed")
+        Object.assign(halted, { status: "running", reason: undefined });
+      halted = undefined;
+    }
+    let line = "scope" in event ? lines.get(event.scope ?? "") : undefined;
     if (line) line.span[1] = event.elapsed;
-    if (line && event.type === "call_ended" && event.usage) {
+    if (line && "usage" in event && event.usage) {
       line.tokens += totalTokens(event.usage);
-      if (Object(event.value).reused) line.reused = true;
+      if (event.type === "call_ended" && Object(event.value).reused) line.reused = true;
     }
     if (!isGraphEvent(event) || !("nodeId" in event)) continue;
     const { nodeId, walk, step, at, elapsed } = event;

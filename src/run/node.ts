@@ -36,8 +36,10 @@ export interface NodeType<Config = JsonObject> {
   isModel?: boolean;
   /** @internal It can own a conversation. */
   converses?: boolean;
-  /** @internal It is held to the budgets of hops. */
-  isHop?: boolean;
+  /** @internal The fields of `message.data` that it writes, and those that it reads. */
+  extracts?(config: Config): string[];
+  /** @internal */
+  reads?(config: Config): string[];
   /** Gives the outputs by handle. One that is left out does not travel. The inputs are frozen. */
   run(inputs: JsonObject, context: NodeContext<Config>): unknown;
 }
@@ -59,8 +61,10 @@ export interface ModelCall
   /** A name in the Flow's `models`. */
   model?: string;
   timeoutMs?: number;
-  /** A ceiling on the reply's tokens that comes from a budget. It is not recorded, so it may differ in a replay. */
-  tokenCap?(): number;
+  /** @internal A ceiling on the reply's tokens, which is lowered to what the budget has left. */
+  tokenCap?: number;
+  /** @internal An outage rejects the call, for the caller to recover from or `fail` with. By default it fails the run. */
+  rejectsInOutage?: boolean;
 }
 
 export interface AgentCall {
@@ -135,6 +139,14 @@ export interface NodeContext<Config = JsonObject> {
   findTool(name: string): AnyTool | undefined;
   /** @internal If the node fails with this error, a retry asks for this reply again. */
   blame(reply: ModelReply, error: Error): void;
+  /** @internal The call that rejected with this error has been dealt with, so a retry does not make it again. */
+  accept(error: unknown): void;
+  /** @internal Whether this reply is that of a failed try, given again. */
+  isReplayed(reply: ModelReply): boolean;
+  /** @internal Fails the node, whatever its code goes on to catch. */
+  fail(error: Error): void;
+  /** @internal Like `graph`, for one item of many. It rejects with `ITEM_FAILED` if the model will not take its prompt. */
+  item(graph: object, inputs: Record<string, unknown>): Promise<Json>;
   /** @internal */
   readonly scene: Scene;
   /** @internal */

@@ -18,8 +18,8 @@ function endOrphan(orphan: Agent | WalkRecord): Draft[] {
   return orphan.ended ? [] : failWalk(orphan, UNWANTED);
 }
 
-export function failWalk(walk: WalkRecord, error: string): Draft[] {
-  return [...orphansOf(walk), { type: "graph_ended", walk: walk.id, error }];
+export function failWalk(walk: WalkRecord, error: string, itemFailed?: true): Draft[] {
+  return [...orphansOf(walk), { type: "graph_ended", walk: walk.id, error, itemFailed }];
 }
 
 export function abandon({ id: agentId }: Agent, fatal: boolean, content: string): Draft {

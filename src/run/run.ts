@@ -1,14 +1,18 @@
+import * as v from "valibot";
 import { type Agent, type Phase, ROOT } from "./agent";
 import type { AgentEvent } from "./agent-events";
 import { type Failure, invalid } from "./errors";
 import type { CallAsked, Draft, RunEvent } from "./events";
+import { type Batch, batchesOf, type FailedItem, failedItemsOf } from "./items";
 import type { Journal, Origin } from "./journal";
 import { asText, type Json, type JsonObject } from "./json";
 import { type LogLine, logOf } from "./log";
 import type { Usage } from "./model";
+import { checked, object, optionsOf } from "./options";
+import { offer, repliesOf, repliesReplaced } from "./paid-replies";
 import type { Settings } from "./settings";
 import type { State, Status, Summary } from "./state";
-import { branch, type Injection, injections, replaced } from "./steering";
+import { branch, type Injection, injections, isNote, replaced } from "./steering";
 import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./trail";
 
 export interface AgentSummary {
@@ -23,6 +27,14 @@ export interface AgentSummary {
 
 /** An agent's id, or a test that picks among the unfinished agents. */
 type Target = string | RegExp | ((agent: AgentSummary) => boolean);
+
+const INJECTION = optionsOf({
+  target: v.union(
+    [v.string(), v.instance(RegExp), v.function()],
+    "must be an agent's id, a RegExp or a function",
+  ),
+  event: object,
+});
 
 /** An immutable view of a run up to some point. Taking and keeping one costs next to nothing. */
 export class Run {
@@ -108,6 +120,16 @@ export class Run {
     return recordOf(this.events, this.state);
   }
 
+  /** The queries, sub-agents and items of a `map` that failed, and that the run went on without. */
+  get failedItems(): FailedItem[] {
+    return failedItemsOf(this.state);
+  }
+
+  /** The batches of those that are under way, and how far each has got. */
+  get batches(): Batch[] {
+    return batchesOf(this.state);
+  }
+
   /** The questions and approvals that wait for a person. */
   get questions(): CallAsked[] {
     return this.state.questions;
@@ -145,7 +167,9 @@ export class Run {
   }
 
   /** Adds an event to the trajectory of each agent that `target` picks. */
-  inject({ target, event }: { target: Target; event: Injection }): Run {
+  inject(injection: { target: Target; event: Injection }): Run {
+    const { target, event } = checked("inject", INJECTION, injection);
+    if (!target || !event) throw invalid("An injection needs a target and an event.");
     const picked =
       typeof target === "string"
         ? [this.agent(target)]
@@ -155,7 +179,19 @@ export class Run {
     const agents = picked.filter(({ outcome }) => !outcome);
     if (picked.length === 0) throw invalid("No agent matches the injection's target.");
     if (agents.length === 0) throw invalid(`"${picked[0]?.id}" has finished. Rewind, or replace its result.`);
-    return this.#extend(injections(this.state, agents, event));
+    const journal = this.continuation();
+    const targets = agents.map(({ id }) => journal.state.agent(id));
+    const drafts = injections(journal.state, targets, event);
+    // A cell that the injection ends, or that a new branch leaves out, need not be paid for again.
+    const overtaken = isNote(drafts.at(-1) as Draft<AgentEvent>)
+      ? []
+      : targets.flatMap(({ cell }) => cell ?? []);
+    const spare = [
+      ...overtaken.flatMap((cell) => repliesOf(journal, cell)),
+      ...(journal.isUntouched ? repliesReplaced(journal, { agentId: targets[0]?.id }) : []),
+    ];
+    journal.append([...offer(spare), ...drafts]);
+    return new Run(journal);
   }
 
   /** A branch in which one event is another: a query, a reply, a cell's code, its output or a child's result. */
@@ -169,9 +205,11 @@ export class Run {
     const asked = this.questions.find((open) => open.id === id);
     if (!asked) throw invalid(`This run has no open question "${id}".`);
     const { agentId, scope, call } = asked;
-    return this.#extend([
+    const journal = this.continuation();
+    journal.append([
       { type: "call_answered", agentId, scope, call, answer: JSON.parse(JSON.stringify(answer ?? null)) },
     ]);
+    return new Run(journal);
   }
 
   /** @internal */
@@ -206,12 +244,6 @@ export class Run {
   /** @internal The journal that new events go to: history is never overwritten. */
   continuation(): Journal {
     return this.isNewest ? this.#journal : branch(this.#journal, this.length);
-  }
-
-  #extend(drafts: Draft[]): Run {
-    const journal = this.continuation();
-    journal.append(drafts);
-    return new Run(journal);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Agent } from "./agent";
 import type { CallAsked, CallEnded, CallStarted, ClockRead, ScopeEvent } from "./events";
+import type { NodeStarted } from "./graph-events";
 import { type Json, sameJson } from "./json";
 import type { WalkRecord } from "./walks";
 
@@ -7,6 +8,19 @@ import type { WalkRecord } from "./walks";
 export interface Owner {
   scope: string;
   call: number;
+}
+
+/** The same, with the scope itself. */
+export interface Caller {
+  scope: Scope;
+  call: number;
+}
+
+/** A call or a node that is not repeatable, from its intent on. */
+export interface Effect {
+  intent: CallStarted | NodeStarted;
+  /** Absent while it is under way, and if it was cut off. */
+  end?: Pick<CallEnded, "error">;
 }
 
 export interface CallRecord {
@@ -19,6 +33,8 @@ export interface CallRecord {
   work?: Agent | WalkRecord;
   report?: Pick<CallEnded, "value" | "error">;
   ended?: CallEnded;
+  /** The call itself, if it is a side effect, or else those of the agents and graphs that it started. */
+  effects?: Effect[];
 }
 
 /** All that one piece of code got from outside: enough to run it again to the same point. */
@@ -26,6 +42,7 @@ export abstract class Scope {
   readonly calls = new Map<number, CallRecord>();
   readonly results: CallEnded[] = [];
   readonly clock: ClockRead["readings"] = [];
+  readonly browser: string[] = [];
   /** Questions and approvals that nobody has answered. */
   readonly unanswered = new Set<CallAsked>();
   /** The calls that have had an answer or a report, in that order. */
@@ -36,6 +53,8 @@ export abstract class Scope {
   restedAt?: number;
   /** The actions that it has been charged. */
   actions = 0;
+  /** How many queries it had made when it last made several at once. */
+  queries = 0;
 
   constructor(readonly id: string) {}
 
@@ -47,17 +66,24 @@ export abstract class Scope {
     return record;
   }
 
+  /** Whether a replay must make this call with the very arguments of its record. */
+  protected abstract comparesArgsOf(name: string): boolean;
+
   /** How a call that replayed code has made differs from the recorded one in its place. */
   departureOf({ id, name, args }: { id: number; name: string; args: Json }): string | undefined {
     const record = this.calls.get(id);
     const recorded = record?.asked ?? record?.started;
     if (!recorded) return undefined;
     if (recorded.name !== name) return `it called ${name} in place of ${recorded.name}`;
-    return sameJson(recorded.args, args) ? undefined : `it called ${name} with other arguments`;
+    return !this.comparesArgsOf(name) || sameJson(recorded.args, args)
+      ? undefined
+      : `it called ${name} with other arguments`;
   }
 
   apply(event: ScopeEvent): void {
     if (event.type === "clock_read") for (const reading of event.readings) this.clock.push(reading);
+    else if (event.type === "browser_read") this.browser.push(event.answers);
+    else if (event.type === "queries_made") this.queries = event.count;
     else if (event.type === "scope_parked") this.restedAt = this.results.length;
     else if (event.type === "action_charged") this.actions++;
     else this.#applyToCall(event);
@@ -84,6 +110,7 @@ export abstract class Scope {
       case "call_ended":
         record.ended = event;
         this.results.push(event);
+        if (record.started?.sideEffect) for (const effect of record.effects ?? []) effect.end = event;
     }
   }
 }

@@ -1,4 +1,5 @@
 import { type Credentials, secretsIn } from "./credentials";
+import { sameJson } from "./json";
 
 const REDACTED = "[redacted]";
 
@@ -11,9 +12,9 @@ const UNFINISHED = /(?:%(?:25){0,2}[\da-f]?|\\{1,7}(?:u[\da-f]{0,3})?)?$/iy;
 
 /** Keeps credentials out of whatever an endpoint sends back. */
 export class Secrets {
-  readonly #values: string[];
+  #values: string[];
   /** The characters with which a spelling of one can begin. */
-  readonly #starts: Set<number>;
+  #starts: Set<number>;
 
   constructor(...credentials: Credentials[]) {
     const spellings = credentials
@@ -42,6 +43,26 @@ export class Secrets {
     if (Array.isArray(value)) return value.map((item) => this.hideIn(item)) as Value;
     const fields = Object.entries(value).map(([name, part]) => [this.hide(name), this.hideIn(part)]);
     return Object.fromEntries(fields);
+  }
+
+  /**
+   * Hides the secrets in what has come back from a model or a tool. One that is in what it was `given` is the user's
+   * own data, as in a file that is read and written back, and stays as it is.
+   */
+  clean<Value>(value: Value, given: () => unknown): { value: Value; redacted?: true } {
+    if (this.#values.length === 0 || !someText(value, (text) => this.hide(text).includes(REDACTED)))
+      return { value };
+    const data = given();
+    const unknown = new Secrets();
+    unknown.#starts = this.#starts;
+    unknown.#values = this.#values.filter(
+      (secret) => !someText(data, (text) => text.includes(secret.slice(0, TELLING_LENGTH))),
+    );
+    const cleaned = unknown.hideIn(value);
+    const isMark = (text: string): boolean => text.includes(REDACTED);
+    // An MCP server's result comes with its keys hidden already.
+    const redacted = !sameJson(cleaned, value) || (someText(value, isMark) && !someText(data, isMark));
+    return { value: cleaned, redacted: redacted || undefined };
   }
 
   /** Filters a stream. What may be the start of a secret is held back until the next piece, or `end`. */
@@ -76,6 +97,13 @@ export class Secrets {
     }
     return [clean + text.slice(from), ""];
   }
+}
+
+/** Whether any string in a value, or the name of any field, passes a test. */
+function someText(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value === "string") return test(value);
+  if (Array.isArray(value)) return value.some((item) => someText(item, test));
+  return typeof value === "object" && value !== null && someText(Object.entries(value), test);
 }
 
 /** How many of the secret's characters the text spells from `start` on, plainly or escaped, and where they end. */

@@ -1,6 +1,6 @@
 /** Bounds on a whole run. */
 export interface Limits {
-  /** Input and output tokens of every model call. Once they are spent, no call starts. */
+  /** Input and output tokens of every model call, answered or not. Once they are spent, no call starts. */
   tokens?: number;
   /** Agents, the root included. */
   agents?: number;
@@ -40,7 +40,12 @@ export interface Settings extends AgentLimits {
   recordedBy?: string;
 }
 
-export const DEFAULT_LIMITS = Object.freeze({ tokens: 2_000_000, agents: 2000 });
+export const DEFAULT_LIMITS = Object.freeze({
+  tokens: 2_000_000,
+  agents: 2000,
+  maxHops: 50,
+  toolStepsPerHop: 8,
+});
 
 export const DEFAULT_AGENT_LIMITS: Readonly<AgentLimits> = Object.freeze({
   maxDepth: 2,
@@ -49,16 +54,6 @@ export const DEFAULT_AGENT_LIMITS: Readonly<AgentLimits> = Object.freeze({
   cellTimeoutMs: 30_000,
   cellMemoryMb: 512,
   maxOutputLength: 4000,
-});
-
-/** Where a limit is not set, these bound the hops of one walk, afresh in each iteration and each turn. */
-export const HOP_LIMITS = Object.freeze({
-  tokens: 100_000,
-  actions: 50,
-  timeoutMs: 120_000,
-  maxHops: 50,
-  toolStepsPerHop: 8,
-  tokensPerCall: 32_000,
 });
 
 export function turnLimit(settings: Settings, agent: { parent?: object }): number {

@@ -1,20 +1,22 @@
 import { Agent, Cell } from "./agent";
 import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
-import type { CallAsked, RunEvent, ScopeEvent } from "./events";
+import type { CallAsked, RunEvent, RunHalted, RunResumed, ScopeEvent, SpareReply } from "./events";
 import {
   type GraphEnded,
   type GraphEvent,
   type GraphStarted,
   type NodeStarted,
   ROOT_WALK,
+  type UserMessage,
 } from "./graph-events";
 import { isAction, isAgentEvent, isGraphEvent } from "./guards";
 import type { Json } from "./json";
 import type { Usage } from "./model";
-import type { CallRecord, Owner, Scope } from "./scope";
+import type { Caller, CallRecord, Effect, Owner, Scope } from "./scope";
 import type { Settings } from "./settings";
-import { Attempt, WalkRecord } from "./walks";
+import { SpareReplies } from "./spare-replies";
+import { Attempt, ITEM_FAILED, WalkRecord } from "./walks";
 import { changed } from "./workspace";
 
 export type Status = "RUNNING" | "WAITING" | "COMPLETED" | "FAILED" | "CANCELLED" | "TIMED_OUT";
@@ -43,6 +45,9 @@ export class State {
   readonly stirred = new Set<Agent | Attempt>();
   /** The summary at the start, and after each completed transition. */
   readonly steps: Summary[] = [];
+  readonly spareReplies = new SpareReplies();
+  /** The calls to a Flow with side effects that have started, and that nobody has allowed to start again. */
+  readonly flowCalls = new Set<string>();
   /** The agent that the run is about, unless it is about a graph. */
   root?: Agent;
   settings!: Settings;
@@ -55,15 +60,17 @@ export class State {
   clockStart = 0;
   /** For a conversation: whether its next turn is the user's, or a turn is under way. */
   turn?: "awaited" | "running";
+  /** The user's latest message, until a node has answered it or handed it on. */
+  unanswered?: UserMessage;
+  halt?: RunHalted;
   #reply?: string;
-  #halt?: Failure;
   #graphEnd?: GraphEnded;
   #openWalks = 0;
   #idle = false;
 
   get failure(): Failure | undefined {
     const outcome = this.root?.outcome;
-    if (this.#halt || outcome?.type !== "error_output") return this.#halt;
+    if (this.halt || outcome?.type !== "error_output") return this.halt?.failure;
     const code = outcome.error === "max_iters_exceeded" ? "MAX_ITERS_EXCEEDED" : "AGENT_FAILED";
     return { code, message: outcome.content };
   }
@@ -107,9 +114,13 @@ export class State {
       for (const [path, text] of Object.entries(event.files ?? {})) this.files.set(path, text);
     if (isGraphEvent(event)) this.#applyToWalk(event);
     else if (isAgentEvent(event)) this.#applyToAgent(event);
+    else if (event.type === "tokens_spent") this.#spend(event.usage);
     else if ("scope" in event) this.#applyToScope(event);
-    else if (event.type === "run_halted") this.#halt = event.failure;
-    else if (event.type === "run_resumed") this.#resume();
+    else if (event.type === "replies_offered") this.#offer(event.replies);
+    else if (event.type === "flow_called") this.flowCalls.add(event.callId);
+    else if (event.type === "run_halted") this.halt = event;
+    else if (event.type === "run_resumed") this.#resume(event);
+    if (event.type === "llm_output" || event.type === "call_ended") this.spareReplies.strike(event);
     if (this.length === 1) this.#completeStep();
   }
 
@@ -122,7 +133,7 @@ export class State {
     if (event.type === "llm_output") this.#spend(event);
     this.#place(agent);
     if (agent.parent && agent.outcome) this.#place(agent.parent);
-    if (agent.outcome && agent.reportsTo) this.#report(agent.reportsTo, agent.report);
+    if (agent.outcome && agent.caller && !agent.parent) this.#report(agent.caller, agent.report);
 
     const cutOff =
       event.type === "error_output" && (event.error === "interrupted" || event.error === "abandoned");
@@ -131,10 +142,10 @@ export class State {
 
   #addAgent(query: UserQuery): void {
     const parent = query.parentId === undefined ? undefined : this.agent(query.parentId);
-    const owner = query.owner && this.#scope(query.owner.scope);
-    const agent = new Agent(query, parent ? parent.depth + 1 : depthBelow(owner), parent);
+    const caller = parent?.cell ? { scope: parent.cell, call: query.call ?? 0 } : this.#callerOf(query.owner);
+    const agent = new Agent(query, parent ? parent.depth + 1 : depthBelow(caller?.scope), caller, parent);
     this.agents.set(agent.id, agent);
-    this.#nest(agent);
+    if (!parent) nest(agent);
     if (this.length === 1) this.root = agent;
   }
 
@@ -150,12 +161,10 @@ export class State {
       case "user_message":
         for (const attempt of this.walk().attempts) attempt.close();
         this.walk().failed.clear();
-        [this.turn, this.#reply, this.#halt, this.clockStart] = [
-          "running",
-          undefined,
-          undefined,
-          this.elapsed,
-        ];
+        this.turn = "running";
+        this.unanswered = event;
+        this.#reply = this.halt = undefined;
+        this.clockStart = this.elapsed;
         break;
       case "turn_ended":
         [this.turn, this.#reply] = ["awaited", event.reply];
@@ -165,20 +174,26 @@ export class State {
         this.#addAttempt(event);
         break;
       case "node_restarted":
-        this.#attempt(event.scope).retried = false;
+        this.#attempt(event.scope).mayRepeat = false;
         break;
       case "node_failed": {
         const attempt = this.#attempt(event.scope);
         attempt.close();
         attempt.failure = event;
+        attempt.retried = attempt.mayRepeat = false;
+        if (attempt.effect) attempt.effect.end = { error: { message: event.error } };
         attempt.walk.failed.set(event.nodeId, attempt);
         break;
       }
-      case "node_ended":
-        this.#attempt(event.scope).close();
+      case "node_ended": {
+        const attempt = this.#attempt(event.scope);
+        attempt.close();
+        if (attempt.effect) attempt.effect.end = {};
+        if (event.handover) this.unanswered = undefined;
         this.scopes.delete(event.scope);
         this.#completeStep();
         break;
+      }
       case "node_skipped":
         this.#extendStep();
         break;
@@ -190,48 +205,47 @@ export class State {
   #addAttempt(event: NodeStarted): void {
     const walk = this.walk(event.walk);
     const attempt = new Attempt(event, walk);
-    for (const work of walk.failed.get(event.nodeId)?.nested ?? []) attempt.nested.push(work);
+    attempt.earlier = walk.failed.get(event.nodeId);
+    for (const work of attempt.earlier?.nested ?? []) attempt.nested.push(work);
+    if (event.sideEffect) attempt.effect = noteEffect({ intent: event }, walk.caller);
     walk.failed.delete(event.nodeId);
     walk.attempts.add(attempt);
     this.scopes.set(attempt.id, attempt);
     if (event.converses) this.turn = "running";
   }
 
-  #nest(work: Agent | WalkRecord): void {
-    if (!work.reportsTo) return;
-    const scope = this.#scope(work.reportsTo.scope);
-    scope.nested.push(work);
-    scope.record(work.reportsTo.call).work = work;
-  }
-
   /** Gives a failed try's agent or graph to the same call of a later try. An agent that had failed goes on. */
   #takeOver(from: Owner, to: Owner): void {
     const work = known(this.#scope(from.scope).calls.get(from.call)?.work, "nested work");
-    work.reportsTo = to;
-    this.#scope(to.scope).record(to.call).work = work;
+    const caller = { scope: this.#scope(to.scope), call: to.call };
+    const effects = work.caller?.scope.record(work.caller.call).effects;
+    work.caller = caller;
+    Object.assign(caller.scope.record(to.call), { work, effects: effects?.slice() });
     if (work instanceof Agent && work.phase === "failed") {
       work.restart();
       this.#place(work);
     }
-    if (work.report) this.#report(to, work.report);
+    if (work.report) this.#report(caller, work.report);
   }
 
   #addWalk(event: GraphStarted): void {
-    const owner = event.owner && this.#scope(event.owner.scope);
-    const walk = new WalkRecord(event, owner, depthBelow(owner));
+    const caller = this.#callerOf(event.owner);
+    const walk = new WalkRecord(event, caller, depthBelow(caller?.scope));
     this.walks.set(walk.id, walk);
-    this.#nest(walk);
+    nest(walk);
     this.#openWalks++;
-    if (!owner && event.graph.requiresUserMessage === true) this.turn = "awaited";
+    if (!caller && event.graph.requiresUserMessage === true) this.turn = "awaited";
   }
 
   #endWalk(event: GraphEnded): void {
     const walk = this.walk(event.walk);
     walk.ended = true;
-    walk.report = event.error === undefined ? { value: event.result } : { error: { message: event.error } };
+    const code = event.itemFailed && { code: ITEM_FAILED };
+    walk.report =
+      event.error === undefined ? { value: event.result } : { error: { message: event.error, ...code } };
     this.#openWalks--;
     for (const attempt of walk.attempts) attempt.close();
-    if (walk.reportsTo) this.#report(walk.reportsTo, walk.report);
+    if (walk.caller) this.#report(walk.caller, walk.report);
     else [this.#graphEnd, this.#reply, this.turn] = [event, event.reply, undefined];
   }
 
@@ -239,6 +253,8 @@ export class State {
     const scope = this.#scope(event.scope);
     scope.apply(event);
     if (event.type === "action_charged") this.actions++;
+    if (event.type === "call_started" && event.sideEffect)
+      noteEffect({ intent: event }, { scope, call: event.call });
     if (event.type === "call_started" && event.resumes) this.#takeOver(event.resumes, event);
     if (event.type === "call_ended") {
       if (event.usage) this.#spend(event.usage);
@@ -250,9 +266,8 @@ export class State {
   }
 
   /** Tells the code that started some nested work how it ended. */
-  #report({ scope: id, call }: Owner, report: CallRecord["report"]): void {
-    const scope = this.scopes.get(id);
-    if (!scope?.isOpen) return;
+  #report({ scope, call }: Caller, report: CallRecord["report"]): void {
+    if (!scope.isOpen) return;
     scope.record(call).report = report;
     scope.news.push(call);
     this.#park(scope, false);
@@ -268,13 +283,20 @@ export class State {
     }
   }
 
-  #resume(): void {
+  /** Replies that a run starts with belong to its step 0. */
+  #offer(replies: readonly SpareReply[]): void {
+    this.spareReplies.add(replies);
+    if (this.length === 2) this.steps.splice(0, 1, this.summary);
+  }
+
+  #resume({ repeats }: RunResumed): void {
     for (const scope of this.scopes.values()) {
       if (!(scope instanceof Attempt)) continue;
       scope.retried = true;
-      if (scope.failure) scope.shown ??= this.#halt?.message;
+      scope.mayRepeat ||= scope.id === repeats;
     }
-    this.#halt = undefined;
+    if (repeats) this.flowCalls.delete(repeats);
+    this.halt = undefined;
     this.clockStart = this.elapsed;
     if (this.root?.phase !== "failed") return;
     this.root.restart();
@@ -307,6 +329,10 @@ export class State {
     });
   }
 
+  #callerOf(owner?: Owner): Caller | undefined {
+    return owner && { scope: this.#scope(owner.scope), call: owner.call };
+  }
+
   #scope(id: string): Scope {
     return known(this.scopes.get(id), `code "${id}"`);
   }
@@ -315,6 +341,31 @@ export class State {
     const scope = this.scopes.get(id);
     return known(scope instanceof Attempt ? scope : undefined, `firing "${id}"`);
   }
+}
+
+function nest(work: Agent | WalkRecord): void {
+  if (!work.caller) return;
+  const { scope, call } = work.caller;
+  scope.nested.push(work);
+  scope.record(call).work = work;
+}
+
+/** A call, the call that started the agent or graph that made it, and so on up to the root. */
+export function* callersFrom(first?: Caller): Generator<Caller> {
+  for (let caller = first; caller; ) {
+    yield caller;
+    const { scope } = caller;
+    caller = (scope instanceof Cell ? scope.agent : (scope as Attempt).walk).caller;
+  }
+}
+
+function noteEffect(effect: Effect, first?: Caller): Effect {
+  for (const { scope, call } of callersFrom(first)) {
+    const record = scope.record(call);
+    record.effects ??= [];
+    record.effects.push(effect);
+  }
+  return effect;
 }
 
 /** Agents are one deeper than the agent whose cell led to them, through however many graphs. */

@@ -4,8 +4,9 @@ import { invalid } from "./errors";
 import type { Draft, RunEvent } from "./events";
 import { isAgentEvent } from "./guards";
 import type { Journal } from "./journal";
-import type { Json } from "./json";
+import { type Json, sameJson } from "./json";
 import { abandon, orphansOf } from "./orphans";
+import { offer, repliesReplaced } from "./paid-replies";
 import { readReply } from "./reply";
 import type { Scope } from "./scope";
 import type { State } from "./state";
@@ -24,13 +25,13 @@ export type Injection =
 /**
  * A new run from a journal's first events. A call, or a node with side effects, that was under way there
  * has happened whatever the branch does, so the branch inherits its result. `first` stands in for as many of
- * the journal's next events.
+ * the journal's next events. The branch has the limits that the journal has now.
  */
 export function branch(journal: Journal, length: number, first: Draft[] = []): Journal {
   const fork = journal.fork(length);
   fork.append(first);
   const scopeOf = (event: RunEvent): Scope | undefined => {
-    const scope = "scope" in event ? fork.state.scopes.get(event.scope) : undefined;
+    const scope = "scope" in event ? fork.state.scopes.get(event.scope ?? "") : undefined;
     return scope?.isOpen ? scope : undefined;
   };
   const later = journal.events.slice(fork.events.length).filter(scopeOf);
@@ -43,6 +44,8 @@ export function branch(journal: Journal, length: number, first: Draft[] = []): J
     return record?.started !== undefined && !record.started.nested;
   });
   fork.append(inherited);
+  const { settings } = journal.state;
+  if (!sameJson(settings, fork.state.settings)) fork.append([{ type: "run_configured", settings }]);
   return fork;
 }
 
@@ -76,8 +79,18 @@ export function injections(state: State, agents: Agent[], injection: Injection):
   return events;
 }
 
-/** A branch in which one event of a journal's first `length` is another. */
+/** A branch in which one event of a journal's first `length` is another. It takes the replies of what it replaces. */
 export function replaced(journal: Journal, length: number, id: string, injection: Injection): Journal {
+  const fork = withReplacement(journal, length, id, injection);
+  const old = journal.events[fork.base?.length ?? 0] as RunEvent;
+  const isChanged = Object.entries(injection).some(
+    ([field, value]) => !sameJson(value, Reflect.get(old, field)),
+  );
+  if (isChanged) fork.append(offer(repliesReplaced(fork, old)));
+  return fork;
+}
+
+function withReplacement(journal: Journal, length: number, id: string, injection: Injection): Journal {
   const events = journal.events.slice(0, length);
   const index = events.findIndex((event) => event.id === id);
   const old = events[index];
@@ -158,7 +171,7 @@ function toDraft(agentId: string, given: Injection): Draft<AgentEvent> {
       return { type: event.type, ...marks, reply, ...readReply(reply), ...free };
     }
     case "exec_action":
-      return { type: event.type, ...marks, code: text("code", event.code) };
+      return { type: event.type, ...marks, code: text("code", event.code), ownSeed: true };
     case "exec_output":
     case "error_output": {
       const content = text("content or output", event.content ?? event.output);

@@ -31,7 +31,7 @@ export interface ToolContext {
   runId: string;
   /** The agent or node that calls. */
   agentId: string;
-  /** Aborts when the run stops, or the result is no longer wanted. */
+  /** Aborts on a stop and at a time limit. For a repeatable tool, also once its result is no longer wanted. */
   signal: AbortSignal;
   /** The run's files. Changes land together with the tool's result, and not at all if it throws. */
   files: Workspace;

@@ -1,11 +1,11 @@
 import type { Failure } from "./errors";
 import type { RunEvent } from "./events";
 import type { Tried } from "./graph-events";
-import type { Budgets, ToolCallNote } from "./hop";
+import type { ToolCallNote } from "./hop";
 import type { JsonObject } from "./json";
 import { logOf } from "./log";
 import { totalTokens } from "./model";
-import { HOP_LIMITS } from "./settings";
+import { DEFAULT_LIMITS } from "./settings";
 import type { State, Status } from "./state";
 
 /** One completed firing along a walk's routing edges. */
@@ -29,9 +29,9 @@ export interface RunRecord {
   curNodeUrn: string | null;
   data: JsonObject;
   hops: TrailHop[];
-  /** What is left. */
+  /** What is left. Actions are unbounded, and this is null, unless the run has a limit on them. */
   budgetTokens: number;
-  budgetActions: number;
+  budgetActions: number | null;
   startedAt: number;
   finishedAt?: number;
   attempts: number;
@@ -40,7 +40,11 @@ export interface RunRecord {
 
 export function hopsOf(events: readonly RunEvent[]): TrailHop[] {
   const lines = new Map(logOf(events).map((line) => [line.id, line]));
+  /** What each node's failed tries have spent since it last ended. */
+  const wasted = new Map<string, number>();
   return events.flatMap((event) => {
+    if (event.type === "node_failed" && !event.walk)
+      wasted.set(event.nodeId, (wasted.get(event.nodeId) ?? 0) + (lines.get(event.scope)?.tokens ?? 0));
     if (event.type !== "node_ended" || event.walk || !(event.hop || event.tried || event.byToken)) return [];
     const { nodeId: node, at: finishedAt, route, tried, logs, hop } = event;
     const { startedAt = finishedAt, tokens = 0 } = lines.get(event.scope) ?? {};
@@ -50,7 +54,9 @@ export function hopsOf(events: readonly RunEvent[]): TrailHop[] {
       ...(logs && { logs }),
       ...(tried && { tried }),
     };
-    return [{ node, edgeOut, startedAt, finishedAt, tokensSpent: hop?.tokens ?? tokens, ...details }];
+    const tokensSpent = tokens + (wasted.get(node) ?? 0);
+    wasted.delete(node);
+    return [{ node, edgeOut, startedAt, finishedAt, tokensSpent, ...details }];
   });
 }
 
@@ -70,37 +76,18 @@ export function recordOf(
   const { limits } = settings;
   const last = events.findLast((event) => event.type === "node_ended" && event.hop && !event.walk);
   const report = last?.type === "node_ended" ? last.hop : undefined;
-  const left = defaultsLeft(events);
   return {
     status,
     curNodeUrn: status === "COMPLETED" ? (report?.wrote ?? null) : checkpointOf(events),
     data: dataOf(events),
     hops: hopsOf(events),
-    budgetTokens: Math.max(0, limits.tokens === undefined ? left.tokens : limits.tokens - totalTokens(usage)),
-    budgetActions: Math.max(0, limits.actions === undefined ? left.actions : limits.actions - actions),
+    budgetTokens: Math.max(0, (limits.tokens ?? DEFAULT_LIMITS.tokens) - totalTokens(usage)),
+    budgetActions: limits.actions === undefined ? null : Math.max(0, limits.actions - actions),
     startedAt: events[0]?.at ?? 0,
     finishedAt: status === "RUNNING" || status === "WAITING" ? undefined : events.at(-1)?.at,
     attempts: 1 + events.filter(({ type }) => type === "run_resumed").length,
     failure,
   };
-}
-
-/** What is left of the default budgets: what a hop last noted, less what hops have spent since. */
-function defaultsLeft(events: readonly RunEvent[]): Budgets {
-  const hops = new Set<string>();
-  let { tokens, actions }: Budgets = HOP_LIMITS;
-  for (const event of events) {
-    if (event.type === "user_message") ({ tokens, actions } = HOP_LIMITS);
-    if (event.type === "node_started" && event.left && !event.walk) {
-      hops.add(event.id);
-      ({ tokens, actions } = event.left);
-    }
-    if (!("scope" in event && hops.has(event.scope))) continue;
-    if (event.type === "action_charged") actions--;
-    if (event.type === "call_ended" && event.usage) tokens -= totalTokens(event.usage);
-    if (event.type === "node_ended" && event.hop) ({ tokens, actions } = event.hop.left);
-  }
-  return { tokens, actions };
 }
 
 /** Where the latest token has gone. */

@@ -64,7 +64,7 @@ export interface Scene {
   readonly role: Role;
   /** The user's message, or one that `go` forwarded, if nobody has taken it. */
   readonly message?: Message;
-  /** The state when the firing was decided on, so that no timing shows in it. Its own channel is current. */
+  /** The state as the nodes before this one have left it, and never a parallel branch. */
   readonly state: { inputs: JsonObject; context: JsonObject; nodes: Record<string, JsonObject> };
   /** The ids of the nodes at an address. */
   find(address: Address): string[];

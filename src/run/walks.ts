@@ -1,15 +1,27 @@
 import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "./graph-events";
-import { type CallRecord, type Owner, Scope } from "./scope";
+import { type Caller, type CallRecord, type Effect, Scope } from "./scope";
+
+/** The code of the error that a `map` gets for an item whose prompt the model will not take. */
+export const ITEM_FAILED = "ITEM_FAILED";
+
+/** Whether a node's call of this name has a prompt. Its reply stands although the code would now word that otherwise. */
+export function isPrompted(name: string): boolean {
+  return name === "model" || name === "agent";
+}
 
 /** One try at a node's firing, from its start until it ends or fails. */
 export class Attempt extends Scope {
   /** It waits for people or nested work, and has nothing else to do. */
   parked = false;
-  /** The run has been retried since the node last started, so it may start again. */
-  retried = false;
+  /** The failed try that it follows. */
+  earlier?: Attempt;
   failure?: NodeFailed;
-  /** The failure that the run showed when it was first retried after this try had failed. */
-  shown?: string;
+  /** The run has been retried since this try failed. */
+  retried = false;
+  /** The run failed with `OUTCOME_UNKNOWN` about this try, and a person retried it. */
+  mayRepeat = false;
+  /** Set if the node is not repeatable. */
+  effect?: Effect;
 
   constructor(
     readonly started: NodeStarted,
@@ -20,6 +32,10 @@ export class Attempt extends Scope {
 
   get isOpen(): boolean {
     return this.walk.attempts.has(this);
+  }
+
+  protected comparesArgsOf(name: string): boolean {
+    return !isPrompted(name);
   }
 
   close(): void {
@@ -34,23 +50,21 @@ export class WalkRecord {
   /** Failed tries that no other has followed yet, by node. Their nested work is kept for a retry. */
   readonly failed = new Map<string, Attempt>();
   ended = false;
-  /** How it has ended, and the call that is told. */
+  /** How it has ended. */
   report?: CallRecord["report"];
-  reportsTo?: Owner;
 
   constructor(
     readonly origin: GraphStarted,
-    /** The scope whose call started it. */
-    readonly owner: Scope | undefined,
+    /** The call that started it, or that took it over in a retry. */
+    public caller: Caller | undefined,
     /** The depth of the agents that its nodes start. */
     readonly depth: number,
   ) {
     this.id = origin.walk ?? ROOT_WALK;
-    this.reportsTo = origin.owner;
   }
 
   /** The walk that a node started this one from. */
   get parent(): WalkRecord | undefined {
-    return this.owner instanceof Attempt ? this.owner.walk : undefined;
+    return this.caller?.scope instanceof Attempt ? this.caller.scope.walk : undefined;
   }
 }

@@ -31,6 +31,11 @@ export class Workspace {
     return this.#read.entries().some(([path, text]) => this.files.get(path) !== text);
   }
 
+  /** @internal The texts that the call has read. */
+  get textsRead(): (string | undefined)[] {
+    return [...this.#read.values()];
+  }
+
   paths(): string[] {
     return [...new Set([...this.files.keys(), ...this.changes.map(({ path }) => path)])].sort();
   }

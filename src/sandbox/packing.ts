@@ -9,7 +9,7 @@ export const ENVELOPE = 32;
 /** A text is compared with this many others at most, however many look alike. */
 const MAX_ALIKE = 64;
 const { parse, stringify } = JSON;
-const { fromEntries, keys } = Object;
+const { fromEntries, getOwnPropertyDescriptor, getOwnPropertyNames, getPrototypeOf, keys } = Object;
 
 /** Whether equal large inputs come back as one object. They must be apart wherever they can be changed. */
 type Equals = "shared" | "apart";
@@ -93,6 +93,33 @@ export function toJson(value: unknown): Json {
   return copy(value, "", 0) ?? null;
 }
 
+/**
+ * Like `toJson`, for the result of work that has been done and must not be lost. In place of each part that is
+ * refused stands text, such as "NaN", and `onRefused` is told why.
+ */
+export function salvage(
+  value: unknown,
+  onRefused: (reason: string) => void,
+  key = "",
+  around: unknown[] = [],
+): Json {
+  try {
+    return copy(value, key, 0) ?? null;
+  } catch (error) {
+    const isOpened = Array.isArray(value) || (isRecord(value) && keys(value).length > 0);
+    if (isOpened && !around.includes(value) && around.length < ENVELOPE) {
+      const partOf = (part: unknown, name: string): Json =>
+        salvage(part, onRefused, name, [...around, value]);
+      if (Array.isArray(value)) return Array.from(value, (item) => partOf(item, key));
+      const fields = Object.entries(value).filter(([, part]) => part !== undefined);
+      return fromEntries(fields.map(([name, part]) => [name, partOf(part, name)]));
+    }
+    const { message } = error as Error;
+    onRefused(message);
+    return typeof value === "number" || typeof value === "bigint" ? String(value) : `[${message}]`;
+  }
+}
+
 /** With a packer, large values are set aside. */
 function copy(given: unknown, key: string, depth: number, packer?: Packer): Json | undefined {
   const value = typeof given === "string" ? given : asJson(unwrapped(given, key), key);
@@ -105,7 +132,7 @@ function copy(given: unknown, key: string, depth: number, packer?: Packer): Json
     return list;
   }
   const fields: Record<string, Json> = {};
-  for (const name of keys(value)) {
+  for (const name of fieldNamesOf(value)) {
     const part = (value as Record<string, unknown>)[name];
     const isWhole =
       packer && (key === "inputs" || (name === "graph" && Reflect.get(value, "type") === "graph_started"));
@@ -116,6 +143,17 @@ function copy(given: unknown, key: string, depth: number, packer?: Packer): Json
     if (field !== undefined) setField(fields, name, field);
   }
   return fields;
+}
+
+/** An object's own fields, and what its class shows through getters. */
+function fieldNamesOf(value: object): string[] {
+  const own = keys(value);
+  if (own.length > 0 && getPrototypeOf(value) === Object.prototype) return own;
+  const names = new Set(own);
+  for (let holder = value; holder && holder !== Object.prototype; holder = getPrototypeOf(holder))
+    for (const name of getOwnPropertyNames(holder))
+      if (name !== "__proto__" && getOwnPropertyDescriptor(holder, name)?.get) names.add(name);
+  return [...names];
 }
 
 /** Assigns to any name, even `__proto__`. */
@@ -151,13 +189,18 @@ function asJson(value: unknown, key: string): unknown {
   if (value instanceof Promise) refuse("A promise", key, " Await it first.");
   if (value instanceof Error || value instanceof RegExp) return String(value);
   if (value instanceof Map) {
-    const keyed = ["string", "number"].some((type) =>
-      [...value.keys()].every((name) => typeof name === type),
-    );
-    return keyed ? fromEntries(value) : [...value];
+    // An object would turn other keys into strings, and put those that read as integers first.
+    const fields = fromEntries(value.entries().filter(([name]) => typeof name === "string"));
+    const names = keys(fields);
+    return [...value.keys()].every((name, index) => name === names[index]) ? fields : [...value];
   }
+  if (value instanceof Number || value instanceof String || value instanceof Boolean)
+    return asJson(value.valueOf(), key);
   if (Symbol.iterator in value) return [...(value as Iterable<unknown>)];
   if (Symbol.toStringTag in value) refuse(`A ${value[Symbol.toStringTag]}`, key);
+  const kind = getPrototypeOf(value)?.constructor?.name;
+  if (kind && kind !== "Object" && fieldNamesOf(value).length === 0)
+    refuse(`A ${kind} with no field to read`, key);
   return value;
 }
 

@@ -4,7 +4,7 @@ import type { CallResult, Variable } from "./runtime";
 /** What a worker may ask of the script inside QuickJS. */
 export interface GuestCommands {
   open(agent: { inputs: Record<string, Json>; seed: string }): void;
-  begin(cell: { number: number; tools: readonly string[]; outputLimit: number }): void;
+  begin(cell: { number: number; tools: readonly string[]; outputLimit: number; seed?: string }): void;
   settle(result: CallResult): void;
   /** Nothing is left to run: ends the cell if it has nothing to wait for either. */
   rest(): void;
@@ -43,22 +43,27 @@ export const URL_PARTS = [
 
 export type LocaleMethod = "toLocaleString" | "toLocaleDateString" | "toLocaleTimeString";
 
-/** Pure functions that QuickJS lacks and the browser lends. Bytes travel as strings of char codes. */
-export interface Services {
+/** Functions that QuickJS lacks, and that all browsers answer alike. Bytes travel as strings of char codes. */
+export interface StandardServices {
   atob(text: string): string;
   btoa(text: string): string;
   encode(text: string): string;
   decode(bytes: string, encoding: string, options: TextDecoderOptions): string;
-  url(href: string, base: string | null, change: Partial<UrlParts>): UrlParts;
   parseQuery(query: string): [string, string][];
   formatQuery(pairs: [string, string][]): string;
+}
+
+/** Functions whose answers differ from browser to browser, and are therefore recorded. */
+export interface BrowserServices {
+  /** Gives the whole URL, in its normal form. */
+  url(href: string, base: string | null, change: Partial<UrlParts>): string;
   compare(a: string, b: string, locales: unknown, options: unknown): number;
   formatNumber(digits: string, isBigInt: boolean, locales: unknown, options: unknown): string;
   formatDate(time: string, method: LocaleMethod, locales: unknown, options: unknown): string;
   changeCase(text: string, method: "toLocaleLowerCase" | "toLocaleUpperCase", locales: unknown): string;
 }
 
-export type HostCalls = CellReports & Services;
+export type HostCalls = CellReports & StandardServices & BrowserServices;
 
 /** The global through which a rewritten cell reports what it throws and catches. */
 export const REJECTIONS = "$rejections";

@@ -1,7 +1,7 @@
 import type { Pool } from "./pool";
 import type { Runtime, Sandbox, SandboxAgent } from "./runtime";
 
-interface QuickJsOptions {
+export interface QuickJsOptions {
   /** The most workers to start. By default one a core, from two to four. */
   workers?: number;
 }
@@ -11,8 +11,7 @@ export interface QuickJs extends Runtime {
   close(): void;
 }
 
-/** QuickJS in a pool of workers. Nothing is fetched or started until a cell runs, and idle workers end. */
-export function quickJs({ workers }: QuickJsOptions = {}): QuickJs {
+export function openQuickJs({ workers }: QuickJsOptions): QuickJs {
   // A worker's memory is fixed when it starts, so each size has a pool of its own.
   const pools = new Map<number, Promise<Pool>>();
 

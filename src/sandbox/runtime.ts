@@ -42,6 +42,10 @@ export interface CellSource {
   tools: readonly string[];
   /** Recorded clock readings, to be used up before the real clock is read. */
   clock: ClockReadings;
+  /** Each `Progress.browser` that the cell has given, to be used up before the real browser is asked. */
+  browser?: readonly string[];
+  /** Seeds `Math.random` anew. */
+  seed?: string;
   outputLimit: number;
 }
 
@@ -67,6 +71,10 @@ export interface Progress {
   withdrawn: number[];
   /** Readings of the real clock in this slice. */
   clock: ClockReadings;
+  /** What the browser answered in this slice where another might not, as about a locale. The runtime picks the form. */
+  browser?: string;
+  /** How many of the slice's results came after the cell's end. */
+  ignored?: number;
   /** All that the cell has printed so far. */
   output: string;
   spentMs: number;
@@ -89,7 +97,7 @@ export type Ending =
   | { kind: "stopped"; cause: StopCause };
 
 /** After a stop the sandbox is unusable. `inputs` means that they did not fit in its memory. */
-export type StopCause = "time" | "memory" | "stack" | "broken" | "inputs";
+export type StopCause = "time" | "sleep" | "memory" | "stack" | "broken" | "inputs";
 
 export interface Variable {
   name: string;
@@ -107,3 +115,6 @@ export function stopped(cause: StopCause, output = ""): Progress {
 
 /** The name of the call that a timer is. Its argument is the delay. */
 export const TIMER = "setTimeout";
+
+/** How long code may wait for timers alone, with no other call in between. Ten minutes by default. */
+export const sleepLimitMs = (cellTimeoutMs: number): number => 20 * cellTimeoutMs;

@@ -46,11 +46,17 @@ const owner = v.optional(v.object(ofCall));
 const start = { owner, settings: v.optional(settings), files: v.optional(files) };
 const tried = v.object({ edge: text, name: text, target: text, saw: v.optional(object) });
 const routing = { route: v.optional(text), tried: v.optional(v.array(tried)) };
-const budgets = { tokens: v.number(), actions: v.number() };
 const toolCalls = v.optional(v.array(v.object({ name: text, ok: v.boolean(), ms: count })));
 const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
+const toolCall = v.object({ name: text, id: v.optional(text) });
+const marks = { hash: v.optional(text), reused: flag, redacted: flag };
+const spareReply = v.object({
+  hash: text,
+  agentId: text,
+  reply: v.object({ text, model: text, toolCalls: v.optional(v.array(toolCall)) }),
+});
 const effects = {
-  hop: v.optional(v.object({ ...budgets, left: v.object(budgets), toolCalls, wrote: v.optional(text) })),
+  hop: v.optional(v.object({ toolCalls, wrote: v.optional(text) })),
   outputs: v.optional(object),
   state: v.optional(object),
   writes: v.optional(
@@ -76,6 +82,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     ...step,
     content: text,
     inputs: v.optional(object),
+    attachments: v.optional(names),
     model: v.optional(text),
     outputSchema: v.optional(object),
     parentId: v.optional(text),
@@ -86,6 +93,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   llm_output: {
     ...step,
     ...usage,
+    ...marks,
     reply: text,
     code: text,
     model: text,
@@ -106,21 +114,36 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     args: json,
   },
   call_answered: { ...ofCall, answer: json },
-  call_started: { ...ofCall, name: text, args: json, key: v.optional(text), resumes: owner },
+  call_started: {
+    ...ofCall,
+    name: text,
+    args: json,
+    key: v.optional(text),
+    place: v.optional(text),
+    resumes: owner,
+  },
   call_ended: {
     ...ofCall,
+    ...marks,
+    model: v.optional(text),
+    refused: v.optional(names),
     error: v.optional(v.object({ message: text, code: v.optional(text) })),
     usage: v.optional(v.object(usage)),
     changes: v.optional(v.array(change)),
   },
   clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
+  browser_read: { scope: text, answers: v.pipe(text, v.parseJson(), v.instance(Array)) },
+  queries_made: { scope: text, count },
+  tokens_spent: { usage: v.object(usage) },
+  replies_offered: { replies: v.array(spareReply) },
+  flow_called: { callId: text },
   scope_parked: { scope: text },
   action_charged: { scope: text },
   graph_started: { walk, graph: object, inputs: object, ...start },
   graph_ended: { walk, reply: v.optional(text), error: v.optional(text) },
-  user_message: { content: text, attachments: v.optional(names) },
+  user_message: { content: text, attachments: v.optional(names), carried: v.optional(v.array(message)) },
   turn_ended: { reply: v.optional(text) },
-  node_started: { ...ofNode, left: v.optional(v.object(budgets)), converses: flag },
+  node_started: { ...ofNode, converses: flag },
   node_restarted: { ...ofNode, scope: text },
   node_ended: {
     ...ofNode,
@@ -132,6 +155,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     ...ofNode,
     scope: text,
     error: text,
+    code: v.optional(text),
     redo: v.optional(v.array(count)),
     effects: v.optional(v.object(effects)),
   },
@@ -140,8 +164,8 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   iteration_ended: { ...ofNode, ...routing, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },
   run_waiting: {},
   run_configured: { settings },
-  run_halted: { failure: v.object({ code: text, message: text }) },
-  run_resumed: {},
+  run_halted: { failure: v.object({ code: text, message: text }), about: v.optional(text) },
+  run_resumed: { repeats: v.optional(text) },
 };
 
 const stamp = { id: text, at: v.number(), elapsed: count, agentId: v.optional(text), injected: flag };

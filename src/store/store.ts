@@ -1,5 +1,6 @@
 import { RunFailure, TabloomError } from "../run/errors";
 import { Journal } from "../run/journal";
+import { checked, SIGNAL_ONLY } from "../run/options";
 import type { Transact } from "../run/records";
 import { Run } from "../run/run";
 import type { BackupFile, Restored } from "./backup";
@@ -127,7 +128,8 @@ export class Store {
   }
 
   /** Resolves once no tab is driving the run: it has stopped, or its tab has closed. */
-  whenIdle(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+  whenIdle(id: string, options: { signal?: AbortSignal } = {}): Promise<void> {
+    const { signal } = checked("whenIdle", SIGNAL_ONLY, options);
     return this.#shelf.locks.released(id, signal);
   }
 

@@ -2,6 +2,7 @@ import type { CallToolResult, MCPClient } from "@ai-sdk/mcp";
 import { noteCredentials } from "../run/credentials";
 import { invalid, messageOf } from "../run/errors";
 import type { JsonObject } from "../run/json";
+import * as is from "../run/options";
 import { disableZodCompiler, fetchFor } from "../run/sdk-support";
 import { Secrets } from "../run/secrets";
 import type { Tool } from "../run/tool";
@@ -22,12 +23,10 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
-export async function connect({
-  url,
-  headers,
-  prefix = "",
-  needsApproval,
-}: McpServer): Promise<McpConnection> {
+const MCP_SERVER = is.optionsOf({ url: is.text, headers: is.texts, prefix: is.text, needsApproval: is.flag });
+
+export async function connect(server: McpServer): Promise<McpConnection> {
+  const { url, headers, prefix = "", needsApproval } = is.checked("connectMcp", MCP_SERVER, server);
   const address = URL.parse(url);
   if (!address) throw invalid("An MCP server needs a URL such as http://localhost:3001/mcp.");
   const credentials = { headers, baseUrl: url };

@@ -3,6 +3,7 @@ import { invalid } from "../run/errors";
 import type { JsonObject } from "../run/json";
 import type { ToolDescription } from "../run/model";
 import type { AnyTool, GraphTool, Tool } from "../run/tool";
+import { nearest } from "../run/wording";
 import { jsonSchemaOf } from "./schema";
 
 const RESERVED = new Set(
@@ -40,6 +41,12 @@ export class Toolbox {
       if (this.#tools.has(name)) throw invalid(`Two tools are named "${name}".`);
       if (!("graph" in tool) && typeof tool.run !== "function")
         throw invalid(`The tool "${name}" needs a run function, or a graph.`);
+      // A tool may have fields of its own, but with this one misspelt it would run unasked.
+      const misspelt = Object.keys(tool).find(
+        (field) => field !== "needsApproval" && nearest(field, ["needsApproval"]),
+      );
+      if (misspelt)
+        throw invalid(`The tool "${name}" has a field "${misspelt}". Did you mean "needsApproval"?`);
       this.#tools.set(name, tool);
       this.descriptions.push({
         name,

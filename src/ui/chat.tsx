@@ -1,12 +1,13 @@
-import { Paperclip, Pencil, X } from "lucide-preact";
+import { CircleAlert, Paperclip, Pencil, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { NodeEnded, RunEvent, UserMessage } from "../index";
+import type { NodeEnded, Run, RunEvent, UserMessage } from "../index";
 import { Card } from "./card";
 import { LongText } from "./code";
 import { Button, FileButton, IconButton, Scroll, submitOnEnter, submitting } from "./controls";
 import { Earlier, PAGE } from "./earlier";
 import { EditDialog } from "./edit-dialog";
+import { FailedItems } from "./failed-items";
 import { useFollowing } from "./following";
 import { Markdown } from "./markdown";
 import type { Session } from "./session";
@@ -19,10 +20,19 @@ function isSaid(event: RunEvent): event is UserMessage | NodeEnded {
   );
 }
 
+/** The messages whose turn failed or was stopped, and has not been taken up again. */
+function unansweredIn({ events, failure }: Run): Set<RunEvent> {
+  const turns = events.filter(({ type }) => type === "user_message" || type === "turn_ended");
+  const isCutOff = (next?: RunEvent): boolean =>
+    next ? next.type === "user_message" : failure !== undefined;
+  return new Set(turns.filter((event, index) => event.type === "user_message" && isCutOff(turns[index + 1])));
+}
+
 /** A conversation as its user sees it. Editing a message makes a branch. */
 export function Chat({ session }: { session: Session }): JSX.Element {
   const view = session.view.value;
   const said = view.events.filter(isSaid);
+  const unanswered = unansweredIn(view);
   const [shown, setShown] = useState(PAGE);
   const [editing, setEditing] = useState<UserMessage>();
   const { scroller, content, onScroll } = useFollowing();
@@ -36,9 +46,10 @@ export function Chat({ session }: { session: Session }): JSX.Element {
           )}
           <Earlier count={said.length - shown} noun="message" onShow={() => setShown(shown + PAGE)} />
           {said.slice(-shown).map((event) => (
-            <Said key={event.id} event={event} onEdit={setEditing} />
+            <Said key={event.id} event={event} isUnanswered={unanswered.has(event)} onEdit={setEditing} />
           ))}
-          {isLive && <Streaming stream={[...session.streams.value.values()].at(-1)} />}
+          {!isLive && <FailedItems view={view} />}
+          {isLive && <Streaming text={[...session.streams.value.values()].at(-1)} />}
           {view.status === "COMPLETED" && <p class="divider">The conversation has ended</p>}
         </div>
       </Scroll>
@@ -52,9 +63,11 @@ export function Chat({ session }: { session: Session }): JSX.Element {
 
 function Said({
   event,
+  isUnanswered,
   onEdit,
 }: {
   event: UserMessage | NodeEnded;
+  isUnanswered: boolean;
   onEdit(event: UserMessage): void;
 }): JSX.Element {
   return useMemo(
@@ -80,13 +93,18 @@ function Said({
               value={url.startsWith("data:image/") ? url : `A file (${url.slice(5, url.indexOf(";"))})`}
             />
           ))}
+          {isUnanswered && (
+            <p class="unanswered" part="unanswered">
+              <CircleAlert size={14} /> This message got no reply
+            </p>
+          )}
         </Card>
       ) : (
         <Card kind="reply" label={event.nodeId}>
           <Markdown text={event.handover?.reply ?? ""} />
         </Card>
       ),
-    [event],
+    [event, isUnanswered],
   );
 }
 

@@ -7,7 +7,7 @@ import { Scroll, Select } from "./controls";
 import { formatAge, formatCount, plural } from "./format";
 import type { Session } from "./session";
 import { Dot, describeStatus } from "./status";
-import { Labelled, Value, Values } from "./value";
+import { Result, Value, Values } from "./value";
 
 const PAGE = 40;
 
@@ -84,7 +84,7 @@ function Branch({
         <Dot tone={tone} /> {status} · {plural(run.steps, "step")} ·{" "}
         {formatCount(run.usage.inputTokens + run.usage.outputTokens)} tokens
       </p>
-      {result !== undefined && <Labelled kind="answer" label="Result" value={result} />}
+      {result !== undefined && <Result view={run} />}
       {moments.slice(0, most).map(([title, content], index) => (
         <div class="moment" key={index}>
           <h3 class="meta">{title}</h3>

@@ -51,7 +51,7 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
           {status === "skipped" ? `Skipped. ${reason}` : reason}
         </p>
       )}
-      {streamed && <Streaming stream={streamed} />}
+      {streamed && <Streaming text={streamed} />}
       {status !== "skipped" && (
         <Fold label="Inputs">{() => <Inputs values={inputsOf(session, line)} />}</Fold>
       )}

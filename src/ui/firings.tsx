@@ -12,7 +12,7 @@ import { Rows } from "./rows";
 import type { Session } from "./session";
 import { Span } from "./span";
 import { Dot, FIRING_TONES } from "./status";
-import { Labelled } from "./value";
+import { Result } from "./value";
 
 const RunCanvas = lazy(async () => (await import("./canvas/run-canvas")).RunCanvas);
 
@@ -101,7 +101,7 @@ export function Firings({ session }: { session: Session }): JSX.Element {
               {line && <Firing key={line.id} session={session} line={line} />}
               {!line && node && graph && <Unfired session={session} graph={graph} id={node} />}
               {edge && graph && <Carried session={session} graph={graph} id={edge} />}
-              {showsResult && <Labelled kind="answer" label="Result" value={result} />}
+              {showsResult && <Result view={view} />}
             </div>
           </Scroll>
         </section>

@@ -81,7 +81,7 @@ export class Flows {
   }
 
   #make(models: FlowOptions): Flow {
-    // Left unset, the default also keeps routed flows to their own, smaller budget.
+    // Left unset, the default is no ceiling, so a graph may ask the person for more.
     const { tokens } = this.settings.value;
     const limits = tokens === DEFAULT_LIMITS.tokens ? {} : { tokens };
     return new Flow({

@@ -5,8 +5,10 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 
 export const formatCount = (count: number): string => compact.format(count);
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const formatNumber = (count: number): string => count.toLocaleString("en");
+
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${formatNumber(count)} ${count === 1 ? one : many}`;
 
 export function formatBytes(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));

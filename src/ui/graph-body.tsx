@@ -11,7 +11,7 @@ import { Firings } from "./firings";
 import { asText } from "./format";
 import type { Session } from "./session";
 import { Trail } from "./trail";
-import { Labelled } from "./value";
+import { Result } from "./value";
 
 /** The ways to look at a run that has a graph in it. Those with nothing to show are left out. */
 export function GraphBody({ session }: { session: Session }): JSX.Element {
@@ -48,7 +48,7 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
       {tab === "Result" && (
         <Scroll>
           <div class="transcript" part="transcript">
-            <Labelled kind="answer" label="Result" value={view.result() ?? null} />
+            <Result view={view} />
           </div>
         </Scroll>
       )}

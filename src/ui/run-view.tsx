@@ -19,6 +19,7 @@ import { Button, Dialog, IconButton } from "./controls";
 import { download } from "./download";
 import { formatCount, formatDuration, plural } from "./format";
 import { AgentsBody, GraphBody } from "./graph-body";
+import { Progress } from "./progress";
 import { Questions } from "./questions";
 import { isScripted } from "./scripted";
 import type { Session } from "./session";
@@ -41,6 +42,7 @@ export function RunView({
       <Header session={session}>{children}</Header>
       <Timeline session={session} />
       <Problem session={session} />
+      <Progress session={session} />
       <Questions session={session} />
       {session.otherId.value ? (
         <Compare session={session} />

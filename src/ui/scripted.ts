@@ -23,13 +23,23 @@ function scriptsOf({ nodes }: Graph, prefix = ""): [string, Rule[]][] {
   );
 }
 
-/** A scripted graph's model: for each node, the first of its rules that fits. */
+let latest: { script: string; model: ModelFunction } | undefined;
+
+/** A scripted graph's model. While its script stays the same it is the same function, so its replies can be reused. */
 export function scriptedModelOf(graph: Graph): ModelFunction {
+  const scripts = scriptsOf(graph);
+  const script = JSON.stringify(scripts.filter(([, rules]) => rules.length > 0));
+  // After a reload, its name is what tells it from the model of another script.
+  if (latest?.script !== script)
+    latest = { script, model: Object.defineProperty(modelFor(new Map(scripts)), "name", { value: script }) };
+  return latest.model;
+}
+
+/** For each node, the first of its rules that fits. */
+function modelFor(scripts: Map<string, Rule[]>): ModelFunction {
   return async (request) => {
     const prompt = request.messages.at(-1)?.content.toLowerCase() ?? "";
-    const rule = new Map(scriptsOf(graph))
-      .get(request.agentId)
-      ?.find(({ when = "" }) => prompt.includes(when.toLowerCase()));
+    const rule = scripts.get(request.agentId)?.find(({ when = "" }) => prompt.includes(when.toLowerCase()));
     if (!rule)
       throw new Error('The scripted model has no reply to this. In the editor, choose "Use my models".');
     return { text: await stream(rule.reply ?? "", request), toolCalls: rule.toolCalls };

@@ -1,16 +1,9 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { DriveOptions, Flow, Limits, LogLine, Run, Update } from "../index";
+import type { DriveOptions, Flow, Limits, LogLine, Run, Update, Wait } from "../index";
 import type { Bench } from "./bench";
 import { lastFiringOf } from "./flat-ids";
 import { Redraw } from "./redraw";
 import { raisedLimits, sideEffectsLeftOut } from "./warnings";
-
-/** What a model has sent of a reply that is not complete. */
-export interface Stream {
-  text: string;
-  /** Why the call is being made again. */
-  retry?: string;
-}
 
 /** What a person must accept first: side effects that a branch may repeat, or limits above the usual. */
 interface Warning {
@@ -49,9 +42,11 @@ export class Session {
   readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
   /** It is being driven, and the timeline follows it. */
   readonly isLive = computed(() => this.driver.value !== undefined && this.cursor.value === undefined);
-  readonly streams = signal<ReadonlyMap<string, Stream>>(new Map());
+  /** What each agent's or node's model has sent of a reply that is not complete. */
+  readonly streams = signal<ReadonlyMap<string, string>>(new Map());
+  readonly waits = signal<Wait[]>([]);
   readonly warning = signal<Warning | undefined>(undefined);
-  readonly #streams = new Map<string, Stream>();
+  readonly #streams = new Map<string, string>();
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   readonly #redraw = new Redraw(() => this.#show());
   #hasConsent = false;
@@ -216,9 +211,11 @@ export class Session {
     });
   }
 
-  /** A run that has spent its budget goes on under the bench's. */
-  #raisedFor({ failure }: Run): Limits {
-    return failure?.code === "ACTIVATION_DENIED" ? this.bench.limits : {};
+  /** A run that has spent a budget goes on under the bench's. Its other limits stay as they are. */
+  #raisedFor(run: Run): Limits {
+    if (run.failure?.code !== "ACTIVATION_DENIED") return {};
+    const { tokens, actions } = this.bench.limits;
+    return run.record.budgetActions === 0 ? { actions } : { tokens };
   }
 
   #take(update: Update): void {
@@ -228,12 +225,10 @@ export class Session {
       if ("seq" in event || "nodeId" in event)
         this.#streams.delete("seq" in event ? event.agentId : event.nodeId);
     } else {
-      if (update.runId !== this.id || update.isQuery) return;
-      const text = this.#streams.get(update.agentId)?.text ?? "";
-      this.#streams.set(
-        update.agentId,
-        update.type === "token" ? { text: text + update.text } : { text: "", retry: update.reason },
-      );
+      const { type, runId, agentId, isQuery } = update;
+      if (runId !== this.id || (isQuery && type === "token")) return;
+      if (type === "token") this.#streams.set(agentId, (this.#streams.get(agentId) ?? "") + update.text);
+      else if (!isQuery) this.#streams.delete(agentId);
     }
     this.#redraw.request();
   }
@@ -242,6 +237,7 @@ export class Session {
     batch(() => {
       this.run.value = this.run.value.latest;
       this.streams.value = new Map(this.#streams);
+      this.waits.value = this.#driving?.flow.waits(this.run.value) ?? [];
     });
   }
 }

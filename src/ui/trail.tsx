@@ -1,19 +1,19 @@
 import { Check, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { HOP_LIMITS, type Json, type TrailHop } from "../index";
+import { DEFAULT_LIMITS, type Json, type TrailHop } from "../index";
 import { Code } from "./code";
 import { Scroll } from "./controls";
 import { Earlier, PAGE } from "./earlier";
 import { asText, plural, preview } from "./format";
 import type { Session } from "./session";
-import { Labelled } from "./value";
+import { Result } from "./value";
 
 /** A routed run's hops, each with the edge that it took and why, under what is left of its budgets. */
 export function Trail({ session }: { session: Session }): JSX.Element {
   const view = session.view.value;
   const { hops, data, budgetTokens, budgetActions, curNodeUrn } = useMemo(() => view.record, [view]);
-  const { tokens = HOP_LIMITS.tokens, actions = HOP_LIMITS.actions } = view.settings.limits;
+  const { tokens = DEFAULT_LIMITS.tokens, actions } = view.settings.limits;
   const result = view.result();
   const [shown, setShown] = useState(PAGE);
   const first = Math.max(0, hops.length - shown);
@@ -22,7 +22,7 @@ export function Trail({ session }: { session: Session }): JSX.Element {
       <div class="transcript">
         <div class="meters">
           <Meter label="Tokens" left={budgetTokens} of={tokens} />
-          <Meter label="Actions" left={budgetActions} of={actions} />
+          {actions && <Meter label="Actions" left={budgetActions ?? 0} of={actions} />}
         </div>
         <Earlier count={first} noun="hop" onShow={() => setShown(shown + PAGE)} />
         {hops.slice(first).map((hop, index) => (
@@ -36,11 +36,7 @@ export function Trail({ session }: { session: Session }): JSX.Element {
           </article>
         )}
         {result !== undefined && (
-          <Labelled
-            kind="answer"
-            label={curNodeUrn ? `Result, written to ${curNodeUrn}` : "Result"}
-            value={result}
-          />
+          <Result view={view} label={curNodeUrn ? `Result, written to ${curNodeUrn}` : "Result"} />
         )}
       </div>
     </Scroll>

@@ -6,6 +6,7 @@ import { Scroll } from "./controls";
 import { Earlier, PAGE } from "./earlier";
 import { type Editable, EditDialog } from "./edit-dialog";
 import { Entry } from "./entry";
+import { FailedItems } from "./failed-items";
 import { useFollowing } from "./following";
 import type { Session } from "./session";
 import { Streaming } from "./streaming";
@@ -46,6 +47,7 @@ export function Transcript({ session, agent }: Props): JSX.Element {
             />,
             <CallList key={`${event.id} calls`} events={callsOf.get(event.id) ?? []} />,
           ])}
+        {agent.phase === "done" && !view.graph && !agent.parentId && <FailedItems view={view} />}
         <Activity session={session} agent={agent} />
       </div>
       {editing && <EditDialog session={session} event={editing} onClose={() => setEditing(undefined)} />}
@@ -66,5 +68,5 @@ function StableEntry(props: {
 function Activity({ session, agent }: Props): JSX.Element | null {
   if (!session.isLive.value) return null;
   if (agent.phase === "executing") return <p class="activity">Running the cell…</p>;
-  return agent.phase === "thinking" ? <Streaming stream={session.streams.value.get(agent.id)} /> : null;
+  return agent.phase === "thinking" ? <Streaming text={session.streams.value.get(agent.id)} /> : null;
 }

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import type { Json } from "../index";
+import type { Json, Run } from "../index";
 import { Card } from "./card";
 import { Code, LongText } from "./code";
+import { FailedItems } from "./failed-items";
 import { asText } from "./format";
 
 /** An image that a value holds as data is shown. Nothing is ever fetched. */
@@ -32,24 +33,28 @@ export function Values({ values }: { values: Record<string, Json> }): JSX.Elemen
     <>
       {Array.from(groups.values(), (same) => {
         const label = same.map(([name]) => name).join(", ");
-        return <Labelled key={label} kind="output" label={label} value={same[0]?.[1] ?? null} />;
+        return <Labelled key={label} label={label} value={same[0]?.[1] ?? null} />;
       })}
     </>
   );
 }
 
-export function Labelled({
-  kind,
-  label,
-  value,
-}: {
-  kind: "output" | "answer";
-  label: string;
-  value: Json;
-}): JSX.Element {
+export function Labelled({ label, value }: { label: string; value: Json }): JSX.Element {
   return (
-    <Card kind={kind} label={label}>
+    <Card kind="output" label={label}>
       <Value value={value} />
     </Card>
+  );
+}
+
+/** A completed run's result, with whatever failed on the way to it. */
+export function Result({ view, label = "Result" }: { view: Run; label?: string }): JSX.Element {
+  return (
+    <>
+      <Card kind="answer" label={label}>
+        <Value value={view.result() ?? null} />
+      </Card>
+      <FailedItems view={view} />
+    </>
   );
 }

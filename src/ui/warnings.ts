@@ -1,4 +1,4 @@
-import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, HOP_LIMITS, type Limits, type Run } from "../index";
+import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits, type Run } from "../index";
 import { AS_SHOWN } from "./bench";
 import { preview } from "./format";
 
@@ -6,7 +6,9 @@ import { preview } from "./format";
 export function sideEffectsLeftOut(original: Run, branch: Run): string[] {
   const kept = branch.events;
   return original.events.flatMap((event, index) => {
-    if (!("sideEffect" in event) || kept[index]?.type === event.type) return [];
+    if (kept[index]?.type === event.type) return [];
+    if (event.type === "flow_called") return ["the tools of a Flow that serves as a model"];
+    if (!("sideEffect" in event)) return [];
     if (event.type === "call_started") return [`${event.name}(${preview(event.args, 80)})`];
     return event.type === "node_started" ? [`the node ${event.nodeId}`] : [];
   });
@@ -33,7 +35,7 @@ export function raisedLimits({ settings, events }: Run, allowed: Limits): string
     for (const inner of [nodes, config, subgraph].flat()) search(inner);
   };
   compare(settings, DEFAULT_AGENT_LIMITS, AS_SHOWN);
-  compare(settings.limits, { ...HOP_LIMITS, ...DEFAULT_LIMITS }, allowed);
+  compare(settings.limits, DEFAULT_LIMITS, allowed);
   for (const event of events) if (event.type === "graph_started") search(event.graph);
   return [...raised];
 }

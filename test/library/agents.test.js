@@ -306,13 +306,13 @@ describe("run and chat", () => {
 
 test("a Flow that serves as a model does not repeat its side effects", async () => {
   const pay = spyTool("pay");
-  const offline = () => {
-    throw Object.assign(new TypeError("Failed to fetch"), { responseHeaders: { "retry-after": "0.001" } });
+  const limited = () => {
+    throw Object.assign(new Error("Try again in 2h."), { status: 429 });
   };
-  const inner = new Flow({ model: scripted(["await pay()", offline]), tools: [pay] });
+  const inner = new Flow({ model: scripted(["await pay()", limited]), tools: [pay] });
   const outer = new Flow({ model: inner });
-  await outer.drive(outer.start("q"));
-  expect(pay.calls.length).toBe(1);
+  const run = await outer.drive(outer.start("q"));
+  expect([run.failure.code, pay.calls.length]).toEqual(["LLM_FAILED", 1]);
 });
 
 test("reaching the budget lets the calls in flight end", async () => {

@@ -216,7 +216,7 @@ describe("tools", () => {
   });
 
   test("waiting for one is not the cell's time, and can be raced with a timer", async () => {
-    const tools = [spyTool("slow", () => delay(900, "slow")), spyTool("stuck", never)];
+    const tools = [spyTool("slow", () => delay(900, "slow")), spyTool("stuck", never, { repeatable: true })];
     const code =
       "done([await slow(), await Promise.race([stuck(), new Promise((r) => setTimeout(r, 10, 'timer'))])])";
     expect(await resultOf(code, { tools, cellTimeoutMs: 500 })).toEqual(["slow", "timer"]);
@@ -224,10 +224,11 @@ describe("tools", () => {
 
   test("what a cell leaves unawaited is cancelled, and the model is told", async () => {
     let signal;
-    const slow = spyTool("slow", (_, context) => {
+    const hang = (_, context) => {
       signal = context.signal;
       return never();
-    });
+    };
+    const slow = spyTool("slow", hang, { repeatable: true });
     const cell =
       "var late = false, p = slow().finally(() => { late = true }); await quick(); setTimeout(() => { late = true }); launch_subagents([{ query: 'q' }]); 0";
     const { run } = await play([cell, "await p", "done(late)"], {
@@ -249,15 +250,13 @@ describe("one-shot queries", () => {
       if (messages[0].content === "2") throw new Error("not that one");
       return `${messages[0].content}!`;
     }
-    const code =
-      "done((await llm_query_batched(['0', '1', '2', '3', '4'], { model: 'cheap' })).map((r) => r instanceof Error || r))";
-    expect(await resultOf(code, { models: { cheap }, maxConcurrency: 3 })).toEqual([
-      "0!",
-      "1!",
-      true,
-      "3!",
-      "4!",
-    ]);
+    const code = "var all = await llm_query_batched(['0', '1', '2', '3', '4'], { model: 'cheap' })";
+    expect(
+      await resultOf([code, "done(all.map((r) => r instanceof Error || r))"], {
+        models: { cheap },
+        maxConcurrency: 3,
+      }),
+    ).toEqual(["0!", "1!", true, "3!", "4!"]);
     expect(peak).toBe(3);
   });
 
@@ -278,7 +277,8 @@ test("a timeout wins a race against slow calls that fill the slots", async () =>
   const cell = `done(await Promise.race([
     Promise.all(Array.from({ length: 8 }, () => slow())),
     new Promise((r) => setTimeout(r, 300, "timeout"))]))`;
-  const { run } = await play([cell], { tools: [spyTool("slow", never)], limits: { timeoutMs: 30_000 } });
+  const tools = [spyTool("slow", never, { repeatable: true })];
+  const { run } = await play([cell], { tools, limits: { timeoutMs: 30_000 } });
   expect([run.status, run.result()]).toEqual(["COMPLETED", "timeout"]);
 });
 

@@ -275,7 +275,11 @@ describe("nesting", () => {
 
   test("a graph that its cell no longer waits for is ended", async () => {
     const started = Promise.withResolvers();
-    const stuck = { type: "double", run: (_, context) => never(started.resolve(context.signal)) };
+    const stuck = {
+      type: "double",
+      repeatable: true,
+      run: (_, context) => never(started.resolve(context.signal)),
+    };
     const flow = new Flow({
       model: scripted(["await double({ n: 1 })"]),
       tools: [{ name: "double", description: "", graph: doubling }],

@@ -1,4 +1,4 @@
-import { DEFAULT_AGENT_LIMITS, exportRun, Flow, importRun } from "tabloom";
+import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, exportRun, Flow, importRun } from "tabloom";
 import { expect, test } from "vitest";
 import { raisedLimits } from "../../src/ui/warnings";
 import { scripted } from "../support/runs.js";
@@ -19,7 +19,8 @@ test("every limit that a later event of an archive raises is asked about, and he
   expect(namesIn(stopped)).toEqual([]);
   const raised = await usual.retry(stopped, { ...HIGH, signal: AbortSignal.abort() });
   const run = await importRun(await exportRun(raised));
-  expect(namesIn(run).sort()).toEqual([...Object.keys(DEFAULT_AGENT_LIMITS), ...RUN_LIMITS].sort());
+  // Time and actions have no limit by default, so no value raises them.
+  expect(namesIn(run).sort()).toEqual(Object.keys({ ...DEFAULT_AGENT_LIMITS, ...DEFAULT_LIMITS }).sort());
 
   const ceilings = { ...DEFAULT_AGENT_LIMITS, limits: all(RUN_LIMITS, 100_000) };
   const ended = await new Flow({ model, ...ceilings }).retry(run);
@@ -27,7 +28,9 @@ test("every limit that a later event of an archive raises is asked about, and he
 });
 
 test("a limit cannot hide behind another of its name, or behind a host's that is not set", () => {
-  const run = new Flow({ maxIters: 999, limits: { maxIters: 1, tokens: 1e9, agents: 1e9 } }).start("q");
+  const { settings, events } = new Flow({ maxIters: 999, limits: { tokens: 1e9, agents: 1e9 } }).start("q");
+  // As an archive may have it.
+  const run = { events, settings: { ...settings, limits: { ...settings.limits, maxIters: 1 } } };
   expect(namesIn(run, { tokens: undefined, agents: 1e9 })).toEqual(["maxIters", "tokens"]);
 });
 

@@ -143,7 +143,14 @@ describe("turns", () => {
       undefined,
       { a: { good: true, better: true } },
     ]);
-    expect(model.seen("a").slice(1)).toEqual(["user: good", "assistant: 1", "user: better"]);
+    expect(model.seen("a").slice(1)).toEqual([
+      "user: good",
+      "assistant: 1",
+      "user: bad",
+      "assistant: ",
+      "tool: ok",
+      "user: better",
+    ]);
   });
 
   test("editing an earlier message makes a branch", async () => {

@@ -84,14 +84,16 @@ describe.each([
   });
 });
 
-test.each(["cut", "reset", "503"])(
-  "after a %s the call is made again, and only its whole reply counts",
-  async (fault) => {
-    const { run, retries } = await ask(strict(`${fault},ok`).model);
-    expect([run.result(), retries.length, run.events.length]).toEqual([42, 1, 5]);
-    expect(run.usage).toEqual({ inputTokens: 11, outputTokens: 7 });
-  },
-);
+test.each([
+  ["cut", 1],
+  ["reset", 1],
+  ["503", 0],
+])("after a %s the call is made again, and only its whole reply is kept", async (fault, billed) => {
+  const { run, retries } = await ask(strict(`${fault},ok`).model);
+  expect([run.result(), retries.length, run.trajectory().length]).toEqual([42, 1, 5]);
+  expect(run.trajectory()[2]).toMatchObject({ inputTokens: 11, outputTokens: 7 });
+  expect(run.events.filter(({ type }) => type === "tokens_spent")).toHaveLength(billed);
+});
 
 test.each([
   ["cut", /was cut off.*retry/],
@@ -203,8 +205,11 @@ test("an image goes to the provider beside the text", async () => {
 test("blank text beside tool calls is not sent", async () => {
   const doStream = vi.fn(() => Promise.reject(new Error("seen")));
   const messages = [{ role: "assistant", content: "\n\n", toolCalls: [{ id: "1", name: "look", args: {} }] }];
-  await expect(callSdk({ provider: "p", modelId: "m", doStream }, { messages, tools: [] })).rejects.toThrow(
-    "seen",
-  );
+  await expect(
+    callSdk(
+      { provider: "p", modelId: "m", doStream },
+      { messages, tools: [], signal: new AbortController().signal },
+    ),
+  ).rejects.toThrow("seen");
   expect(doStream.mock.calls[0][0].prompt[0].content.map(({ type }) => type)).toEqual(["tool-call"]);
 });

@@ -191,9 +191,9 @@ describe("a failure", () => {
     expect((await flow.retry(failed)).status).toBe("COMPLETED");
   });
 
-  test("retries get past a side effect that a failed try left under way", async () => {
+  test("a side effect that is under way when its node fails is seen through, and stands", async () => {
     let first = true;
-    const pay = spyTool("pay", () => (first ? never() : "paid"));
+    const pay = spyTool("pay", () => delay(30, "paid"));
     const check = spyTool(
       "check",
       async () => {
@@ -208,9 +208,7 @@ describe("a failure", () => {
     });
     first = false;
     run = await flow.retry(run);
-    expect([run.failure.code, pay.calls.length]).toEqual(["OUTCOME_UNKNOWN", 1]);
-    run = await flow.retry(run);
-    expect(run.failure ?? run.result()).toEqual({ output: "paid" });
+    expect([run.failure ?? run.result(), pay.calls.length]).toEqual([{ output: "paid" }, 1]);
   });
 
   test("of a node invoked inside a tool is got past", async () => {

@@ -14,8 +14,8 @@ const messages = [
 ];
 
 function ask(config, more) {
-  const request = { messages, tools: [], signal: new AbortController().signal, onToken() {}, onRetry() {} };
-  return new ModelClient("m", { model: "m", apiKey, maxRetries: 0, ...config }).ask({ ...request, ...more });
+  const request = { messages, tools: [], signal: new AbortController().signal, onToken() {} };
+  return new ModelClient("m", { model: "m", apiKey, ...config }).begin({ ...request, ...more }).reply;
 }
 
 describe("listModels", () => {
@@ -119,18 +119,16 @@ test("an error of a shape that the SDK does not know is still quoted, and acted 
   expect((await requests()).map(({ body }) => "response_format" in body)).toEqual([true, false]);
 });
 
-test("Google's wait is read from the body", async () => {
-  const { url } = await canned(
-    refusal(429, "Quota", { details: [{ retryDelay: "0.02s" }] }),
-    refusal(404, "No"),
-  );
-  const waits = [];
-  const asked = ask(
-    { provider: "google", baseUrl: url, maxRetries: 1 },
-    { onRetry: (_, ms) => waits.push(ms) },
-  );
-  await expect(asked).rejects.toMatchObject({ fault: "not_found" });
-  expect(waits).toEqual([20]);
+test.each([
+  ["google", { details: [{ retryDelay: "0.02s" }] }, "Quota", 20],
+  ["google", {}, "You exceeded your current quota. Please retry in 14.5s.", 14_500],
+  [LOCAL, {}, "Rate limit reached on tokens per min. Please try again in 120ms. Visit us.", 120],
+  [LOCAL, {}, "Limit 7000, Requested ~12903. Please try again in 1m26.4s. Visit us.", 86_400],
+  [LOCAL, {}, "You have exceeded the token rate limit. Please retry after 45 seconds.", 45_000],
+  [LOCAL, {}, "Please try again in a moment.", undefined],
+])("%s: the wait is read from the body: %j %s", async (provider, more, message, retryAfterMs) => {
+  const { url } = await canned(refusal(429, message, more));
+  await expect(ask({ provider, baseUrl: url })).rejects.toMatchObject({ fault: "rate_limit", retryAfterMs });
 });
 
 test("a model that refuses caching is asked again without", async () => {
@@ -171,7 +169,7 @@ test("a reply that ends with Bedrock's context window counts as cut short", asyn
   });
   const reply = await callSdk(
     { provider: "amazon-bedrock", modelId: "m", doStream },
-    { messages, tools: [] },
+    { messages, tools: [], signal: new AbortController().signal },
   );
   expect(reply.truncated).toBe(true);
 });

@@ -1,5 +1,5 @@
-import { exportRun, Flow, HOP_LIMITS, importGraph, importRun, validateGraph } from "tabloom";
-import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
+import { DEFAULT_LIMITS, exportRun, Flow, importGraph, importRun, validateGraph } from "tabloom";
+import { describe, expect, inject, test, vi } from "vitest";
 import { evaluate, faultIn } from "../../src/graph/logic";
 import { constant, graph, linesOf, loop, output } from "../support/graphs.js";
 import { delay, freshStore, js, never, spyTool } from "../support/runs.js";
@@ -304,7 +304,7 @@ describe("tools", () => {
       call("log", { message: "made it" }),
       call("read_record", { urn: "crm::tasks:1" }),
     ];
-    const { run, flow, model } = await walk(using(), { a: script });
+    const { run, flow, model } = await walk({ ...using(), limits: { actions: 50 } }, { a: script });
     const record = await flow.records.get("crm::tasks:1");
     expect(record).toMatchObject({
       urn: "local::crm::tasks:1",
@@ -466,19 +466,13 @@ describe("budgets", () => {
   const costing = (tokens) => () => ({ text: "ok", usage: { inputTokens: tokens - 1, outputTokens: 1 } });
 
   test("the defaults", () => {
-    expect(HOP_LIMITS).toMatchObject({
-      tokens: 100_000,
-      actions: 50,
-      timeoutMs: 120_000,
-      maxHops: 50,
-      toolStepsPerHop: 8,
-    });
+    expect(DEFAULT_LIMITS).toEqual({ tokens: 2_000_000, agents: 2000, maxHops: 50, toolStepsPerHop: 8 });
   });
 
   test("the first hop is free, each further one costs an action, and so does a write", async () => {
-    expect((await walk(chain(3))).run.record).toMatchObject({
+    expect((await walk(chain(3, prompt(), { limits: { actions: 50 } }))).run.record).toMatchObject({
       budgetActions: 47,
-      budgetTokens: 100_000 - 33,
+      budgetTokens: 2_000_000 - 33,
       attempts: 1,
       status: "COMPLETED",
     });
@@ -501,7 +495,7 @@ describe("budgets", () => {
   test("each call is capped at what is left, and at 32,000, and none starts once the budget is spent", async () => {
     const caps = [];
     const { run } = await walk(
-      chain(5),
+      chain(5, prompt(), { limits: { tokens: 100_000 } }),
       {},
       { model: ({ maxTokens }) => caps.push(maxTokens) && costing(40_000)() },
     );
@@ -512,7 +506,7 @@ describe("budgets", () => {
     ]);
   });
 
-  test("a default bounds each iteration afresh, and a limit that is set bounds the whole run", async () => {
+  test("a limit bounds the whole run, through all iterations", async () => {
     const looping = (limits) =>
       graph(
         { c: constant(0), ...loop("l", { budget: 60 }), p: prompt() },
@@ -534,22 +528,10 @@ describe("budgets", () => {
     expect([run.failure.code, run.hops.length]).toEqual(["MAX_HOPS_EXCEEDED", 50]);
   });
 
-  test("a run times out, at 120 s unless it says otherwise", async () => {
+  test("a run times out at its limit", async () => {
     expect(
       (await walk(chain(1, prompt(), { limits: { timeoutMs: 30 } }), { n0: [never] })).run,
     ).toMatchObject({ status: "TIMED_OUT", failure: { code: "TIMEOUT" } });
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    onTestFinished(() => vi.useRealTimers());
-    const stillRunning = ({ signal }) => {
-      vi.advanceTimersByTime(119_999);
-      if (signal.aborted) throw new Error("Too early.");
-      return never(vi.advanceTimersByTime(1));
-    };
-    const { run, flow } = await walk(chain(1), { n0: [stillRunning] });
-    expect([run.failure.message, (await flow.retry(run)).status]).toEqual([
-      expect.stringContaining("120000 ms"),
-      "COMPLETED",
-    ]);
   });
 
   test("the trail, the data, the checkpoint and the budgets can be read in mid-run, and after a cancellation", async () => {
@@ -560,7 +542,9 @@ describe("budgets", () => {
       return never(stop.abort());
     };
     const flow = new Flow({ model: replying({ a: ['{"k": "v"}'], b: [look] }) });
-    const start = flow.start(flowOf({ a: extracting("k"), b: prompt() }, "a -> b"));
+    const start = flow.start(
+      flowOf({ a: extracting("k"), b: prompt() }, "a -> b", { limits: { actions: 50 } }),
+    );
     const { record } = await flow.drive(start, { signal: stop.signal });
     expect(start.record.curNodeUrn).toBe("a");
     expect(seen).toMatchObject({
@@ -568,7 +552,7 @@ describe("budgets", () => {
       curNodeUrn: "b",
       data: { k: "v" },
       hops: [{ node: "a" }],
-      budgetTokens: 99_989,
+      budgetTokens: 1_999_989,
       budgetActions: 49,
       finishedAt: undefined,
     });
@@ -717,7 +701,7 @@ test("a failed hop's writes count against limits.actions", async () => {
 
 test("the record shows a spent token budget", async () => {
   const big = { ...call("log", { message: "x" }), usage: { inputTokens: 60000, outputTokens: 0 } };
-  const flow = new Flow({ model: replying({ a: [big, big] }) });
+  const flow = new Flow({ model: replying({ a: [big, big] }), limits: { tokens: 100_000 } });
   const run = await flow.drive(
     flow.start(graph({ a: prompt("p", { tools: ["read_record"] }) }, "", { entry: "a" })),
   );

@@ -119,11 +119,11 @@ test("a key is in no part of a tool call", async () => {
   const { url } = await canned(
     stream({ choices: [{ delta: { tool_calls: [call] }, finish_reason: "tool_calls" }] }),
   );
-  const { toolCalls } = await new ModelClient("m", { ...local, apiKey, baseUrl: url }).ask({
+  const { toolCalls } = await new ModelClient("m", { ...local, apiKey, baseUrl: url }).begin({
     messages: [{ role: "user", content: "q" }],
     tools: [],
     signal: new AbortController().signal,
-  });
+  }).reply;
   expect(toolCalls).toMatchObject([
     { id: "[redacted]", name: "[redacted]", args: { "[redacted]": ["[redacted]"] } },
   ]);

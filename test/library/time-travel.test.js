@@ -207,7 +207,7 @@ describe("injection", () => {
   ])("overtakes %s in a run that is being driven", async (_, cell) => {
     const flow = new Flow({
       model: scripted(["var kept = 'notes'", cell]),
-      tools: [spyTool("stuck", never)],
+      tools: [spyTool("stuck", never, { repeatable: true })],
     });
     const start = flow.start("q");
     const driving = flow.drive(start);

@@ -1,19 +1,23 @@
 import { FILE_TOOLS, go, LlmNode } from "tabloom";
+import { worded } from "./model.js";
 import { hash } from "./random.js";
 import { insist, perform } from "./steps.js";
 
-function ioOf(context) {
+function ioOf(context, page) {
   return {
-    query: async (content) => (await context.model({ messages: [{ role: "user", content }] })).text,
+    query: async (content) =>
+      (await context.model({ messages: [{ role: "user", content: worded(content, page.wording) }] })).text,
     tool: (name, args) => context.tool(name, args),
     ask: (question) => context.ask(question),
-    agents: (queries) => Promise.all(queries.map((query) => context.agent(query))),
+    agents: (queries) => Promise.all(queries.map((query) => context.agent(worded(query, page.wording)))),
     local: (key) =>
       context.record(
         "outer",
         (inner) =>
           Promise.all(
-            ["a", "b"].map((part) => insist(() => ioOf(inner).query(`task:query:inner:${hash(key, part)}`))),
+            ["a", "b"].map((part) =>
+              insist(() => ioOf(inner, page).query(`task:query:inner:${hash(key, part)}`)),
+            ),
           ),
         { args: key, repeatable: true },
       ),
@@ -37,7 +41,7 @@ export function nodeTypesOf(page) {
   class Stage extends LlmNode {
     static type = "stage";
     getPrompt({ nodes, context }) {
-      return hash(this.context.nodeId, nodes, context);
+      return worded(hash(this.context.nodeId, nodes, context), page.wording);
     }
     getTools() {
       const note = ({ key }) => {
@@ -51,7 +55,7 @@ export function nodeTypesOf(page) {
       return ["pay", "paid", ...Object.entries(own).map(described)];
     }
     async onResponse(text) {
-      return perform(this.context.config.steps, text, ioOf(this.context));
+      return perform(this.context.config.steps, text, ioOf(this.context, page));
     }
   }
   class Adviser extends LlmNode {
@@ -62,12 +66,12 @@ export function nodeTypesOf(page) {
   }
   async function work({ value }, context) {
     context.state.firings = (context.state.firings ?? 0) + 1;
-    return { value: await perform(context.config.steps, hash(value, context.state), ioOf(context)) };
+    return { value: await perform(context.config.steps, hash(value, context.state), ioOf(context, page)) };
   }
   async function act({ value }, context) {
     const { name, careful, asks } = context.config;
     const key = `${name}:${value}`;
-    const advice = asks && (await ioOf(context).query(`task:query:${key}`));
+    const advice = asks && (await ioOf(context, page).query(`task:query:${key}`));
     const receipt = await page.cause({ key, nodeId: context.nodeId, cannotFail: careful });
     return { value: hash(key, advice), receipt, data: { side: hash(key).charCodeAt(1) % 2 } };
   }

@@ -1,11 +1,13 @@
 import { COST } from "./model.js";
 
-const MODEL_FAULTS = ["model refuses", "model rejects the key"];
+const MODEL_FAULTS = [
+  "model refuses",
+  "model rejects the key",
+  "model is limited for hours",
+  "model will not take the prompt",
+];
 const STORE_FAULTS = ["write fails", "store is full"];
 const TRANSIENT = ["model is busy", "stream breaks", "stream ends early"];
-
-/** A recorded call of the generated nodes makes this many side by side, in its own slot. */
-const MODEL_CALLS_PER_SLOT = 2;
 
 /** The faults that a failure of each code may quote. */
 const CAUSES = {
@@ -17,7 +19,15 @@ const CAUSES = {
   STORAGE_FAILED: STORE_FAULTS,
 };
 
-const serialOf = (event) => (event.type === "llm_output" ? event : event.usage)?.outputTokens;
+/** A reply that is taken again costs nothing, and has no serial number. */
+const serialOf = (event) =>
+  ({ llm_output: event, call_ended: event.usage })[event.type]?.outputTokens || undefined;
+const tokensOf = ({ inputTokens, outputTokens }) => inputTokens + outputTokens;
+const unansweredIn = (run) =>
+  run.events.reduce((sum, { type, usage }) => sum + (type === "tokens_spent" ? tokensOf(usage) : 0), 0);
+/** What an agent is told of its budget, of failures and of how its calls ended. Faults change these, and nothing else. */
+const NOTES =
+  /\s*(The run has used \d+ of its .* finish soon\.|These calls (were|failed).*|\d+ of \d+ queries failed.*(\n- .*)+|\S+ answered without .*)| \(wording \d+\)/g;
 /** The failures that the user has been shown, which leaves out one that a failed write hid at once. */
 const haltsOf = (run) =>
   run.events
@@ -33,11 +43,17 @@ export class Laws {
   broken = [];
   /** The faults that have struck. */
   struck = [];
-  /** How often each side effect has taken place. */
-  effects = new Map();
+  /** Whether the nodes word their prompts differently each time. */
+  isReworded = false;
+  /** The run has gone on in another page or under another id, where no code of its nodes is alive. */
+  wasInterrupted = false;
   /** What each of an agent's turns was asked. */
   prompts = new Map();
-  #starts = new Map();
+  /** Each start of a side effect along the present branch. */
+  #starts = [];
+  /** The queries that an edited cell had had answered. */
+  #paidFor = new Set();
+  #isEdited = false;
   #asked = [];
   #retries = 0;
   /** The count of retries when one was last made of a run whose failure was `OUTCOME_UNKNOWN`. */
@@ -46,6 +62,15 @@ export class Laws {
   constructor(count, undisturbed) {
     this.count = count;
     this.undisturbed = undisturbed;
+  }
+
+  /** The keys of the side effects that have taken place, once for each time. */
+  get effects() {
+    return this.#starts.filter(({ fails }) => !fails).map(({ key }) => key);
+  }
+
+  #has(...kinds) {
+    return this.struck.some(({ kind }) => kinds.includes(kind));
   }
 
   require(holds, law, detail) {
@@ -57,15 +82,23 @@ export class Laws {
     const earlier = this.#asked.findLast((call) => call.key === key);
     if (earlier) {
       const isKept = run.events.some((event) => this.#asked[serialOf(event) - 1]?.key === key);
-      this.require(!isKept, "a recorded reply is not asked for again", key);
+      // Once a failed call has been made again, another prompt may be another question.
+      const isNew =
+        this.isReworded &&
+        this.#has("tool fails", ...MODEL_FAULTS) &&
+        run.events.some(({ redo }) => redo?.length > 1);
+      this.require(!isKept || isNew, "a recorded reply is not asked for again", key);
+      this.require(!this.#paidFor.has(key), "an edited cell does not pay again", key);
       this.count("model call made again, its reply not recorded");
     }
     const { tokens = Infinity } = run.settings.limits;
-    const isInFlight = TRANSIENT.includes(earlier?.fault?.kind);
-    const spent = run.usage.inputTokens + run.usage.outputTokens;
-    this.require(spent < tokens || isInFlight, "no model call starts past the budget", key);
-    if (/\/\d$/.test(key)) {
-      const text = prompt.join("\n").replace(/\s*The run has used \d+ of its .* finish soon\./g, "");
+    this.require(tokensOf(run.usage) < tokens, "no model call starts past the budget", key);
+    if (
+      /\/\d$/.test(key) &&
+      !this.#isEdited &&
+      !this.#has("model refuses", "model will not take the prompt")
+    ) {
+      const text = prompt.join("\n").replace(NOTES, "");
       const expected = this.undisturbed?.prompts.get(key) ?? text;
       this.require(
         text === expected,
@@ -86,21 +119,38 @@ export class Laws {
     const name = `${key} attempt ${attempt ?? 0}`;
     const intent = (nodeId ? events.findIndex(isIntent) : events.findLastIndex(isIntent)) + 1;
     this.require(intent > 0 && intent <= committed, "an intent is on disk before its side effect", name);
-    const last = this.#starts.get(name);
+    const last = this.#starts.findLast((start) => start.name === name);
     if (last) {
       const hasEnded = events.some((event) =>
         JSON.stringify(event.value ?? (event.effects ?? event).outputs)?.includes(receiptFor(key)),
       );
-      // Any retry starts an unfinished node again. A call needs to have failed, or to have failed the run as unknown.
-      const isAskedFor = (nodeId || last.fails ? this.#retries : this.#retriedUnknown) > last.retries;
+      // It needs to have failed, or to have failed the run as unknown.
+      const isAskedFor = (last.fails ? this.#retries : this.#retriedUnknown) > last.retries;
       this.require(isAskedFor && !hasEnded, "no side effect starts twice", name);
       const told = this.#retriedUnknown > last.retries ? "of OUTCOME_UNKNOWN" : "of another failure";
       this.count(
         `${nodeId ? "node" : "tool"} started again by a retry ${last.fails ? "of its failure" : told}`,
       );
     }
-    this.#starts.set(name, { fails, retries: this.#retries });
-    if (!fails) this.effects.set(key, (this.effects.get(key) ?? 0) + 1);
+    this.#starts.push({ name, key, fails, retries: this.#retries, intent: events.findLast(isIntent) });
+  }
+
+  /** The user goes on with a run that comes from another. What it does not share has not happened along its branch. */
+  forked(origin, run, kind) {
+    this.wasInterrupted = true;
+    const shared = run.events.findIndex((event, index) => event !== origin.events[index]);
+    const isShared = ({ intent, key }) =>
+      origin.events.indexOf(intent) < (shared < 0 ? run.events.length : shared) ||
+      JSON.stringify(run.events.slice(shared).filter(({ outputs }) => outputs)).includes(receiptFor(key));
+    if (kind !== "import") this.#starts = this.#starts.filter(isShared);
+    for (const start of this.#starts) start.intent = run.events[Number(start.intent.id.slice(1))];
+    this.#paidFor.clear();
+    if (kind !== "edit") return;
+    this.#isEdited = true;
+    const queries = origin.events
+      .slice(shared)
+      .filter(({ type, agentId }) => type === "call_ended" && agentId);
+    this.#paidFor = new Set(queries.map((event) => this.#asked[serialOf(event) - 1]?.key));
   }
 
   retried({ code }) {
@@ -109,26 +159,23 @@ export class Laws {
   }
 
   /** A drive has resolved. */
-  rested(run, committed, maxConcurrency) {
+  rested(run, committed) {
     const { tokens = Infinity, actions = Infinity } = run.settings.limits;
-    const spent = run.usage.inputTokens + run.usage.outputTokens;
+    const spent = tokensOf(run.usage);
     const isStored = committed >= run.events.length || run.failure?.code === "STORAGE_FAILED";
     this.require(
       isStored,
       "a drive resolves once its events are stored",
       `${committed} of ${run.events.length}`,
     );
-    this.require(
-      spent < tokens + MODEL_CALLS_PER_SLOT * maxConcurrency * COST,
-      "only calls in flight pass the budget",
-      spent,
-    );
+    this.require(spent - unansweredIn(run) < tokens + COST, "at most one call passes the budget", spent);
     this.require(chargesOf(run) <= actions, "no action passes the budget", chargesOf(run));
     const replies = run.events.filter((event) => serialOf(event) !== undefined);
-    this.require(spent === replies.length * COST, "each reply is counted once", spent);
+    this.require(spent === replies.length * COST + unansweredIn(run), "each reply is counted once", spent);
   }
 
   reloaded(before, committed, after) {
+    this.wasInterrupted = true;
     const [kept, found] = [before.slice(0, committed), after];
     const isSame = kept.length === committed && JSON.stringify(kept) === JSON.stringify(found);
     this.require(isSame, "just the committed events survive, unchanged", `${found.length} of ${committed}`);
@@ -145,33 +192,45 @@ export class Laws {
         /action/.test(message)
           ? chargesOf(run) >= actions
           : run.usage.inputTokens + run.usage.outputTokens >= tokens,
-      // Each start of a side effect can be cut off once.
+      // Only a stop or the page's end cuts a side effect off, and each start of one only once.
       OUTCOME_UNKNOWN: () =>
-        (struck("crash") > 0 || haltsOf(run).length > alike.length || STORE_FAULTS.some(struck)) &&
-        alike.length <= cutOffIn(run.events),
+        (this.#has("cancel") || this.wasInterrupted) && alike.length <= cutOffIn(run.events),
     };
     const quotesItsCause = () => {
       const fault = this.struck.find(({ label }) => message.includes(label));
       const isNew = alike.filter((failure) => failure.message.includes(fault?.label)).length === 1;
-      // The model of a node that a tool has invoked fails that tool.
-      const isInTool =
-        code === "NODE_FAILED" && /^advice:/.test(this.#asked.find((call) => call.fault === fault)?.key);
-      return (isInTool || CAUSES[code]?.includes(fault?.kind)) && fault && isNew;
+      return CAUSES[code]?.includes(fault?.kind) && isNew;
     };
     this.require((fits[code] ?? quotesItsCause)(), "a failure fits a fault", `${code}: ${message}`);
   }
 
-  ended(outcome) {
+  ended(run, outcome) {
     this.outcome = outcome;
     if (!this.undisturbed) return;
     const [found, expected] = [this, this.undisturbed].map((laws) =>
-      JSON.stringify([laws.outcome, [...laws.effects.keys()].sort()]),
+      JSON.stringify([laws.outcome, [...new Set(laws.effects)].sort()]),
     );
-    this.require(found === expected, "the outcome is the undisturbed one", `${found} for ${expected}`);
-    for (const [key, times] of this.effects) {
-      const starts = [...this.#starts.keys()].filter((name) => name.startsWith(`${key} `));
-      this.require(times === 1 || starts.length === 1, "a careful payment is made once", key);
-    }
+    const refusals = this.struck.filter(
+      ({ kind }) => kind === "model refuses" || kind === "model will not take the prompt",
+    );
+    const { failedItems } = run;
+    for (const { message } of failedItems)
+      this.require(
+        refusals.some(({ label }) => message.includes(label)),
+        "only an item's own failure is a result",
+        message,
+      );
+    this.lacks = found !== expected && failedItems.length > 0;
+    this.require(
+      found === expected || this.lacks,
+      "the outcome is the undisturbed one, or lists what it lacks",
+      `${found} for ${expected}`,
+    );
+    for (const [key, starts] of Map.groupBy(
+      this.#starts.filter(({ fails }) => !fails),
+      ({ key }) => key,
+    ))
+      this.require(new Set(starts.map(({ name }) => name)).size === 1, "a careful payment is made once", key);
   }
 }
 

@@ -9,6 +9,10 @@ const textOf = ({ content }) =>
     ? content
     : content.map((part) => part.text ?? part.output?.value ?? "").join("");
 
+/** Prompts end with this, which some pages change with every call, as the time of day would. */
+export const worded = (prompt, wording) => `${prompt} (wording ${wording})`;
+const unworded = (text) => text.replace(/ \(wording \d+\)/, "");
+
 /** The next of some tool calls, given the answers so far. It looks into a payment whose outcome is unknown. */
 function nextCall(names, key, answers) {
   let done = 0;
@@ -27,9 +31,10 @@ function replyTo(program, prompt) {
   const since = prompt.slice(from + 1);
   if (kind === "agent") {
     const turn = since.filter(({ role }) => role === "assistant").length;
-    const code = program.cells[id][turn] ?? 'done("a cell has failed")';
+    const isHeldBack = /Your answer was held back/.test(textOf(prompt.at(-1)));
+    const code = isHeldBack ? "done(value)" : (program.cells[id][turn] ?? 'done("a cell has failed")');
     return {
-      key: `${key}/${turn}`,
+      key: `${key}/${isHeldBack ? "again" : turn}`,
       text: `\`\`\`js\n${turn ? "" : `let value = "${value}";`}${code}\n\`\`\``,
     };
   }
@@ -39,13 +44,26 @@ function replyTo(program, prompt) {
     .filter(({ role }) => role === "tool")
     .flatMap(({ content }) => content.map(({ output }) => output.value));
   const call = nextCall(kind === "clerk" ? ["create_record", "pay"] : program.turns[id], key, answers);
-  const said = prompt.filter(({ role }) => role === "system" || role === "user").map(textOf);
+  const said = prompt
+    .filter(({ role }) => role === "system" || role === "user")
+    .map(textOf)
+    .map(unworded);
   return { key: `${key}/${hash(answers)}`, text: call ? "" : hash(said), call };
 }
 
+const REFUSALS = {
+  "model refuses": [400, ""],
+  "model rejects the key": [401, ""],
+  "model is busy": [503, "Try again in 1ms."],
+  "model is limited for a while": [429, "Try again in 1ms."],
+  "model is limited for hours": [429, "Try again in 2h."],
+  "model will not take the prompt": [400, "It was filtered by the content management policy."],
+  "stream breaks": [undefined, "Try again in 1ms."],
+};
+
 function failure({ kind, label }) {
-  const status = { "model refuses": 400, "model rejects the key": 401, "model is busy": 503 }[kind];
-  return Object.assign(new Error(label), { status, responseHeaders: { "retry-after": "0.001" } });
+  const [status, words] = REFUSALS[kind];
+  return Object.assign(new Error(`${label} ${words}`), { status });
 }
 
 export function scriptedModel(program, page) {

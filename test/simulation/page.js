@@ -12,6 +12,7 @@ export class Page {
   /** Any view of the run. */
   run;
   #schedule;
+  #limit;
   #controller = new AbortController();
 
   constructor(schedule, store) {
@@ -33,6 +34,10 @@ export class Page {
     disk.onBoundary = (boundary) => this.#onDisk(boundary);
   }
 
+  get wording() {
+    return this.#schedule.nextWording();
+  }
+
   /** For the next drive. */
   newSignal() {
     this.#controller = new AbortController();
@@ -50,7 +55,9 @@ export class Page {
   async askModel(key, prompt) {
     if (this.isDead) return never();
     const { latest } = this.run;
-    const fault = this.#pass("model");
+    const fault = this.#limit?.left-- > 0 ? this.#limit : this.#pass("model");
+    // It refuses more calls in a row than any fixed number of retries would get past.
+    if (fault?.kind === "model is limited for a while") this.#limit = Object.assign(fault, { left: fault.left ?? 12 });
     const serial = this.#schedule.laws.modelAsked(latest, key, prompt, fault);
     return this.#answer({ serial, fault });
   }
@@ -65,7 +72,7 @@ export class Page {
   }
 
   hasCaused(key) {
-    return this.#answer(this.#schedule.laws.effects.has(key));
+    return this.#answer(this.#schedule.laws.effects.includes(key));
   }
 
   look(key) {

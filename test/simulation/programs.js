@@ -17,16 +17,20 @@ export function generate(seed) {
   const nests = (weight) => (count < size ? weight : 0);
 
   /** Below a cell, an uncaught error would be the model's to mend, so all code there is `careful`. */
-  function steps(careful, most = 2) {
+  function steps(careful, most = 2, inCell = false) {
     return random.list(1, most, () => {
-      const weights = { query: 3, pay: 4, look: 1, ask: 1, local: 1 };
+      const weights = { query: 3, pay: 4, look: 1, ask: 1, local: 1, batch: inCell ? 2 : 0 };
       const kind = random.weighted({ ...weights, agents: nests(2), graph: nests(1), fork: nests(4) });
       const step = { kind, id: newId(), careful: careful || random.oneIn(2) };
       if (kind === "pay") step.tool = random.oneIn(6) ? "approved" : "pay";
       if (kind === "agents") step.children = random.list(1, 2, agent);
       if (kind === "graph") program.graphs[step.id] = graph(careful);
       if (kind !== "fork") return step;
-      return { ...step, waitsForAll: random.oneIn(2), branches: random.list(2, 3, () => steps(careful)) };
+      return {
+        ...step,
+        waitsForAll: random.oneIn(2),
+        branches: random.list(2, 3, () => steps(careful, 2, inCell)),
+      };
     });
   }
 
@@ -35,7 +39,7 @@ export function generate(seed) {
     const cells = random.list(
       1,
       count < size ? 2 : 1,
-      () => `value = await perform(${JSON.stringify(steps(true))}, value, io); print(value);`,
+      () => `value = await perform(${JSON.stringify(steps(true, 2, true))}, value, io); print(value);`,
     );
     const endOf = (index) =>
       index === cells.length - 1 ? "done(value)" : random.oneIn(4) ? 'throw new Error("A slip.")' : "";

@@ -1,3 +1,4 @@
+import { exportRun, importRun } from "tabloom";
 import { drawFaults } from "./faults.js";
 import { Laws } from "./laws.js";
 import { COST } from "./model.js";
@@ -22,6 +23,9 @@ export class Schedule {
   #page;
   #habits = {};
   #isStored = false;
+  #wording = 0;
+  /** What the user will do with the run besides driving it, each time that it rests. */
+  #moves = [];
 
   /** Without `undisturbed`, which is such a schedule that has been played, nothing goes wrong. */
   constructor({ seed, program, disk, workers, count, undisturbed }) {
@@ -34,6 +38,10 @@ export class Schedule {
     this.#habits = { steps: random.oneIn(20), answersAtOnce: random.oneIn(2), dawdles: true };
     // Without a store no commit stands between a step and the next, and nothing outlasts the page.
     this.#isStored = !random.oneIn(8);
+    this.#habits.rewords = this.laws.isReworded = random.oneIn(3);
+    this.#moves = random.oneIn(3)
+      ? random.list(1, 2, () => random.pick(["rewind", "rewind", "branch", "import", "edit"]))
+      : [];
     if (!this.#isStored) this.#habits.steps = random.oneIn(2);
     this.#faults = drawFaults(random, undisturbed.size, this.#isStored);
     this.options.eagerChildren = random.oneIn(2);
@@ -48,12 +56,15 @@ export class Schedule {
 
   async play() {
     let run = await this.#open();
-    for (let drives = 0; run.status !== "COMPLETED"; drives++) {
+    for (let drives = 0; run.status !== "COMPLETED" || this.#moves.length > 0; drives++) {
+      if (drives > 0 && (run.status === "COMPLETED" || this.#random.oneIn(2)))
+        run = await this.#move(run.latest);
+      if (run.status === "COMPLETED") continue;
       if (drives > MAX_DRIVES) throw new Error(`The run is still ${run.status} after ${drives} drives.`);
       const page = this.#page;
       run = await this.#advance(run).catch((error) => (page.isDead ? run : Promise.reject(error)));
       if (!page.isDead) {
-        this.laws.rested(run, this.committed, this.options.maxConcurrency);
+        this.laws.rested(run, this.committed);
         this.#judge(run);
         if (this.#isStored && this.#random.oneIn(run.failure ? 4 : 12)) page.die();
       }
@@ -68,6 +79,10 @@ export class Schedule {
   /** Stops whatever is left of a schedule that has gone wrong. */
   abandon() {
     this.#page?.die();
+  }
+
+  nextWording() {
+    return this.#habits.rewords ? this.#wording++ : 0;
   }
 
   saw(event, page) {
@@ -140,6 +155,35 @@ export class Schedule {
     return run;
   }
 
+  /** Goes on with another run that comes from this one. The world is as it was at the fork, for that branch. */
+  async #move(run) {
+    const kind = this.#moves.shift();
+    const cell = run.events.findLast(({ type, agentId }) => type === "exec_action" && agentId === "root");
+    const moves = {
+      branch: () => run.branch(),
+      import: async () => importRun(await exportRun(run)),
+      // Records do not rewind, so a second write would show in the outcome.
+      rewind: () => !this.#hasRecords && run.at(this.#random.below(run.steps + 1)).branch(),
+      edit: () => cell && run.replace(cell, { type: "exec_action", code: `${cell.code}\n// Edited.` }),
+    };
+    const next = await moves[kind]?.();
+    if (!next) return run;
+    this.count(`move: ${kind}`);
+    this.trace.push(["!!", kind, next.events.length]);
+    this.laws.forked(run, next, kind);
+    this.#page.run = next;
+    if (!this.#isStored) return next;
+    const { onBoundary } = this.disk;
+    this.disk.onBoundary = undefined;
+    await this.disk.store.save(next);
+    Object.assign(this.disk, { onBoundary, committed: next.events.length });
+    return next;
+  }
+
+  get #hasRecords() {
+    return JSON.stringify([this.program.task, this.program.graphs]).includes('"prompt"');
+  }
+
   #judge(run) {
     if (run.failure) this.laws.failed(run);
   }
@@ -170,12 +214,13 @@ export class Schedule {
 
   async #conclude(run) {
     const { flow } = this.#page;
-    const { kind, task } = this.program;
-    const hasRecords = JSON.stringify([task, this.program.graphs]).includes('"prompt"');
-    const records = hasRecords ? await flow.records.list() : [];
+    const { kind } = this.program;
+    const records = this.#hasRecords ? await flow.records.list() : [];
     const memory = kind === "agent" ? {} : flow.inspect(run);
-    this.size = run.events.filter(({ type }) => !/parked|waiting|clock|supervising|resume/.test(type)).length;
-    this.laws.ended({
+    this.size = run.events.filter(
+      ({ type }) => !/parked|waiting|clock|supervising|resume|queries/.test(type),
+    ).length;
+    this.laws.ended(run, {
       result: run.result(),
       replies: run.events.filter(({ type }) => type === "turn_ended").map(({ reply }) => reply),
       files: [...run.files].sort(),

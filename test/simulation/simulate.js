@@ -62,7 +62,8 @@ export async function simulate({ first, count: total, lanes = 8 }) {
       const undisturbed = await baselines.get(number);
       const { program, laws } = undisturbed;
       const played = laws.outcome && (await play(lane, { seed, program, count, undisturbed }));
-      if (played?.laws.broken.length === 0) count(`same outcome: ${program.kind}`);
+      if (played?.laws.broken.length === 0)
+        count(`${played.laws.lacks ? "lists what it lacks" : "same outcome"}: ${program.kind}`);
       count("schedules");
       playing.delete(seed);
     }

@@ -37,6 +37,11 @@ export async function perform(steps, first, io) {
     const tried = careful ? insist : (work) => work();
     const kinds = {
       query: () => tried(() => io.query(`task:query:${key}`)),
+      // Only cells have batches. A failed slot is left out, so the result then lacks it.
+      batch: async () => {
+        const prompts = ["a", "b", "c"].map((part) => `task:query:${id}${part}:${value}`);
+        return (await io.batch(prompts)).filter((reply) => typeof reply === "string");
+      },
       look: () => tried(() => io.tool("look", { key })),
       pay: async () => {
         const pay = (args) => io.tool(tool, args);
@@ -62,6 +67,7 @@ export const PRELUDE = `${[hash, isInjected, insist, settle, perform].join("\n")
 const tools = (name) => globalThis[name];
 const io = {
   query: (prompt) => llm_query(prompt),
+  batch: (prompts) => llm_query_batched(prompts),
   tool: (name, args) => tools(name)(name === "paid" ? { ...args, noise: [Math.random(), Date.now()] } : args),
   ask: (question) => ask_user(question),
   agents: (queries) => launch_subagents(queries.map((query) => ({ query }))),

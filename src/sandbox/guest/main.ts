@@ -53,13 +53,17 @@ function previewOf(value: unknown): string {
   }
 }
 
+let random: () => number;
+
 const commands: GuestCommands = {
   open({ inputs, seed }) {
     reserve("INPUTS", inputs);
-    Math.random = seededRandom(seed);
+    random = seededRandom(seed);
+    Math.random = () => random();
   },
   begin(cell) {
     beginCell(cell);
+    if (cell.seed) random = seededRandom(cell.seed);
     forgetTimers();
     offerTools(cell.tools);
   },

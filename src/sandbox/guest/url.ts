@@ -83,6 +83,27 @@ function matching(name: string, value?: string): (pair: Pair) => boolean {
   return (pair) => pair[0] === String(name) && (value === undefined || pair[1] === String(value));
 }
 
+/** In a URL's normal form, each of these delimiters is escaped wherever it is not one. */
+const PARTS =
+  /^([^:]+:)(?:\/\/(?:([^:@/?#]*):?([^@/?#]*)@)?((\[.*?\]|[^:/?#]*):?(\d*)))?([^?#]*)(\?[^#]+)?\??(#.+)?/;
+
+function partsOf(href: string): UrlParts {
+  const [
+    ,
+    protocol = "",
+    username = "",
+    password = "",
+    host = "",
+    hostname = "",
+    port = "",
+    pathname = "",
+    search = "",
+    hash = "",
+  ] = PARTS.exec(href) ?? [];
+  const origin = /^(https?|wss?|ftp):$/.test(protocol) ? `${protocol}//${host}` : "null";
+  return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash };
+}
+
 export class URL {
   #parts: UrlParts;
   readonly searchParams = new URLSearchParams(
@@ -118,7 +139,7 @@ export class URL {
   }
 
   constructor(href: string, base?: string) {
-    this.#parts = host("url", String(href), base === undefined ? null : String(base), {});
+    this.#parts = partsOf(host("url", String(href), base === undefined ? null : String(base), {}));
   }
 
   toString(): string {
@@ -130,6 +151,6 @@ export class URL {
   }
 
   #change(change: Partial<UrlParts>): void {
-    this.#parts = host("url", this.#parts.href, null, change);
+    this.#parts = partsOf(host("url", this.#parts.href, null, change));
   }
 }

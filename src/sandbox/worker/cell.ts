@@ -1,15 +1,17 @@
 import { clip } from "../clip";
 import type { Json } from "../packing";
-import type { CellReports } from "../protocol";
+import type { BrowserServices, CellReports } from "../protocol";
 import { type CellSource, type Ending, type Progress, type Slice, stopped } from "../runtime";
+import { Browser } from "./browser";
 import { Clock } from "./clock";
 import type { Engine, Host } from "./engine";
-import { services } from "./services";
+import { browserServices, standardServices } from "./services";
 
 /** A cell as its worker sees it: what it has printed and called, and how it ended. */
 export class Cell implements Host {
   readonly clock: Clock;
-  #made: Pick<Progress, "calls" | "withdrawn" | "variables"> = { calls: [], withdrawn: [] };
+  readonly #browser: Browser;
+  #made: Pick<Progress, "calls" | "withdrawn" | "variables" | "ignored"> = { calls: [], withdrawn: [] };
   #ending?: Ending;
   #output = "";
   #printed = 0;
@@ -39,6 +41,7 @@ export class Cell implements Host {
     private readonly source: CellSource,
   ) {
     this.clock = new Clock(source.clock);
+    this.#browser = new Browser(source.browser);
   }
 
   run(slice: Slice): Progress {
@@ -55,12 +58,14 @@ export class Cell implements Host {
     if (this.engine.heap.exhausted) return stopped("memory", output);
     if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output);
     const spentMs = performance.now() - began;
-    return { ...this.#made, clock: this.clock.takeFresh(), output, spentMs, ending: this.#ending };
+    const fresh = { clock: this.clock.takeFresh(), browser: this.#browser.takeFresh() };
+    return { ...this.#made, ...fresh, output, spentMs, ending: this.#ending };
   }
 
   answer(name: string, args: unknown[]): unknown {
     if (this.#halting) return;
-    const handlers: object = Object.hasOwn(services, name) ? services : this.#reports;
+    if (Object.hasOwn(browserServices, name)) return this.#browser.ask(name as keyof BrowserServices, args);
+    const handlers: object = Object.hasOwn(standardServices, name) ? standardServices : this.#reports;
     return Reflect.apply(Reflect.get(handlers, name), undefined, args);
   }
 
@@ -73,12 +78,16 @@ export class Cell implements Host {
   #advance({ cell, results, inspect }: Slice): void {
     const { engine } = this;
     if (cell) {
-      engine.command("begin", { number: cell.number, tools: cell.tools, outputLimit: cell.outputLimit });
+      const { number, tools, outputLimit, seed } = cell;
+      engine.command("begin", { number, tools, outputLimit, seed });
       engine.evaluate(cell.code, `cell-${cell.number}`);
       this.#drain();
     }
-    for (const result of results) {
-      if (this.#ending) break;
+    for (const [index, result] of results.entries()) {
+      if (this.#ending) {
+        this.#made.ignored = results.length - index;
+        break;
+      }
       engine.command("settle", result);
       this.#drain();
     }

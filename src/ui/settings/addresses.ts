@@ -9,7 +9,8 @@ const LOOKS_RANDOM = /^(?=.*[\dA-Z]).{16,}$/;
 export function withoutCredentials(address: string, scope?: "but the path"): string {
   const [, site = "", path = "", query] =
     /^((?:[^/?#]*\/\/)?[^/?#]*)([^?#]*)(?:\?([^#]*))?/.exec(address) ?? [];
-  const inPath = (segment: string): string => (!scope && LOOKS_RANDOM.test(segment) ? LEFT_OUT : segment);
+  const inPath = (segment: string, index: number, all: string[]): string =>
+    !scope && LOOKS_RANDOM.test(segment) && all[index - 1] !== "deployments" ? LEFT_OUT : segment;
   const inQuery = (pair: string): string => {
     const [, name = "", value = ""] = /^([^=]*)=?(.*)$/s.exec(pair) ?? [];
     if (LOOKS_RANDOM.test(name) && /^=*$/.test(value)) return LEFT_OUT;

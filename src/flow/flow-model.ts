@@ -1,0 +1,84 @@
+import { RunFailure } from "../run/errors";
+import type { Journal } from "../run/journal";
+import type { Message } from "../run/model";
+import type { Run } from "../run/run";
+import type { Flow } from "./flow";
+import type { Question } from "./gate";
+import type { Host } from "./host";
+import { loadEngine } from "./sessions";
+import type { Engine } from "./task";
+
+/** A Flow that serves as another's model. It answers each prompt with a run of its own. */
+export class FlowModel {
+  /** The runs that have failed, by the run and the call that they were for. A retry of that call takes one up. */
+  readonly #unfinished = new WeakMap<Journal, Map<string, { run: Run; hash: string }>>();
+
+  constructor(
+    private readonly flow: Flow,
+    readonly host: Host,
+    private readonly start: (messages: readonly Message[]) => Run,
+  ) {}
+
+  ask(engine: Engine, question: Question, hash: string): Promise<void> {
+    question.windDown.throwIfAborted();
+    return engine.seeThrough(this.#answer(engine, question, hash));
+  }
+
+  get #hasEffects(): boolean {
+    const { tools, models } = this.host;
+    return (
+      tools.names.some((name) => !Reflect.get(tools.get(name) ?? {}, "repeatable")) ||
+      models.values().some(({ source }) => source instanceof FlowModel && source.#hasEffects)
+    );
+  }
+
+  async #answer(engine: Engine, question: Question, hash: string): Promise<void> {
+    const { Budget, ModelError } = await loadEngine();
+    const { callId, model, request, scope, signal } = question;
+    const unfinished = this.#unfinished.get(engine.journal) ?? new Map<string, { run: Run; hash: string }>();
+    this.#unfinished.set(engine.journal, unfinished);
+    const earlier = unfinished.get(callId);
+    const first = earlier?.hash === hash ? earlier.run.latest : await this.#startAfresh(engine, question);
+    unfinished.set(callId, { run: first, hash });
+    Budget.of(first.journal).outer = Budget.of(engine.journal);
+
+    // Its tokens are counted as it spends them, so that they count also if it fails or the page closes.
+    let counted = first.usage;
+    const unsubscribe = first.journal.subscribe(() => {
+      const { usage: total } = first.journal.state;
+      if (total === counted) return;
+      const usage = {
+        inputTokens: total.inputTokens - counted.inputTokens,
+        outputTokens: total.outputTokens - counted.outputTokens,
+      };
+      counted = total;
+      engine.append([{ type: "tokens_spent", scope, usage }]);
+    });
+    const run = await this.flow.retry(first, { signal }).finally(unsubscribe);
+    signal.throwIfAborted();
+    const { code = "AGENT_FAILED", message = "It waits for a person." } = run.failure ?? {};
+    if (run.status !== "COMPLETED") {
+      const told = `The Flow that serves as the model "${model}" has no answer for ${request.agentId}. ${message}`;
+      const isOwn = code === "AGENT_FAILED" || code === "MAX_ITERS_EXCEEDED" || code === "TIMEOUT";
+      throw isOwn ? new ModelError("refused", told) : new RunFailure(code, told, { about: callId });
+    }
+    unfinished.delete(callId);
+    const reply = { text: run.reply ?? "", model, usage: run.usage };
+    question.record({ reply, usage: { inputTokens: 0, outputTokens: 0 }, hash });
+  }
+
+  /** Where the Flow's tools have side effects, the call is one too: it starts at most once, with its intent on disk. */
+  async #startAfresh(engine: Engine, { callId, model, request }: Question): Promise<Run> {
+    if (this.#hasEffects) {
+      if (engine.journal.state.flowCalls.has(callId)) {
+        const message =
+          `The Flow that serves as the model "${model}" was called before, and its tools may have taken effect. ` +
+          "It was not called again. Retry the run to call it.";
+        throw new RunFailure("OUTCOME_UNKNOWN", message, { about: callId });
+      }
+      engine.append([{ type: "flow_called", callId }]);
+      await engine.commit();
+    }
+    return this.start(request.messages);
+  }
+}

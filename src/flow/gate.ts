@@ -1,0 +1,191 @@
+import { ModelClient, type Try } from "../model/client";
+import type { Pause } from "../model/endpoint";
+import { ModelError } from "../model/failure";
+import type { ReplyMarks } from "../run/agent-events";
+import { RunFailure } from "../run/errors";
+import { DEFAULT_MODEL, type ModelReply, type ModelRequest, type Usage } from "../run/model";
+import { Budget } from "./budget";
+import { credentialsIn } from "./credentials";
+import { FlowModel } from "./flow-model";
+import { hashOf } from "./hash";
+import type { Host } from "./host";
+import type { Engine } from "./task";
+
+/** What a reply with no ceiling is expected to take, until a longer one has come. */
+const USUAL_REPLY_TOKENS = 4096;
+
+type Request = Omit<ModelRequest, "signal" | "onToken">;
+
+/** One call of a model. */
+export interface Question {
+  /** A name in the Flow's `models`. */
+  model: string;
+  request: Request;
+  /** The same for this call in every try at it, and for no other call of the run. */
+  callId: string;
+  /** The cell or the node's try that asks, unless it is an agent's turn. */
+  scope?: string;
+  isQuery?: boolean;
+  /** For the whole call, its waits included. */
+  timeoutMs?: number;
+  /** A ceiling on the reply's tokens, which is lowered to what the budget has left. */
+  tokenCap?: number;
+  /** Cuts the call off. */
+  signal: AbortSignal;
+  /** Keeps any further request from being sent, and lets one that is under way finish. */
+  windDown: AbortSignal;
+  /** Puts the answer in the journal, before anything else can happen. */
+  record(answer: Answer): void;
+}
+
+export interface Answer extends ReplyMarks {
+  reply: ModelReply & { model: string; usage: Usage };
+  /** What the event that records it must add to the run's usage. */
+  usage: Usage;
+}
+
+const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
+
+/**
+ * Every model call of a run goes through here. It takes a reply that has been paid for if there is one, waits out
+ * passing trouble, holds the call's cost against the budget, and counts what is billed even if no reply comes.
+ */
+export class Gate {
+  #longestReply = USUAL_REPLY_TOKENS;
+
+  constructor(
+    private readonly host: Host,
+    private readonly engine: Engine,
+  ) {}
+
+  /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
+  async ask(question: Question): Promise<void> {
+    const { model: name, request, timeoutMs } = question;
+    const model = modelOf(this.host, name);
+    const { agentId, messages, tools, temperature, maxTokens, stop, responseSchema } = request;
+    const hash = hashOf([
+      identityOf(this.host, name),
+      messages,
+      tools,
+      temperature,
+      maxTokens,
+      stop,
+      responseSchema,
+    ]);
+    const spare = this.engine.journal.state.spareReplies.find(hash, agentId);
+    if (spare)
+      return question.record({ reply: { ...spare.reply, usage: FREE }, usage: FREE, hash, reused: true });
+
+    const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    const timed = (signal: AbortSignal): AbortSignal =>
+      timeout ? AbortSignal.any([signal, timeout]) : signal;
+    const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
+    try {
+      await (model instanceof FlowModel
+        ? model.ask(this.engine, asked, hash)
+        : this.#persist(model, asked, hash));
+    } catch (thrown) {
+      question.signal.throwIfAborted();
+      const error = timeout?.aborted
+        ? new ModelError("timeout", `No reply came in ${timeoutMs} ms.`)
+        : thrown;
+      throw error instanceof ModelError && model instanceof ModelClient
+        ? await model.diagnose(error, question.signal)
+        : error;
+    }
+  }
+
+  #persist(client: ModelClient, question: Question, hash: string): Promise<void> {
+    const { request, tokenCap, windDown } = question;
+    const budget = Budget.of(this.engine.journal);
+    const tryOnce = (): Promise<void> => {
+      const ceiling = Math.min(
+        request.maxTokens ?? Infinity,
+        tokenCap ?? Infinity,
+        client.config?.maxOutputTokens ?? Infinity,
+      );
+      const estimate = client.estimate(request) + (ceiling < Infinity ? ceiling : this.#longestReply);
+      return budget.during(estimate, windDown, (free) => {
+        windDown.throwIfAborted();
+        const isCutByBudget = tokenCap !== undefined && free < ceiling;
+        const sent = { ...question, tokenCap: isCutByBudget ? free : tokenCap };
+        return this.engine.seeThrough(this.#send(client, sent, hash, isCutByBudget));
+      });
+    };
+    return client.endpoint.persist(tryOnce, {
+      maxRetries: client.config?.maxRetries,
+      signal: windDown,
+      onWait: (pause, waitMs) => this.#tellOfWait(client, question, pause, waitMs),
+    });
+  }
+
+  async #send(client: ModelClient, question: Question, hash: string, isCutByBudget: boolean): Promise<void> {
+    const { request, tokenCap, signal, scope, isQuery } = question;
+    const { agentId } = request;
+    const from = { runId: this.engine.journal.id, agentId, isQuery };
+    let unbilled: Try | undefined;
+    // On an abort this runs at once, so the cost is in the journal before the run's halt is.
+    const bill = (): void => {
+      const usage = unbilled?.cost();
+      unbilled = undefined;
+      if (usage) this.engine.append([{ type: "tokens_spent", scope, usage }]);
+    };
+    signal.addEventListener("abort", bill);
+    try {
+      const onToken = (text: string): void => {
+        if (!signal.aborted) this.host.updates.emit({ type: "token", ...from, text });
+      };
+      unbilled = client.begin({ ...request, tokenCap, signal, onToken });
+      const { redacted, ...reply } = await unbilled.reply;
+      signal.throwIfAborted();
+      if (reply.truncated && isCutByBudget)
+        throw new RunFailure(
+          "ACTIVATION_DENIED",
+          "The run's budget of tokens ran out in mid-reply. Retry with a higher limit.",
+        );
+      this.#longestReply = Math.max(this.#longestReply, reply.usage.outputTokens);
+      unbilled = undefined;
+      question.record({ reply: { ...reply, model: client.modelId }, usage: reply.usage, hash, redacted });
+    } finally {
+      signal.removeEventListener("abort", bill);
+      bill();
+    }
+  }
+
+  #tellOfWait(client: ModelClient, { request, isQuery }: Question, pause: Pause, waitMs: number): () => void {
+    const { error, until } = pause;
+    const isOffline = error.fault === "unreachable" && !navigator.onLine;
+    const wait = {
+      runId: this.engine.journal.id,
+      agentId: request.agentId,
+      isQuery,
+      fault: isOffline ? "offline" : error.fault,
+      reason: client.explain(error),
+      until,
+      tryNow: client.endpoint.tryNow,
+    };
+    return this.host.updates.beginWait(wait, waitMs);
+  }
+}
+
+export function modelOf(host: Host, name: string): ModelClient | FlowModel {
+  const model = host.models.get(name);
+  if (!model) {
+    const option = name === DEFAULT_MODEL ? "`model`" : "`models`";
+    throw new RunFailure(
+      "LLM_FAILED",
+      `This Flow has no model named "${name}". Give it one in its ${option} option.`,
+    );
+  }
+  if (model.source instanceof FlowModel) return model.source;
+  model.client ??= new ModelClient(name, model.source, credentialsIn(host));
+  return model.client;
+}
+
+/** A Flow that is used as a model is known by its own models and tools. */
+function identityOf(host: Host, name: string): unknown {
+  const model = modelOf(host, name);
+  if (model instanceof ModelClient) return model.identity;
+  const { models, tools } = model.host;
+  return [name, tools.names, Array.from(models.keys(), (inner) => identityOf(model.host, inner))];
+}

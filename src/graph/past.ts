@@ -1,0 +1,61 @@
+/** A series of writes, each of which came after the one before it in the graph. */
+interface Chain {
+  length: number;
+}
+
+/** One firing's write, as the nth of a chain. */
+export interface Write {
+  chain: Chain;
+  position: number;
+}
+
+/**
+ * The writes that came before some point in a graph, as a vector clock. What a parallel branch has written is never
+ * among them, however early it landed. Joining is put off until someone reads, since most firings never do.
+ */
+export class Past {
+  static readonly EMPTY = new Past(new Map());
+
+  /** How much of each chain it has, or else the two pasts that it joins. */
+  #content: Map<Chain, number> | [Past, Past];
+
+  private constructor(content: Map<Chain, number> | [Past, Past]) {
+    this.#content = content;
+  }
+
+  /** How many writes it has. */
+  get size(): number {
+    return this.#lengths.values().reduce((sum, length) => sum + length, 0);
+  }
+
+  has({ chain, position }: Write): boolean {
+    return position <= (this.#lengths.get(chain) ?? 0);
+  }
+
+  join(other: Past): Past {
+    if (other === this || other === Past.EMPTY) return this;
+    return this === Past.EMPTY ? other : new Past([this, other]);
+  }
+
+  /** A new write that follows all of this, and the past that includes it. */
+  write(): [Write, Past] {
+    const lengths = new Map(this.#lengths);
+    const chain = lengths.keys().find((known) => lengths.get(known) === known.length) ?? { length: 0 };
+    lengths.set(chain, ++chain.length);
+    return [{ chain, position: chain.length }, new Past(lengths)];
+  }
+
+  get #lengths(): Map<Chain, number> {
+    if (this.#content instanceof Map) return this.#content;
+    const lengths = new Map<Chain, number>();
+    const parts = new Set<Past>(this.#content);
+    for (const part of parts) {
+      const content = part.#content;
+      if (Array.isArray(content)) for (const joined of content) parts.add(joined);
+      else
+        for (const [chain, length] of content) lengths.set(chain, Math.max(length, lengths.get(chain) ?? 0));
+    }
+    this.#content = lengths;
+    return lengths;
+  }
+}

@@ -1,0 +1,120 @@
+import { sleep } from "../run/async";
+import { ModelError } from "./failure";
+
+/** How long a call goes on trying an endpoint that is known to work. */
+const PATIENCE_MS = 5 * 60_000;
+/** How often it tries again where nothing has ever answered, since then the address is probably wrong. */
+const RETRIES_IF_UNKNOWN = 4;
+const FIRST_BACKOFF_MS = 500;
+/** The longest backoff for all callers, and for one whose own request keeps failing and may be billed each time. */
+const MAX_PAUSE_MS = 10_000;
+const MAX_OWN_PAUSE_MS = 60_000;
+
+/** A time in which no request is sent, and the failure that it is for. */
+export interface Pause {
+  error: ModelError;
+  /** In milliseconds since 1970. */
+  until: number;
+}
+
+interface Caller {
+  maxRetries?: number;
+  /** Ends a wait, but not a try that is under way. */
+  signal: AbortSignal;
+  /** Told when the call begins to wait. Gives what to call when that is over. */
+  onWait(pause: Pause, waitMs: number): () => void;
+}
+
+const byAddress = new Map<string, Endpoint>();
+const byModel = new WeakMap<object, Endpoint>();
+
+/** Where a model's calls go, shared by all Flows of the page. When one call is told to wait, they all wait. */
+export class Endpoint {
+  #isKnown = false;
+  #repliedAt = -Infinity;
+  /** How many pauses in a row have not helped. */
+  #strikes = 0;
+  #pause?: Pause;
+  #hurry = new AbortController();
+
+  /** By its address, or for a model that has none, by the function or object itself. */
+  static of(key: string | object): Endpoint {
+    const known = typeof key === "string" ? byAddress.get(key) : byModel.get(key);
+    const endpoint = known ?? new Endpoint();
+    if (typeof key === "string") byAddress.set(key, endpoint);
+    else byModel.set(key, endpoint);
+    return endpoint;
+  }
+
+  /** Ends every wait at once. */
+  readonly tryNow = (): void => {
+    const hurry = this.#hurry;
+    this.#pause = undefined;
+    this.#hurry = new AbortController();
+    hurry.abort();
+  };
+
+  /** Tries a call until it succeeds, fails in a way that will not pass, or patience ends. */
+  async persist<Reply>(tryOnce: () => Promise<Reply>, caller: Caller): Promise<Reply> {
+    let troubledSince: number | undefined;
+    if (this.#pause) await this.#waitOut(undefined, caller);
+    for (let failures = 1; ; failures++) {
+      const strikes = this.#strikes;
+      try {
+        const reply = await tryOnce();
+        this.#isKnown = true;
+        this.#repliedAt = performance.now();
+        this.#strikes = 0;
+        return reply;
+      } catch (error) {
+        if (!(error instanceof ModelError) || !error.transient) throw error;
+        const { fault, retryAfterMs } = error;
+        const isOffline = fault === "unreachable" && !navigator.onLine;
+        this.#isKnown ||= fault === "rate_limit" || (fault === "server" && retryAfterMs !== undefined);
+        // Patience is not used up while the device is offline, nor while others get past a rate limit.
+        if (troubledSince === undefined || isOffline) troubledSince = performance.now();
+        if (fault === "rate_limit") troubledSince = Math.max(troubledSince, this.#repliedAt);
+
+        const maxRetries = caller.maxRetries ?? (this.#isKnown || isOffline ? Infinity : RETRIES_IF_UNKNOWN);
+        if (failures > maxRetries || performance.now() + (retryAfterMs ?? 0) - troubledSince > PATIENCE_MS) {
+          this.#strikes = 0;
+          throw error;
+        }
+        const now = Date.now();
+        const isOwn = fault === "cut" || fault === "server";
+        const own = {
+          error,
+          until: now + (retryAfterMs ?? (isOwn ? backoff(failures - 1, MAX_OWN_PAUSE_MS) : 0)),
+        };
+        if (fault !== "cut") {
+          // Calls that were sent together and fail together count as one strike.
+          this.#strikes = Math.min(this.#strikes, strikes) + 1;
+          const until = now + (retryAfterMs ?? backoff(this.#strikes - 1, MAX_PAUSE_MS));
+          this.#pause = longer(this.#pause, { error, until });
+        }
+        await this.#waitOut(own, caller, now);
+      }
+    }
+  }
+
+  async #waitOut(own: Pause | undefined, { signal, onWait }: Caller, now = Date.now()): Promise<void> {
+    const pause = longer(this.#pause, own);
+    if (!pause || pause.until <= now) return;
+    const hurry = this.#hurry.signal;
+    const onEnd = onWait(pause, pause.until - now);
+    addEventListener("online", this.tryNow, { signal: hurry });
+    await sleep(pause.until - now, AbortSignal.any([signal, hurry]))
+      .catch(() => signal.throwIfAborted())
+      .finally(onEnd);
+    // Another call may have been told to wait longer meanwhile.
+    if (this.#pause && this.#pause.until > pause.until) await this.#waitOut(undefined, { signal, onWait });
+  }
+}
+
+function longer(a?: Pause, b?: Pause): Pause | undefined {
+  return !a || (b && b.until > a.until) ? b : a;
+}
+
+function backoff(doublings: number, maxMs: number): number {
+  return Math.round(Math.min(FIRST_BACKOFF_MS * 2 ** doublings, maxMs) * (0.75 + Math.random() / 2));
+}

@@ -1,0 +1,39 @@
+import type { LlmOutput } from "./agent-events";
+import type { CallEnded, SpareReply } from "./events";
+
+/** The replies that a run has been offered and has not taken yet, by the hash of their request. */
+export class SpareReplies {
+  readonly #byHash = new Map<string, SpareReply[]>();
+
+  /** A cell that is rolled back returns the replies that it took to the front, where they were. */
+  add(replies: readonly SpareReply[]): void {
+    for (const [hash, alike] of Map.groupBy(replies, ({ hash }) => hash))
+      this.#byHash.set(hash, [...alike, ...(this.#byHash.get(hash) ?? [])]);
+  }
+
+  /** The earliest reply to this request. Agents that ask alike each get their own, whichever asks first. */
+  find(hash: string, agentId: string): SpareReply | undefined {
+    const alike = this.#byHash.get(hash);
+    return alike?.find((spare) => spare.agentId === agentId) ?? alike?.[0];
+  }
+
+  /** Removes the reply that an event has taken, if it has taken one. */
+  strike(event: LlmOutput | CallEnded): void {
+    const alike = event.reused && this.#byHash.get(event.hash ?? "");
+    if (!alike) return;
+    const { text } = replyIn(event);
+    const isTaken = ({ reply }: SpareReply): boolean => reply.text === text;
+    const own = alike.findIndex((spare) => spare.agentId === event.agentId && isTaken(spare));
+    alike.splice(own < 0 ? Math.max(0, alike.findIndex(isTaken)) : own, 1);
+  }
+}
+
+/** The reply that an agent's turn, a cell's query or a node's model call has ended with. */
+export function replyIn(event: LlmOutput | CallEnded): SpareReply["reply"] {
+  const model = event.model ?? "";
+  if (event.type === "llm_output")
+    return { model, text: event.reply, truncated: event.flaw === "reply_cut_short" || undefined };
+  if (typeof event.value === "string") return { model, text: event.value };
+  const { text, toolCalls, truncated } = Object(event.value) as SpareReply["reply"];
+  return { model, text, toolCalls, truncated };
+}

@@ -1,0 +1,28 @@
+// Phrases for error messages.
+import { distance } from "fastest-levenshtein";
+
+/** The known name that another is most likely a misspelling of. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
+  const spelt = name.slice(0, 100).toLowerCase();
+  const [best] = known
+    .map((other) => ({ other, score: distance(spelt, other.slice(0, 100).toLowerCase()) }))
+    .filter(({ score }) => score <= Math.max(2, name.length / 3) && score < name.length)
+    .sort((a, b) => a.score - b.score);
+  return best?.other;
+}
+
+/** A sentence that offers the likeliest meaning of a name that is not known. */
+export function suggestion(name: string, known: Iterable<string>): string {
+  const names = [...known];
+  const best = nearest(name, names);
+  if (best !== undefined) return ` Did you mean "${best}"?`;
+  return names.length > 0 && names.length <= 8 ? ` Choose from ${quoted(names)}.` : "";
+}
+
+export function quoted(names: readonly string[], most = 12): string {
+  const list = names
+    .slice(0, most)
+    .map((name) => `"${name}"`)
+    .join(", ");
+  return names.length > most ? `${list} and ${names.length - most} more` : list;
+}
