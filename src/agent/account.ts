@@ -57,6 +57,10 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       failed.filter(({ kind }) => kind === "query"),
       queriesOf(cell).length,
     ),
+    ...failed
+      .filter(({ kind }) => kind === "item")
+      .slice(0, MAX_LISTED)
+      .map(({ index, message }) => `Graph call ${index} failed. ${message}`),
     ...describeChildren(
       failed.filter(({ kind }) => kind === "agent"),
       cell,

@@ -109,7 +109,9 @@ export class Firings {
     const { node } = firing;
     const sideEffect = !node.type.repeatable || undefined;
     this.#checkHops(firing);
-    const hasThrown = last?.failure && (last.failure.code ?? "NODE_FAILED") === "NODE_FAILED";
+    // A node that has thrown by itself has failed. One whose call failed was cut off, perhaps after it had its effect.
+    const { code = "NODE_FAILED", redo = [] } = last?.failure ?? {};
+    const hasThrown = last?.failure && code === "NODE_FAILED" && redo.length === 0;
     if (sideEffect && last && !hasThrown && !last.mayRepeat && !notBegun.has(last.started)) {
       const advice = "It is not marked repeatable, so it was not started again. Retry the run to start it.";
       const message = `Node "${node.id}" was cut off, and may or may not have taken effect. ${advice}`;
@@ -198,12 +200,11 @@ export class Firings {
    * is so for a prompt that the model will not take in an item of a `map`, and for any fault of a graph that a cell called.
    */
   #contain(firing: Firing, task: Task, { code, message, fault }: RunFailure): boolean {
-    const isItems = isItemFault(fault);
+    const itemFailed = isItemFault(fault) || undefined;
     for (let walk: WalkRecord | undefined = this.state.walk(firing.walk.id); walk; walk = walk.parent) {
       if (walk.ended) return true;
-      const itemFailed = (isItems && walk.origin.isItem) || undefined;
-      if (!itemFailed && !(walk.caller?.scope instanceof Cell && (isItems || GRAPH_FAULTS.includes(code))))
-        continue;
+      const isTool = walk.caller?.scope instanceof Cell;
+      if (!(itemFailed ? isTool || walk.origin.isItem : isTool && GRAPH_FAULTS.includes(code))) continue;
       task.append(failWalk(walk, message, itemFailed));
       return true;
     }

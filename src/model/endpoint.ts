@@ -57,6 +57,7 @@ export class Endpoint {
   /** Tries a call until it succeeds, fails in a way that will not pass, or patience ends. */
   async persist<Reply>(tryOnce: () => Promise<Reply>, caller: Caller): Promise<Reply> {
     let troubledSince: number | undefined;
+    let ownFailures = 0;
     if (this.#pause) await this.#waitOut(undefined, caller);
     for (let failures = 1; ; failures++) {
       const strikes = this.#strikes;
@@ -84,7 +85,7 @@ export class Endpoint {
         const isOwn = fault === "cut" || fault === "server";
         const own = {
           error,
-          until: now + (retryAfterMs ?? (isOwn ? backoff(failures - 1, MAX_OWN_PAUSE_MS) : 0)),
+          until: now + (retryAfterMs ?? (isOwn ? backoff(ownFailures++, MAX_OWN_PAUSE_MS) : 0)),
         };
         if (fault !== "cut") {
           // Calls that were sent together and fail together count as one strike.

@@ -14,7 +14,7 @@ export interface FailedItem {
   kind: Kind;
   /** The agent or node that asked for it. */
   ownerId: string;
-  /** Its place among its cell's queries or sub-agents, or among its map's items, from 0. */
+  /** Its place among its cell's queries, sub-agents or graphs, or among its map's items, from 0. */
   index: number;
   message: string;
 }
@@ -64,7 +64,15 @@ function itemsIn(cell: Cell): Item[] {
       },
     ];
   });
-  return [...queries, ...children];
+  const graphs = [...cell.calls.values()]
+    .filter(({ work }) => work)
+    .flatMap(({ started, ended }, index): Item[] => {
+      const error = ended?.error?.code === ITEM_FAILED ? ended.error : undefined;
+      return ended
+        ? [{ prompt: started?.name, inputs: started?.args, failure: failure("item", index, error) }]
+        : [];
+    });
+  return [...queries, ...children, ...graphs];
 }
 
 /** An agent's failed items, but for those that a later cell has asked for again. */

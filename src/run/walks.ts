@@ -1,7 +1,7 @@
 import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "./graph-events";
 import { type Caller, type CallRecord, type Effect, Scope } from "./scope";
 
-/** The code of the error that a `map` gets for an item whose prompt the model will not take. */
+/** The code of the error that a `map` or a cell gets for a graph with a prompt that the model will not take. */
 export const ITEM_FAILED = "ITEM_FAILED";
 
 /** Whether a node's call of this name has a prompt. Its reply stands although the code would now word that otherwise. */

@@ -132,7 +132,7 @@ export class Laws {
         `${nodeId ? "node" : "tool"} started again by a retry ${last.fails ? "of its failure" : told}`,
       );
     }
-    this.#starts.push({ name, key, fails, retries: this.#retries, intent: events.findLast(isIntent) });
+    this.#starts.push({ name, key, fails, retries: this.#retries, intent: events.findLastIndex(isIntent) });
   }
 
   /** The user goes on with a run that comes from another. What it does not share has not happened along its branch. */
@@ -140,10 +140,9 @@ export class Laws {
     this.wasInterrupted = true;
     const shared = run.events.findIndex((event, index) => event !== origin.events[index]);
     const isShared = ({ intent, key }) =>
-      origin.events.indexOf(intent) < (shared < 0 ? run.events.length : shared) ||
+      intent < (shared < 0 ? run.events.length : shared) ||
       JSON.stringify(run.events.slice(shared).filter(({ outputs }) => outputs)).includes(receiptFor(key));
     if (kind !== "import") this.#starts = this.#starts.filter(isShared);
-    for (const start of this.#starts) start.intent = run.events[Number(start.intent.id.slice(1))];
     this.#paidFor.clear();
     if (kind !== "edit") return;
     this.#isEdited = true;
@@ -160,7 +159,12 @@ export class Laws {
 
   /** A drive has resolved. */
   rested(run, committed) {
-    const { tokens = Infinity, actions = Infinity } = run.settings.limits;
+    // A Flow's ceilings lower a limit again that was raised for a run of another id.
+    const [tokens, actions] = ["tokens", "actions"].map((name) =>
+      Math.max(
+        ...run.events.flatMap(({ settings }) => (settings ? (settings.limits[name] ?? Infinity) : [])),
+      ),
+    );
     const spent = tokensOf(run.usage);
     const isStored = committed >= run.events.length || run.failure?.code === "STORAGE_FAILED";
     this.require(
@@ -192,9 +196,9 @@ export class Laws {
         /action/.test(message)
           ? chargesOf(run) >= actions
           : run.usage.inputTokens + run.usage.outputTokens >= tokens,
-      // Only a stop or the page's end cuts a side effect off, and each start of one only once.
+      // A side effect is cut off only by a stop, the page's end or a failed call inside it, and each start only once.
       OUTCOME_UNKNOWN: () =>
-        (this.#has("cancel") || this.wasInterrupted) && alike.length <= cutOffIn(run.events),
+        (this.#has("cancel", ...MODEL_FAULTS) || this.wasInterrupted) && alike.length <= cutOffIn(run.events),
     };
     const quotesItsCause = () => {
       const fault = this.struck.find(({ label }) => message.includes(label));
@@ -220,7 +224,10 @@ export class Laws {
         "only an item's own failure is a result",
         message,
       );
-    this.lacks = found !== expected && failedItems.length > 0;
+    // The code asks again for any query that fails, but for those of a batch.
+    const isOfBatch = ({ message }) =>
+      this.#asked.some(({ key, fault }) => /^n\d+[abc]:/.test(key) && message.includes(fault?.label));
+    this.lacks = found !== expected && failedItems.some((item) => item.kind !== "query" || isOfBatch(item));
     this.require(
       found === expected || this.lacks,
       "the outcome is the undisturbed one, or lists what it lacks",

@@ -7,7 +7,10 @@ export const COST = 500;
 const textOf = ({ content }) =>
   typeof content === "string"
     ? content
-    : content.map((part) => part.text ?? part.output?.value ?? "").join("");
+    : content
+        .map((part) => part.text ?? part.output?.value ?? "")
+        .join("")
+        .replace(/this cell was run for you.*\/\/ Edited/s, "");
 
 /** Prompts end with this, which some pages change with every call, as the time of day would. */
 export const worded = (prompt, wording) => `${prompt} (wording ${wording})`;

@@ -12,7 +12,7 @@ export class Page {
   /** Any view of the run. */
   run;
   #schedule;
-  #limit;
+  #limit = { left: 0 };
   #controller = new AbortController();
 
   constructor(schedule, store) {
@@ -55,9 +55,10 @@ export class Page {
   async askModel(key, prompt) {
     if (this.isDead) return never();
     const { latest } = this.run;
-    const fault = this.#limit?.left-- > 0 ? this.#limit : this.#pass("model");
+    const fault = this.#limit.left-- > 0 ? this.#limit : this.#pass("model");
     // It refuses more calls in a row than any fixed number of retries would get past.
-    if (fault?.kind === "model is limited for a while") this.#limit = Object.assign(fault, { left: fault.left ?? 12 });
+    if (fault?.kind === "model is limited for a while")
+      this.#limit = Object.assign(fault, { left: fault.left ?? 12 });
     const serial = this.#schedule.laws.modelAsked(latest, key, prompt, fault);
     return this.#answer({ serial, fault });
   }

@@ -229,7 +229,7 @@ export class Schedule {
       nodes: Object.entries(memory.nodes ?? {}).sort(),
       context: memory.context,
     });
-    if (kind === "agent" && this.#habits.dawdles && this.#random.oneIn(4)) {
+    if (kind === "agent" && !this.laws.lacks && this.#habits.dawdles && this.#random.oneIn(4)) {
       const deaths = this.workers.deaths;
       const variables = await flow
         .variables(run)

@@ -1,0 +1,310 @@
+import { Flow } from "tabloom";
+import { describe, expect, test } from "vitest";
+import {
+  answering,
+  asking,
+  driveCells,
+  mapOver,
+  prompts,
+  refusal,
+  tooLong,
+  totalOf,
+} from "../support/callers.js";
+import { graph, walk } from "../support/graphs.js";
+import { delay, freshStore, never, play, scripted, spyTool } from "../support/runs.js";
+import { calls, converse, stage } from "../support/stages.js";
+
+/** A tool that takes a while, and notes whether it was told to abort. It rejects for "bad". */
+function mailer(name = "send_email") {
+  const tool = spyTool(name, async ({ to }, { signal }) => {
+    await delay(to === "bad" ? 20 : 80);
+    if (to === "bad") throw new Error("No such address.");
+    tool.sent.push(signal.aborted ? "aborted" : to);
+    return "sent";
+  });
+  return Object.assign(tool, { sent: [] });
+}
+const SEND_ALL = `await Promise.all(["a", "bad", "b", "c"].map((to) => send_email({ to })))`;
+
+describe("when a cell ends", () => {
+  test("the emails under way are sent, and the model hears how each ended", async () => {
+    const email = mailer();
+    const { model } = await play([SEND_ALL, "done()"], { tools: [email] });
+    expect(email.sent).toEqual(["a", "b", "c"]);
+    expect(model.lastTold()).toContain(
+      'were done, and their effects stand: send_email({"to":"a"}), send_email({"to":"b"}), send_email({"to":"c"}).',
+    );
+    expect(model.lastTold()).toContain('These calls failed: send_email({"to":"bad"}) (No such address.).');
+  });
+
+  test("those that waited for a slot are never started, and it hears that", async () => {
+    const email = mailer();
+    const cell = `await Promise.all(["bad", "a", "b", "c", "d", "e"].map((to) => send_email({ to })))`;
+    const { model } = await play([cell, "done()"], { tools: [email], maxConcurrency: 2 });
+    const [, done, unstarted] = /effects stand: (.*)\..*never started: (.*)\./s.exec(model.lastTold());
+    expect([done.match(/send_email/g).length, unstarted]).toEqual([
+      email.sent.length,
+      expect.stringContaining('"e"'),
+    ]);
+  });
+
+  test("an answer is held back if a call that the cell did not await was never made", async () => {
+    const email = mailer();
+    const cells = [`send_email({ to: "a" }); done("Sent.")`, `await send_email({ to: "a" }); done("Sent.")`];
+    const { run, model } = await play(cells, { tools: [email] });
+    expect([run.result(), email.sent, model.lastTold()]).toEqual([
+      "Sent.",
+      ["a"],
+      expect.stringMatching(/never started.*held back/s),
+    ]);
+  });
+
+  test("in a child, likewise", async () => {
+    const email = mailer();
+    const script = {
+      root: ["done(await launch_subagents([{ query: 'q', name: 'c' }]))"],
+      "root.c": [SEND_ALL, "done()"],
+    };
+    const { model } = await play(script, { tools: [email] });
+    expect([email.sent, model.lastTold("root.c")]).toEqual([
+      ["a", "b", "c"],
+      expect.stringContaining("were done"),
+    ]);
+  });
+
+  test("in an error, its queries under way finish, and are not bought again", async () => {
+    const cells = [
+      "await Promise.all(['Q:a', 'Q:bad', 'Q:b'].map((q) => llm_query(q)))",
+      "done(await llm_query_batched(['Q:a', 'Q:b']))",
+    ];
+    const { run, model } = await driveCells(cells, (word) =>
+      word === "bad" ? delay(20, tooLong()) : delay(150, word),
+    );
+    expect([run.result(), model.asked]).toEqual([
+      ["a", "b"],
+      ["a", "bad", "b"],
+    ]);
+  });
+
+  test("a query that has lost a race is aborted, and counted", async () => {
+    let signal;
+    const answer = (word, request) => {
+      if (word === "quick") return delay(20, { text: word, usage: { inputTokens: 0, outputTokens: 0 } });
+      ({ signal } = request);
+      return never();
+    };
+    const { run } = await driveCells(
+      ["done(await Promise.race([llm_query('Q:slow'), llm_query('Q:quick')]))"],
+      answer,
+    );
+    expect([
+      run.result(),
+      signal.aborted,
+      run.events.filter(({ type }) => type === "tokens_spent").length,
+    ]).toEqual(["quick", true, 1]);
+  });
+
+  test("by an injection, its side effect ends, and the model's next turn is told", async () => {
+    const email = mailer();
+    const model = scripted([`await send_email({ to: "a" })`, "done()"]);
+    const flow = new Flow({ model, tools: [email] });
+    const start = flow.start("q");
+    const driving = flow.drive(start);
+    await expect.poll(() => email.calls.length, { interval: 1, timeout: 20_000 }).toBe(1);
+    start.latest.inject({ target: "root", event: { type: "exec_action", code: "1" } });
+    await driving;
+    expect([email.sent, model.lastTold()]).toEqual([
+      ["a"],
+      expect.stringContaining('effects stand: send_email({"to":"a"})'),
+    ]);
+  });
+
+  test("over a graph that failed, the model hears of the node that had started beside the fault", async () => {
+    const paid = [];
+    const nodeTypes = [
+      { type: "pay", run: (_, { signal }) => delay(60).then(() => void paid.push(signal.aborted)) },
+      {
+        type: "broken",
+        repeatable: true,
+        run: () => delay(20).then(() => Promise.reject(new Error("Broken."))),
+      },
+    ];
+    const tools = [{ name: "order", description: "", graph: graph({ pay: "pay", broken: "broken" }) }];
+    const { model } = await play(["await order().catch(String)", "done()"], { tools, nodeTypes });
+    expect([paid, model.lastTold()]).toEqual([
+      [false],
+      expect.stringContaining("effects stand: the node pay"),
+    ]);
+  });
+});
+
+describe("when something else fails the run", () => {
+  const answer = (state) => (word) => {
+    if (word === "3" && !state.isMended) return delay(20, refusal(402));
+    return delay(80, { text: word, usage: { inputTokens: 9, outputTokens: 1 } });
+  };
+  const items = ["0", "1", "2", "3", "4"];
+
+  test.each([
+    ["children", `done(await launch_subagents(${prompts(5)}.map((query) => ({ query }))))`, "Go."],
+    ["queries", `done(await llm_query_batched(${prompts(5)}))`, "Go."],
+    ["items of a map", "", mapOver(items, ["llmCall", { template: "Q:{item}" }])],
+    [
+      "nodes",
+      "",
+      graph(Object.fromEntries(items.map((id) => [`n${id}`, ["llmCall", { template: `Q:${id}` }]]))),
+    ],
+    [
+      "hops",
+      "",
+      graph(Object.fromEntries(items.map((id) => [`n${id}`, ["prompt", { content: `Q:${id}` }]]))),
+    ],
+  ])(
+    "the calls of the other %s finish and are counted, however often it is retried",
+    async (_, cell, task) => {
+      const state = {};
+      const model = answering(answer(state), [cell]);
+      const flow = new Flow({ model });
+      const failed = await flow.retry(await flow.retry(await flow.drive(flow.start(task))));
+      expect([failed.failure.code, totalOf(failed)]).toEqual(["LLM_FAILED", 40]);
+      state.isMended = true;
+      const run = await flow.retry(failed);
+      expect([run.status, model.asked.filter((word) => word !== "3").sort()]).toEqual([
+        "COMPLETED",
+        ["0", "1", "2", "4"],
+      ]);
+    },
+  );
+
+  test("a stop still cuts off what is under way", async () => {
+    const stop = new AbortController();
+    const types = {
+      pay: { repeatable: false, run: () => never() },
+      broken: () => Promise.reject(new Error("Broken.")),
+    };
+    const flow = new Flow({
+      nodeTypes: Object.entries(types).map(([type, run]) => ({ type, ...(run.run ? run : { run }) })),
+    });
+    flow.subscribe(({ event }) => event?.type === "node_failed" && delay(20).then(() => stop.abort()));
+    expect(
+      (await flow.drive(flow.start(graph({ pay: "pay", broken: "broken" })), { signal: stop.signal })).status,
+    ).toBe("CANCELLED");
+  });
+
+  test("a node with side effects gets to make the calls that it is made of", async () => {
+    const email = mailer();
+    const pay = async (_, context) => ({
+      value: [await delay(50), await context.tool("send_email", { to: "a" })][1],
+    });
+    const types = {
+      pay: { repeatable: false, run: pay },
+      broken: () => delay(10).then(() => Promise.reject(new Error("No."))),
+    };
+    const { run } = await walk(graph({ pay: "pay", broken: "broken" }), { types, tools: [email] });
+    expect([run.failure.code, run.log[0].status, email.sent]).toEqual(["NODE_FAILED", "fired", ["a"]]);
+  });
+
+  test("a fault in a hook lets a side effect end too", async () => {
+    const email = mailer();
+    const types = {
+      mail: (_, context) => context.tool("send_email", { to: "a" }).then(() => ({})),
+      wait: () => delay(30, {}),
+      late: () => ({}),
+    };
+    const flow = new Flow({
+      tools: [email],
+      nodeTypes: Object.entries(types).map(([type, run]) => ({ type, run, repeatable: true })),
+    });
+    const start = flow.start(graph({ mail: "mail", wait: "wait", late: "late" }, "wait -> late"));
+    const has = (id) => id === "late" && null.has;
+    await expect(flow.drive(start, { breakpoints: { has } })).rejects.toThrow(TypeError);
+    expect([(await flow.drive(start.latest)).status, email.sent]).toEqual(["COMPLETED", ["a"]]);
+  });
+});
+
+describe("a conversation's turn that fails", () => {
+  const refunding = (refund, more) =>
+    stage("a", {
+      getTools() {
+        this.saveState({ touched: true });
+        return [refund];
+      },
+      ...more,
+    });
+  const call = { name: "refund", args: { order: 7 }, id: "c1", providerData: { signature: "s" } };
+
+  test.each([402, 400])(
+    "with %s keeps its message and its refund in the history, across a reload",
+    async (status) => {
+      const [refund, store] = [spyTool("refund", () => "Refunded 7."), await freshStore()];
+      const script = { a: [calls(call), refusal(status), "It was refunded.", "Bye."] };
+      const { talk, flow, model } = converse([refunding(refund)], script, { store });
+      const failed = await (await freshStore(store.name)).load((await talk("Refund 7.")).id);
+      expect(flow.inspect(failed).nodes).toEqual({});
+      const run = await flow.send(await flow.send(await store.load(failed.id), "Hello?"), "Thanks.");
+      expect(model.seen("a").slice(1)).toEqual([
+        "user: Refund 7.",
+        "assistant: ",
+        "tool: Refunded 7.",
+        "user: Hello?",
+        "assistant: It was refunded.",
+        "user: Thanks.",
+      ]);
+      expect([model.requests.at(-1).messages[2].toolCalls, refund.calls.length]).toEqual([[call], 1]);
+      expect(flow.exchanges(run).at(-1).request.messages).toEqual(model.requests.at(-1).messages);
+    },
+  );
+
+  test("by a stop says that the call under way may have taken effect", async () => {
+    const stop = new AbortController();
+    const refund = spyTool("refund", () => never(stop.abort()));
+    const { flow, graph, model } = converse([refunding(refund)], { a: [calls(call), "Let me check."] });
+    await flow.send(await flow.send(flow.start(graph), "Refund 7.", { signal: stop.signal }), "Well?");
+    expect(model.seen("a").slice(3)).toEqual([expect.stringContaining("may or may not"), "user: Well?"]);
+  });
+
+  test("keeps the message as onEnter left it, and only the start of one that was too long", async () => {
+    const onEnter = (message) => ({ ...message, content: message.content.replace("1234", "****") });
+    const { talk, model } = converse([stage("a", { onEnter })], { a: [tooLong(), refusal(402)] });
+    await talk("x".repeat(50_000), "PIN 1234", "Hello?");
+    expect(model.seen("a").slice(1)).toEqual([
+      expect.stringMatching(/^user: x{2000}\n\(The rest/),
+      "user: PIN ****",
+      "user: Hello?",
+    ]);
+  });
+
+  test("keeps a side effect that a worker had made", async () => {
+    const refund = spyTool("refund", () => "Refunded 7.");
+    const worker = async (_, context) => {
+      await context.tool("refund", { order: 7 });
+      await context.model(asking("Summarise."));
+    };
+    const a = stage("a", {
+      onResponse: async (text) => (text === "Wait." ? (await import("tabloom")).go("worker") : text),
+    });
+    const options = {
+      tools: [refund],
+      types: { worker },
+      nodes: { worker: { type: "worker", config: {} } },
+      edges: "a -> worker",
+    };
+    const { talk, model } = converse([a], { a: ["Wait."], worker: [refusal(402)] }, options);
+    await talk("Refund 7.", "Hello?");
+    expect(model.seen("a").slice(-2)).toEqual(["tool: Refunded 7.", "user: Hello?"]);
+  });
+});
+
+test.each([
+  ["that calls done", "await wait(); done('first')", 20],
+  ["of the last turn", "await wait()", 1],
+])("a note that comes during the cell %s reaches the model", async (_, cell, maxIters) => {
+  const model = scripted([cell, "done('second')"]);
+  const note = { target: "root", event: { type: "exec_output", content: "Use euros." } };
+  const wait = spyTool("wait", () => void start.latest.inject(note));
+  const flow = new Flow({ model, tools: [wait], maxIters });
+  const start = flow.start("q");
+  const run = await flow.drive(start);
+  expect([run.result(), model.lastTold()]).toEqual(["second", expect.stringContaining("Use euros.")]);
+  expect(() => run.inject(note)).toThrow("has finished");
+});
