@@ -37,6 +37,11 @@ export class CallKeys {
   }
 }
 
+/** The part of a key that calls which ask for the same have in common. */
+export function requestIn(key: string): string {
+  return key.slice(0, key.indexOf("-"));
+}
+
 /** Counts one more, and gives how many came before. */
 function countIn<Key>(counts: Map<Key, number>, key: Key): number {
   const count = counts.get(key) ?? 0;

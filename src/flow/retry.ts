@@ -4,11 +4,15 @@ import type { CallEnded } from "../run/events";
 import { sameJson } from "../run/json";
 import type { CallRecord } from "../run/scope";
 import { type Attempt, isPrompted, WalkRecord } from "../run/walks";
+import { requestIn } from "./call-keys";
 import { type Call, type CallOutcome, UNKNOWN, unknownOutcome } from "./calls";
 
 /** Follows what a node's code does with its results, to tell which calls a retry must make again. */
 export class Blame {
   #lastHanded?: number;
+  #lastMade = -1;
+  /** For each failed call, the last one that had been made when the code was handed its error. */
+  readonly #lastMadeAt = new Map<number, number>();
   /** For each call, the one whose result the code had last been handed when it made it. */
   readonly #madeAfter = new Map<number, number | undefined>();
   /** The result behind each error that a call rejected with, or that the code raised over a reply. */
@@ -21,10 +25,12 @@ export class Blame {
 
   made(call: number): void {
     this.#madeAfter.set(call, this.#lastHanded);
+    this.#lastMade = call;
   }
 
-  handed({ call }: CallEnded): void {
+  handed({ call, error }: CallEnded): void {
     this.#lastHanded = call;
+    if (error) this.#lastMadeAt.set(call, this.#lastMade);
   }
 
   link(error: Error, result: CallEnded): void {
@@ -47,8 +53,11 @@ export class Blame {
   toRedo(error: unknown): number[] {
     const culprits = this.#behind(error);
     const ledToEffects = this.#ledToEffects();
+    const madeGood = this.#madeGood();
     const isDealtWith = (result: CallEnded): boolean =>
-      this.#accepted.has(result) || (culprits.length > 0 && (result.reused || ledToEffects.has(result.call)));
+      this.#accepted.has(result) ||
+      madeGood.has(result.call) ||
+      (culprits.length > 0 && (result.reused || ledToEffects.has(result.call)));
     const failed = this.attempt.results.filter(
       (result) => result.error && result.error.code !== UNKNOWN && !isDealtWith(result),
     );
@@ -66,6 +75,19 @@ export class Blame {
       if (link instanceof AggregateError) for (const part of link.errors) chain.add(part);
     }
     return [...chain].flatMap((link) => this.#sources.get(link) ?? []);
+  }
+
+  /** The calls that the code itself made again once it had their result, and that then succeeded. */
+  #madeGood(): Set<number> {
+    const { calls, results } = this.attempt;
+    const requestOf = (call: number): string => requestIn(calls.get(call)?.started?.key ?? "");
+    const succeeded = results.filter(({ error }) => !error).map(({ call }) => call);
+    // Calls are numbered as they are made, so each request keeps its last success.
+    const lastSuccess = new Map(succeeded.sort((a, b) => a - b).map((call) => [requestOf(call), call]));
+    const found = this.#lastMadeAt
+      .entries()
+      .filter(([call, lastMade]) => (lastSuccess.get(requestOf(call)) ?? -1) > lastMade);
+    return new Set(found.map(([call]) => call));
   }
 
   #ledToEffects(): Set<number> {

@@ -183,6 +183,17 @@ describe("a call is known by what it is", () => {
     expect([again.result(), card.calls.length, bank.calls.length]).toEqual([{ output: ["ok", "up"] }, 1, 1]);
   });
 
+  test("so a failed call that the code has itself made good is not made a third time", async () => {
+    const [pay, other] = [flakyTool("pay"), flakyTool()];
+    async function n(_, { tool, record }) {
+      const paid = await tool("pay").catch(() => record("pause", () => delay(1)).then(() => tool("pay")));
+      if (!(await tool("flaky").catch(() => false))) throw new Error("Something else entirely.");
+      return { value: paid };
+    }
+    const { flow, run } = await walk(ALONE, { tools: [pay, other], types: { n } });
+    expect([(await flow.retry(run)).result(), pay.calls.length]).toEqual([{ output: "up" }, 2]);
+  });
+
   test("so a hop's tool that a stop has cut off is not started again", async () => {
     const stop = new AbortController();
     const pay = spyTool("pay", () => never(stop.abort()));

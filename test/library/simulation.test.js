@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Task } from "../../src/flow/task";
+import { Driver } from "../../src/flow/driver";
 import { simulate } from "../simulation/simulate.js";
 
 test("generated runs keep every promise under seeded faults", { timeout: 180_000 }, async () => {
@@ -37,8 +37,8 @@ test("generated runs keep every promise under seeded faults", { timeout: 180_000
 test("the simulation fails if a side effect starts before its intent is on disk", {
   timeout: 180_000,
 }, async () => {
-  const { commit } = Task.prototype;
-  const hasty = vi.spyOn(Task.prototype, "commit").mockImplementation(async function () {
+  const { commit } = Driver.prototype;
+  const hasty = vi.spyOn(Driver.prototype, "commit").mockImplementation(async function () {
     commit.call(this).catch(Boolean);
   });
   onTestFinished(() => hasty.mockRestore());
