@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import puppeteer from "puppeteer-core";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
-import { serveBuilt } from "../support/built.js";
+import { openBuilt, serveBuilt } from "../support/built.js";
 import { findFirefox } from "../support/firefox.js";
 import { hostSite } from "../support/host-page.js";
 import { js } from "../support/scripted.js";
@@ -123,6 +123,25 @@ describe.skipIf(!findFirefox())("in Firefox", () => {
       return [run.events.flatMap((event) => event.error ?? []), run.result()];
     })()`);
     expect(outcome).toEqual([["cell_timeout", "exec_exception"], 1]);
+  });
+
+  test("a run from Chromium goes on, with what its cells learnt there of URLs and locales", async () => {
+    const play = (archive) => `(async () => {
+      const { Flow, exportRun, importRun } = await import("/dist/lib/tabloom.js");
+      const { scripted } = await import("/test/support/scripted.js");
+      const learn = "var learnt = [(1234.5).toLocaleString('is-IS'), new Date(0).toLocaleDateString('is-IS', { month: 'long' }), new URL('http://x.test/a|b^').href];" +
+        "try { new URL('nowhere') } catch (error) { learnt.push(error.message) }; await keep({ learnt }); done(learnt)";
+      const tools = [{ name: "keep", description: "Keeps.", run() {} }];
+      const flow = new Flow({ model: scripted([learn, "done(learnt)"]), tools });
+      const bytes = ${JSON.stringify(archive)};
+      const run = await (bytes ? flow.send(await importRun(new Blob([new Uint8Array(bytes)])), "Again.") : flow.drive(flow.start("q")));
+      return [run.failure ?? run.result(), [...(await (await exportRun(run)).bytes())]];
+    })()`;
+    const chromium = await openBuilt();
+    onTestFinished(chromium.close);
+    const [learnt, archive] = await (await chromium.open()).evaluate(play());
+    const [again] = await (await open(server.url)).page.evaluate(play(archive));
+    expect([learnt.length, again]).toEqual([4, learnt]);
   });
 
   test("the element runs an agent from another origin, under a strict policy", async () => {

@@ -13,12 +13,15 @@ async function watched(built) {
   return { page, fetched, bytes };
 }
 
-test("tabloom.js is at most 56 kB of gzip at first", async ({ built, annotate }) => {
-  const { page, bytes } = await watched(built);
-  await page.evaluate(async () => new (await load()).Flow().start({ nodes: [] }).status);
+test("an agent's first answer fetches at most 450 kB of gzip", async ({ built, annotate }) => {
+  const { page, fetched, bytes } = await watched(built);
+  const answer = await page.evaluate(async () => {
+    const { Flow, scripted } = await load();
+    return new Flow({ model: scripted(["done(6 * 7)"]) }).run("What is six times seven?");
+  });
   await annotate(`${bytes()} bytes`);
-  expect(bytes()).toBeGreaterThan(0);
-  expect(bytes()).toBeLessThanOrEqual(56_000);
+  expect([answer, fetched().some((file) => file.endsWith(".wasm"))]).toEqual([42, true]);
+  expect(bytes()).toBeLessThanOrEqual(450_000);
 });
 
 test("elements.js is at most 85 kB of gzip with a <tabloom-run> shown", async ({ built, annotate }) => {

@@ -3,6 +3,7 @@ import { openDB } from "idb";
 import * as tabloom from "tabloom";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { version } from "../../package.json";
+import { worldOf as mendedWorldOf } from "../fixtures/failures.js";
 import { LOOP, worldOf } from "../fixtures/world.js";
 import { freshStore } from "../support/runs.js";
 
@@ -71,5 +72,29 @@ describe.for(releases)("from %s", (release) => {
       AGENT_RESULT,
       [],
     ]);
+  });
+});
+
+const withFailures = Object.keys(import.meta.glob("../fixtures/*/failures.zip", { query: "?url" }));
+
+describe.for(withFailures.map((path) => path.split("/")[2]))("a failed run from %s goes on", (release) => {
+  test.for([
+    ["Agent", [["root", "root", "pay"]], [2, "Fine.", true]],
+    ["Node", [["n"]], { output: "Fine." }],
+    ["Race", [["d"]], "Fine."],
+    ["Chat", [["talk"]], "Fine."],
+    ["Unknown", [[], ["send"]], { output: "Sent." }],
+    ["Stopped", [[], ["effect"]], { output: "Done." }],
+  ])("%s, whose retries call %j", async ([title, expected, result]) => {
+    const store = await freshStore();
+    await store.restore(await fileOf(release, "failures.zip"));
+    const { flow, calls } = mendedWorldOf(tabloom, store);
+    let run = await store.load((await store.list()).find((run) => run.title === title).id);
+    const made = [];
+    while (run.failure && made.length < 3) {
+      run = await flow.retry(run);
+      made.push(calls.splice(0));
+    }
+    expect([made, run.result() ?? run.reply]).toEqual([expected, result]);
   });
 });

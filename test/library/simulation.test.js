@@ -5,8 +5,8 @@ import { simulate } from "../simulation/simulate.js";
 test("generated runs keep every promise under seeded faults", { timeout: 180_000 }, async () => {
   const { tally, failures } = await simulate({ first: 500, count: 120 });
   expect(failures).toEqual([]);
-  const kinds = ["agent", "graph", "conversation"].map((kind) => tally[`same outcome: ${kind}`]);
-  expect(kinds.reduce((sum, count) => sum + count)).toBe(120);
+  const ends = Object.entries(tally).filter(([what]) => /^(same outcome|lists what it lacks):/.test(what));
+  expect(ends.reduce((sum, [, count]) => sum + count, 0)).toBe(120);
 
   const faults = [
     "crash",
@@ -14,6 +14,9 @@ test("generated runs keep every promise under seeded faults", { timeout: 180_000
     "store is full",
     "write fails",
     "model refuses",
+    "model is limited for a while",
+    "model is limited for hours",
+    "model will not take the prompt",
     "stream breaks",
     "tool fails",
     "sandbox is lost",
@@ -28,6 +31,8 @@ test("generated runs keep every promise under seeded faults", { timeout: 180_000
   ];
   expect(Object.keys(tally)).toEqual(
     expect.arrayContaining([
+      ...["agent", "graph", "conversation"].map((kind) => `same outcome: ${kind}`),
+      ...["rewind", "branch", "import"].map((kind) => `move: ${kind}`),
       ...faults.map((kind) => `fault: ${kind}`),
       ...codes.map((code) => `failure: ${code}`),
     ]),

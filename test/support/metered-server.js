@@ -5,8 +5,8 @@ import { bodyOf } from "./http.js";
 const tokensOf = (text) => text.match(/[a-z]{1,6}|\d{1,3}|[^\sa-z\d]/gi)?.length ?? 0;
 
 /**
- * A stand-in for a hosted model that keeps a bill. Its replies are scripted: `reply(messages)` gives `{ text }`, with
- * `ending` set to "cut", "reset", "hang" or "content_filter" for one that goes wrong. After each `burst` of requests it
+ * A stand-in for a hosted model that keeps a bill. Its replies are scripted: `reply(messages)` gives `{ text }`, with a
+ * `status` to refuse, or an `ending` of "cut", "reset", "hang" or "content_filter". After each `burst` of requests it
  * answers 429 for a second, with a `Retry-After` that CORS hides from the page and no wait in the text.
  */
 export async function meteredServer(reply, { burst = Infinity } = {}) {
@@ -20,15 +20,19 @@ export async function meteredServer(reply, { burst = Infinity } = {}) {
     const body = await bodyOf(request).catch(() => undefined);
     if (!body || !request.socket.writable) return;
 
+    const refuse = (status, message, headers) =>
+      response
+        .writeHead(status, { "content-type": "application/json", ...headers })
+        .end(JSON.stringify({ error: { message } }));
     if (Date.now() < limitedUntil) {
       tally.limited++;
-      response.writeHead(429, { "content-type": "application/json", "retry-after": "1" });
-      return response.end(JSON.stringify({ error: { message: "Too many requests." } }));
+      return refuse(429, "Too many requests.", { "retry-after": "1" });
     }
 
     if (++taken % burst === 0) limitedUntil = Date.now() + 1000;
     const { messages } = JSON.parse(body);
-    const { text, ending = "stop" } = reply(messages);
+    const { text, status, ending = "stop" } = reply(messages);
+    if (status) return refuse(status, text);
     const usage = {
       prompt_tokens: messages.reduce((sum, { content }) => sum + 3 + tokensOf(content), 0),
       completion_tokens: tokensOf(text),
