@@ -29,8 +29,13 @@ export default defineConfig(({ mode }) => ({
           cssTarget,
           copyPublicDir: false,
           sourcemap: true,
-          lib: { entry: { tabloom: "src/index.ts", elements: "src/elements/index.ts" }, formats: ["es"] },
-          rolldownOptions: { checks, output: { minify: true, chunkFileNames: "chunks/[name]-[hash].js" } },
+          lib: { entry: { tabloom: "src/tabloom.ts", elements: "src/elements/index.ts" }, formats: ["es"] },
+          rolldownOptions: {
+            checks,
+            // The API only gathers exports, so a chunk need not have those that it does not use.
+            treeshake: { moduleSideEffects: (id) => !id.endsWith("/src/index.ts") },
+            output: { minify: true, chunkFileNames: "chunks/[name]-[hash].js" },
+          },
         }
       : {
           outDir: "dist/site",

@@ -160,7 +160,7 @@ export class Gate {
       agentId: request.agentId,
       isQuery,
       fault: isOffline ? "offline" : error.fault,
-      reason: client.explain(error),
+      reason: client.quote(error),
       until,
       tryNow: client.endpoint.tryNow,
     };

@@ -94,10 +94,9 @@ export class ModelClient {
     return { reply: this.#adapting(request, meter), cost };
   }
 
-  /** The cause and the fix, for a person. */
-  explain({ fault, message }: ModelError): string {
-    const where = this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
-    return explain(new ModelError(fault, this.#secrets.hide(message)), where);
+  /** What went wrong, in the endpoint's own words. */
+  quote({ message }: ModelError): string {
+    return `From ${this.#where}: ${this.#secrets.hide(message).slice(0, 500)}`;
   }
 
   /** The error to end with. A page is not told why a request failed, but one that reads nothing shows if the server is up. */
@@ -113,8 +112,12 @@ export class ModelClient {
       config &&
       config.provider !== "wllama" &&
       (await fetch(connectionTo(config).baseURL, probe).then(Boolean, () => false));
-    const cause = isUp ? new ModelError("cors", error.message) : error;
-    return new ModelError(cause.fault, this.explain(cause));
+    const cause = new ModelError(isUp ? "cors" : error.fault, this.#secrets.hide(error.message));
+    return new ModelError(cause.fault, explain(cause, this.#where));
+  }
+
+  get #where(): string {
+    return this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
   }
 
   get #rate(): number {

@@ -17,6 +17,7 @@ import { exportRun } from "../index";
 import { Compare, relativesOf } from "./compare";
 import { Button, Dialog, IconButton } from "./controls";
 import { download } from "./download";
+import { addStyles } from "./draw";
 import { formatCount, formatDuration, plural } from "./format";
 import { AgentsBody, GraphBody } from "./graph-body";
 import { Progress } from "./progress";
@@ -24,7 +25,11 @@ import { Questions } from "./questions";
 import { isScripted } from "./scripted";
 import type { Session } from "./session";
 import { Dot, describeStatus } from "./status";
+import runCss from "./styles/run.css?inline";
+import transcriptCss from "./styles/transcript.css?inline";
 import { Timeline } from "./timeline";
+
+addStyles(runCss + transcriptCss);
 
 /** `children` are further buttons for its header. */
 export function RunView({

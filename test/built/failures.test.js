@@ -47,6 +47,7 @@ describe.for(Object.keys(PLACES))("the %s", (place) => {
     const server = await meteredServer(reply);
     onTestFinished(server.close);
     const app = await PLACES[place](built, server.url, graph);
+    await app.page.emulateMedia({ reducedMotion: "reduce" });
     await app.page.evaluate(axe.source);
     /** The text of a part of the screen, which must be accessible. */
     async function part(name, text) {
@@ -57,7 +58,8 @@ describe.for(Object.keys(PLACES))("the %s", (place) => {
       const { violations } = await app.page.evaluate(() =>
         globalThis.axe.run({ resultTypes: ["violations"] }),
       );
-      expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect(serious.map(({ id, nodes }) => `${id} in ${nodes[0].html}`)).toEqual([]);
       return found.innerText();
     }
     return { ...app, part };
@@ -75,7 +77,7 @@ describe.for(Object.keys(PLACES))("the %s", (place) => {
     });
     await app.begin();
     expect(await app.part("waiting", /\d queries/)).toMatch(
-      /^\d queries of root are waiting out the rate limit\. Next try in 2\d\d s\.\s+127\.0\.0\.1.* is limiting/,
+      /^\d queries of root are waiting out the rate limit\. Next try in 2\d\d s\.\s+From 127\.0\.0\.1.*: 429: Please/,
     );
     expect(await app.part("progress", /2\d\d of/)).toMatch(/^2\d\d of 2,000, 3 failed/);
 

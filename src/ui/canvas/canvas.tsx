@@ -11,6 +11,8 @@ import {
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Graph } from "../../index";
+import { addStyles } from "../draw";
+import css from "../styles/canvas.css?inline";
 import { type Card, type End, MAX_DRAWN } from "./cards";
 import { cardShape, edgeShapes, regionShapes } from "./diagram";
 import {
@@ -23,6 +25,8 @@ import {
   RegionNode,
   type RegionShape,
 } from "./shapes";
+
+addStyles(css);
 
 const NODE_SHAPES = { card: CardNode, region: RegionNode };
 const EDGE_SHAPES = { link: LinkEdge };

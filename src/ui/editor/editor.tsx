@@ -5,7 +5,9 @@ import { importGraph } from "../../index";
 import { MAX_DRAWN } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
 import { Button, IconButton } from "../controls";
+import { addStyles } from "../draw";
 import { plural } from "../format";
+import css from "../styles/editor.css?inline";
 import type { OpenGraph, Workbench } from "../workbench";
 import { CodeEditor } from "./code-editor";
 import { GraphDocument } from "./document";
@@ -13,6 +15,8 @@ import { Problems } from "./inspector";
 import { ShareDialog } from "./share";
 import { Stage } from "./stage";
 import { AS_JSON } from "./typed";
+
+addStyles(css);
 
 export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph }): JSX.Element {
   const [doc] = useState(() => GraphDocument.open(bench, opened));
