@@ -3,16 +3,18 @@ import type { Pause } from "../model/endpoint";
 import { ModelError } from "../model/failure";
 import type { ReplyMarks } from "../run/agent-events";
 import { RunFailure } from "../run/errors";
-import { DEFAULT_MODEL, type ModelReply, type ModelRequest, type Usage } from "../run/model";
+import { DEFAULT_MODEL, type Message, type ModelReply, type ModelRequest, type Usage } from "../run/model";
 import { Budget } from "./budget";
 import { credentialsIn } from "./credentials";
 import { FlowModel } from "./flow-model";
-import { hashOf } from "./hash";
+import { frozenLike, hashOf } from "./hash";
 import type { Host } from "./host";
 import type { Engine } from "./task";
 
 /** What a reply with no ceiling is expected to take, until a longer one has come. */
 const USUAL_REPLY_TOKENS = 4096;
+/** From this many messages on, an agent's prompt is kept so that the next one hashes only what is new. */
+const LONG_HISTORY = 10;
 
 type Request = Omit<ModelRequest, "signal" | "onToken">;
 
@@ -52,6 +54,7 @@ const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
  */
 export class Gate {
   #longestReply = USUAL_REPLY_TOKENS;
+  readonly #lastPrompts = new Map<string, readonly Message[]>();
 
   constructor(
     private readonly host: Host,
@@ -60,19 +63,10 @@ export class Gate {
 
   /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
   async ask(question: Question): Promise<void> {
-    const { model: name, request, timeoutMs } = question;
-    const model = modelOf(this.host, name);
-    const { agentId, messages, tools, temperature, maxTokens, stop, responseSchema } = request;
-    const hash = hashOf([
-      identityOf(this.host, name),
-      messages,
-      tools,
-      temperature,
-      maxTokens,
-      stop,
-      responseSchema,
-    ]);
-    const spare = this.engine.journal.state.spareReplies.find(hash, agentId);
+    const { request, timeoutMs } = question;
+    const model = modelOf(this.host, question.model);
+    const hash = this.#hashOf(question);
+    const spare = this.engine.journal.state.spareReplies.find(hash, request.agentId);
     if (spare)
       return question.record({ reply: { ...spare.reply, usage: FREE }, usage: FREE, hash, reused: true });
 
@@ -93,6 +87,24 @@ export class Gate {
         ? await model.diagnose(error, question.signal)
         : error;
     }
+  }
+
+  #hashOf({ model, request, scope }: Question): string {
+    const { agentId, tools, temperature, maxTokens, stop, responseSchema } = request;
+    let { messages } = request;
+    if (scope === undefined) {
+      messages = frozenLike(this.#lastPrompts.get(agentId) ?? [], messages);
+      if (messages.length > LONG_HISTORY) this.#lastPrompts.set(agentId, messages);
+    }
+    return hashOf([
+      identityOf(this.host, model),
+      messages,
+      tools,
+      temperature,
+      maxTokens,
+      stop,
+      responseSchema,
+    ]);
   }
 
   #persist(client: ModelClient, question: Question, hash: string): Promise<void> {

@@ -1,3 +1,5 @@
+import type { Message } from "../run/model";
+
 /** A message that is frozen is one of a transcript's, which each later request of its conversation repeats. */
 const ofFrozen = new WeakMap<object, Hash>();
 
@@ -10,33 +12,49 @@ export function hashOf(value: unknown): string {
     .join("");
 }
 
-function digest(value: unknown): Hash {
-  if (typeof value !== "object" || value === null) {
-    const text = String(value);
-    let low = text.length;
-    let high = (typeof value).charCodeAt(0);
-    for (let at = 0; at < text.length; at++) {
-      const code = text.charCodeAt(at);
-      low = mix(low, code);
-      high = mixOtherwise(high, code);
-    }
-    return [low, high];
+/** An agent's prompt with frozen messages. Those that the one before had are the same objects, and are hashed only once. */
+export function frozenLike(before: readonly Message[], messages: readonly Message[]): Message[] {
+  return messages.map((message, index) => {
+    const { role, content, attachments, toolCalls, toolCall } = message;
+    if (attachments || toolCalls || toolCall) return message;
+    const same = before[index];
+    const isSame = same?.content === content && same.role === role && Object.isFrozen(same);
+    return isSame ? same : Object.freeze({ role, content });
+  });
+}
+
+function digestText(text: string, seed: number): Hash {
+  let low = text.length;
+  let high = seed;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    low = mix(low, code);
+    high = mixOtherwise(high, code);
   }
+  return [low, high];
+}
+
+function digest(value: unknown): Hash {
+  if (typeof value !== "object" || value === null)
+    return digestText(String(value), (typeof value).charCodeAt(0));
   const known = ofFrozen.get(value);
   if (known) return known;
-  const parts = Array.isArray(value)
-    ? value
-    : Object.entries(value)
-        .filter(([, part]) => part !== undefined)
-        .flat();
-  const hash: Hash = [parts.length, Array.isArray(value) ? 1 : 2];
-  for (const part of parts) {
-    const [low, high] = digest(part);
-    hash[0] = mix(mix(hash[0], low), high);
-    hash[1] = mixOtherwise(mixOtherwise(hash[1], high), low);
-  }
+  const hash: Hash = [0, Array.isArray(value) ? 1 : 2];
+  if (Array.isArray(value)) for (const item of value) absorb(hash, item);
+  else
+    for (const [name, part] of Object.entries(value)) {
+      if (part === undefined) continue;
+      absorb(hash, name);
+      absorb(hash, part);
+    }
   if (Object.isFrozen(value)) ofFrozen.set(value, hash);
   return hash;
+}
+
+function absorb(hash: Hash, part: unknown): void {
+  const [low, high] = digest(part);
+  hash[0] = mix(mix(hash[0], low), high);
+  hash[1] = mixOtherwise(mixOtherwise(hash[1], high), low);
 }
 
 export function mix(hash: number, word: number): number {
