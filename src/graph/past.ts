@@ -18,6 +18,7 @@ export class Past {
 
   /** How much of each chain it has, or else the two pasts that it joins. */
   #content: Map<Chain, number> | [Past, Past];
+  #wasSearched = false;
 
   private constructor(content: Map<Chain, number> | [Past, Past]) {
     this.#content = content;
@@ -46,11 +47,17 @@ export class Past {
   }
 
   get #lengths(): Map<Chain, number> {
+    // A join that a second reader comes to keeps its result, or each lap of a loop would search all the laps before it.
+    return this.#resolve((join) => join.#wasSearched);
+  }
+
+  #resolve(keeps: (join: Past) => boolean): Map<Chain, number> {
     if (this.#content instanceof Map) return this.#content;
     const lengths = new Map<Chain, number>();
     const parts = new Set<Past>(this.#content);
     for (const part of parts) {
-      const content = part.#content;
+      const content = keeps(part) ? part.#resolve(() => false) : part.#content;
+      part.#wasSearched = true;
       if (Array.isArray(content)) for (const joined of content) parts.add(joined);
       else
         for (const [chain, length] of content) lengths.set(chain, Math.max(length, lengths.get(chain) ?? 0));
