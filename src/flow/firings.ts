@@ -135,12 +135,12 @@ export class Firings {
     this.#drop(firing, run);
     if (!end || (!attempt.isOpen && firing.node.type.repeatable)) return;
     if ("effects" in end) return this.#end(firing, attempt, task, end.effects, end.routing);
-    const redo = run.calls.blame.toRedo(end.error);
+    const { redo, warning } = run.calls.blame.toRedo(end.error);
     // However the code has worded it, the person must know that a retry starts this call again.
     const unknown = redo
       .map((call) => attempt.calls.get(call)?.ended?.error)
       .find((error) => error?.code === UNKNOWN);
-    throw this.#fail(firing, attempt, task, unknown ? retryRepeats(unknown) : end.error, { redo });
+    throw this.#fail(firing, attempt, task, unknown ? retryRepeats(unknown) : end.error, { redo }, warning);
   }
 
   /** What the node's code gave in a try that failed only in its routing. */
@@ -177,8 +177,10 @@ export class Firings {
     task: Task,
     error: unknown,
     kept: Pick<NodeFailed, "redo" | "effects">,
+    warning?: string,
   ): RunFailure {
     const failure = failureOf(firing.node.id, scope, error);
+    if (warning) failure.message += `\n${warning}`;
     task.append([
       firing.draft("node_failed", { scope, error: failure.message, code: failure.code, ...kept }),
     ]);

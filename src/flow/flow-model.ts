@@ -63,6 +63,8 @@ export class FlowModel {
       throw isOwn ? new ModelError("refused", told) : new RunFailure(code, told, { about: callId });
     }
     unfinished.delete(callId);
+    const items = run.failedItems.map((item) => ({ ...item, ownerId: `${model}/${item.ownerId}` }));
+    if (items.length > 0) engine.append([{ type: "items_failed", items }]);
     const reply = { text: run.reply ?? "", model, usage: run.usage };
     question.record({ reply, usage: { inputTokens: 0, outputTokens: 0 }, hash });
   }

@@ -172,7 +172,7 @@ export class Gate {
       agentId: request.agentId,
       isQuery,
       fault: isOffline ? "offline" : error.fault,
-      reason: client.quote(error),
+      reason: client.explain(error, "cause alone"),
       until,
       tryNow: client.endpoint.tryNow,
     };

@@ -50,21 +50,29 @@ export class Blame {
    * stands, or the retry could go another way and do the same thing twice. Say a card is declined, the bank is charged
    * in its place, and then a model call fails: the card must not be tried again.
    */
-  toRedo(error: unknown): number[] {
+  toRedo(error: unknown): { redo: number[]; warning?: string } {
     const culprits = this.#behind(error);
-    const ledToEffects = this.#ledToEffects();
-    const madeGood = this.#madeGood();
-    const isDealtWith = (result: CallEnded): boolean =>
-      this.#accepted.has(result) ||
-      madeGood.has(result.call) ||
-      (culprits.length > 0 && (result.reused || ledToEffects.has(result.call)));
+    const [ledToEffects, madeGood] = [this.#ledToEffects(), this.#madeGood()];
     const failed = this.attempt.results.filter(
-      (result) => result.error && result.error.code !== UNKNOWN && !isDealtWith(result),
+      (result) =>
+        result.error &&
+        result.error.code !== UNKNOWN &&
+        !this.#accepted.has(result) &&
+        !madeGood.has(result.call),
     );
-    const redo = new Set([...culprits, ...failed].map(({ call }) => call));
+    const suspects = [
+      ...culprits,
+      ...failed.filter(({ call, reused }) => !reused && !ledToEffects.has(call)),
+    ];
+    // Where nothing else explains the node's error, a retry can only get further by going back on such a failure.
+    const retracted = suspects.length > 0 ? [] : failed;
+    const redo = new Set([...suspects, ...retracted].map(({ call }) => call));
     for (const call of redo)
       for (const inner of this.#behind(this.#thrownInside.get(call))) redo.add(inner.call);
-    return [...redo];
+    const risky = retracted.find(({ call }) => ledToEffects.has(call));
+    const name = risky && this.attempt.calls.get(risky.call)?.started?.name;
+    const warning = `A retry calls ${name} again, although the node went on from its failure to a side effect.`;
+    return { redo: [...redo], warning: risky && warning };
   }
 
   /** The results that an error, or any of its causes, came from. */

@@ -94,9 +94,9 @@ export class ModelClient {
     return { reply: this.#adapting(request, meter), cost };
   }
 
-  /** What went wrong, in the endpoint's own words. */
-  quote({ message }: ModelError): string {
-    return `From ${this.#where}: ${this.#secrets.hide(message).slice(0, 500)}`;
+  explain({ fault, message }: ModelError, extent?: "cause alone"): string {
+    const where = this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
+    return explain(new ModelError(fault, this.#secrets.hide(message)), where, extent);
   }
 
   /** The error to end with. A page is not told why a request failed, but one that reads nothing shows if the server is up. */
@@ -112,12 +112,8 @@ export class ModelClient {
       config &&
       config.provider !== "wllama" &&
       (await fetch(connectionTo(config).baseURL, probe).then(Boolean, () => false));
-    const cause = new ModelError(isUp ? "cors" : error.fault, this.#secrets.hide(error.message));
-    return new ModelError(cause.fault, explain(cause, this.#where));
-  }
-
-  get #where(): string {
-    return this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
+    const cause = isUp ? new ModelError("cors", error.message) : error;
+    return new ModelError(cause.fault, this.explain(cause));
   }
 
   get #rate(): number {
@@ -129,6 +125,10 @@ export class ModelClient {
   async #adapting({ tokenCap = Infinity, ...request }: ClientRequest, meter: Meter): Promise<ClientReply> {
     if (request.tools.length > 0 && this.config?.tools === false)
       throw new ModelError("no_tools", "It is configured without tools.");
+    // A server such as Ollama would drop what does not fit, and answer as if it had read it all.
+    const { contextTokens } = this.config ?? {};
+    if (contextTokens && roughInputOf(request) > contextTokens)
+      throw new ModelError("context", `It is configured with a context of ${contextTokens} tokens.`);
     for (;;) {
       const cap = tokenCap < this.#refusedCap ? tokenCap : Infinity;
       const most = Math.min(cap, request.maxTokens ?? Infinity, this.config?.maxOutputTokens ?? Infinity);

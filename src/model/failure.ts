@@ -128,25 +128,39 @@ function waitIn(text: string): number | undefined {
 }
 
 /** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */
-export function explain({ fault, message }: ModelError, where: string): string {
-  const advice: Record<ModelFault, string> = {
-    key: `${where} refused the API key. Check that it is right, and has not expired.`,
-    permission: `${where} does not give this API key permission for that. Check that the key may use this model, from this region.`,
-    not_found: `${where} knows no such model or path. Check the model's name and the base URL, which often ends in /v1.`,
-    context: `The prompt is too long for the model at ${where}. Shorten it, or use a model with a larger context.`,
-    quota: `The account at ${where} is out of credit, or at its spending limit. Mend that, then retry.`,
-    blocked: `${where} blocked the reply with its content filter. Reword the task.`,
-    no_tools: `The model at ${where} cannot call tools. Use one that can.`,
-    timeout: `${where} did not answer in the time allowed.`,
-    refused: `The call to ${where} failed.`,
-    rate_limit: `${where} is limiting the rate of requests. Wait a while, then retry.`,
-    server: `${where} has a fault on its side. Retry later.`,
-    cut: `The reply from ${where} was cut off. Check the connection, then retry.`,
-    unreachable: `${where} could not be reached. Check the address, that the server is running, and that this page may connect to it.`,
-    load: "The model could not be loaded into this page.",
-    cors:
-      `${where} is up, but does not let this page read its answer (CORS). Allow ${globalThis.origin} on the server: ` +
-      "OLLAMA_ORIGINS for Ollama, the CORS switch in LM Studio. With a hosted provider, a wrong key can look like this too.",
+export function explain({ fault, message }: ModelError, where: string, extent?: "cause alone"): string {
+  const texts: Record<ModelFault, [cause: string, fix?: string]> = {
+    key: [`${where} refused the API key.`, "Check that it is right, and has not expired."],
+    permission: [
+      `${where} does not give this API key permission for that.`,
+      "Check that the key may use this model, from this region.",
+    ],
+    not_found: [
+      `${where} knows no such model or path.`,
+      "Check the model's name and the base URL, which often ends in /v1.",
+    ],
+    context: [
+      `The prompt is too long for the model at ${where}.`,
+      "Shorten it, or use a model with a larger context.",
+    ],
+    quota: [`The account at ${where} is out of credit, or at its spending limit.`, "Mend that, then retry."],
+    blocked: [`${where} blocked the reply with its content filter.`, "Reword the task."],
+    no_tools: [`The model at ${where} cannot call tools.`, "Use one that can."],
+    timeout: [`${where} did not answer in the time allowed.`],
+    refused: [`The call to ${where} failed.`],
+    rate_limit: [`${where} is limiting the rate of requests.`, "Wait a while, then retry."],
+    server: [`${where} has a fault on its side.`, "Retry later."],
+    cut: [`The reply from ${where} was cut off.`, "Check the connection, then retry."],
+    unreachable: [
+      `${where} could not be reached.`,
+      "Check the address, that the server is running, and that this page may connect to it.",
+    ],
+    load: ["The model could not be loaded into this page."],
+    cors: [
+      `${where} is up, but does not let this page read its answer (CORS).`,
+      `Allow ${globalThis.origin} on the server: OLLAMA_ORIGINS for Ollama, the CORS switch in LM Studio. ` +
+        "With a hosted provider, a wrong key can look like this too.",
+    ],
   };
-  return `${advice[fault]} (${message.slice(0, 500)})`;
+  return `${texts[fault].slice(0, extent ? 1 : 2).join(" ")} (${message.slice(0, 500)})`;
 }

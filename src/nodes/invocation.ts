@@ -175,6 +175,7 @@ export class Invocation {
       prompt: await this.#unlessCancelled(() => node.getPrompt(this.state)),
       history,
       policy,
+      isForUser: transcript && !this.#role.json,
       onUsage: (usage: Usage) => this.#spend(usage),
     };
     const execute = async (_: unknown, proceed: () => Promise<Outcome>): Promise<Outcome> => {

@@ -17,7 +17,7 @@ export type Maybe<T> = Awaitable<T | void>;
 /** A model call that failed for good. */
 export interface LlmError extends Error {
   code: "LLM_FAILED";
-  /** Such as `key`, `rate_limit`, `server`, `timeout`, `blocked`, `empty` or `rejected`. */
+  /** Such as `key`, `rate_limit`, `server`, `timeout`, `blocked`, `truncated`, `empty` or `rejected`. */
   fault: string;
 }
 
@@ -50,6 +50,8 @@ export interface LlmRunRequest
   /** The most rounds of the model, 8 by default. More is an error, unless the loop is to end with its last text. */
   maxRounds?: number;
   endAtLimit?: boolean;
+  /** The response is plain text for a person to read. */
+  isForUser?: boolean;
 }
 
 const REQUEST = is.optionsOf({
@@ -69,6 +71,7 @@ const REQUEST = is.optionsOf({
   policy: is.object,
   maxRounds: is.number(1),
   endAtLimit: is.flag,
+  isForUser: is.flag,
 });
 
 export interface LlmRunResult {
@@ -220,6 +223,13 @@ export class LlmRunner {
             fault("empty", "The model gave an empty reply. If it reasons first, allow it more tokens."),
           );
         nudge = "Your reply was empty. Please answer.";
+      } else if (reply.truncated && !this.#takesCut(reply)) {
+        return this.#blame(
+          fault(
+            "truncated",
+            "The reply was cut off at the output limit. Ask for less, or allow more tokens.",
+          ),
+        );
       } else {
         const verdict = (await this.#hooks.checkResponse?.(reply)) ?? true;
         if (verdict === true) return reply;
@@ -230,6 +240,12 @@ export class LlmRunner {
         nudge = verdict || undefined;
       }
     }
+  }
+
+  /** Only plain text is of use when it is cut: where the node has set that length, or a person reads it and can ask on. */
+  #takesCut({ toolCalls }: ModelReply): boolean {
+    const { maxTokens, responseSchema, isForUser = false } = this.#request;
+    return !toolCalls && !responseSchema && (maxTokens !== undefined || isForUser);
   }
 
   async #ask(messages: Message[], tools: ToolDescription[]): Promise<ModelReply | LlmError> {

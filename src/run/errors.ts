@@ -63,7 +63,7 @@ export class RunFailure extends TabloomError {
 
 /** The model will not take this one prompt, however often it is asked. Other items of a batch may fare better. */
 export function isItemFault(fault: unknown): boolean {
-  return fault === "context" || fault === "blocked" || fault === "prompt_refused";
+  return ["context", "blocked", "truncated", "prompt_refused"].includes(fault as string);
 }
 
 /** Trouble with the endpoint or the account, which says nothing about the request. It never becomes a result. */

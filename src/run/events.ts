@@ -1,6 +1,7 @@
 import type { AgentEvent, ReplyMarks, Stamp } from "./agent-events";
 import type { Failure } from "./errors";
 import type { GraphEvent } from "./graph-events";
+import type { FailedItem } from "./items";
 import type { Json } from "./json";
 import type { ModelReply, Usage } from "./model";
 import type { Owner } from "./scope";
@@ -123,6 +124,12 @@ export interface FlowCalled extends Stamp {
   callId: string;
 }
 
+/** A Flow that serves as a model has answered without these. */
+export interface ItemsFailed extends Stamp {
+  type: "items_failed";
+  items: FailedItem[];
+}
+
 export interface RunConfigured extends Stamp {
   type: "run_configured";
   settings: Settings;
@@ -164,6 +171,7 @@ export type RunEvent =
   | TokensSpent
   | RepliesOffered
   | FlowCalled
+  | ItemsFailed
   | RunWaiting
   | RunConfigured
   | RunHalted

@@ -91,7 +91,7 @@ export function failedItemsOfAgent({ cells }: Agent): FailedItem[] {
   return failed.flatMap(({ failure }) => failure ?? []);
 }
 
-export function failedItemsOf({ agents, walks }: State): FailedItem[] {
+export function failedItemsOf({ agents, walks, itemsFailedInFlows }: State): FailedItem[] {
   // An agent that has failed counts as one item itself.
   const ofAgents = agents
     .values()
@@ -101,7 +101,7 @@ export function failedItemsOf({ agents, walks }: State): FailedItem[] {
     const ownerId = caller.scope.started.nodeId;
     return [{ kind: "item", ownerId, index: Number(origin.inputs.index), message: report.error.message }];
   });
-  return [...ofAgents, ...ofMaps];
+  return [...ofAgents, ...ofMaps, ...itemsFailedInFlows.flatMap(({ items }) => items)];
 }
 
 export function batchesOf({ agents, walks }: State): Batch[] {

@@ -1,7 +1,15 @@
 import { Agent, Cell } from "./agent";
 import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
-import type { CallAsked, RunEvent, RunHalted, RunResumed, ScopeEvent, SpareReply } from "./events";
+import type {
+  CallAsked,
+  ItemsFailed,
+  RunEvent,
+  RunHalted,
+  RunResumed,
+  ScopeEvent,
+  SpareReply,
+} from "./events";
 import {
   type GraphEnded,
   type GraphEvent,
@@ -48,6 +56,7 @@ export class State {
   readonly spareReplies = new SpareReplies();
   /** The calls to a Flow with side effects that have started, and that nobody has allowed to start again. */
   readonly flowCalls = new Set<string>();
+  readonly itemsFailedInFlows: ItemsFailed[] = [];
   /** The agent that the run is about, unless it is about a graph. */
   root?: Agent;
   settings!: Settings;
@@ -118,6 +127,7 @@ export class State {
     else if ("scope" in event) this.#applyToScope(event);
     else if (event.type === "replies_offered") this.#offer(event.replies);
     else if (event.type === "flow_called") this.flowCalls.add(event.callId);
+    else if (event.type === "items_failed") this.itemsFailedInFlows.push(event);
     else if (event.type === "run_halted") this.halt = event;
     else if (event.type === "run_resumed") this.#resume(event);
     if (event.type === "llm_output" || event.type === "call_ended") this.spareReplies.strike(event);

@@ -137,6 +137,11 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   tokens_spent: { usage: v.object(usage) },
   replies_offered: { replies: v.array(spareReply) },
   flow_called: { callId: text },
+  items_failed: {
+    items: v.array(
+      v.object({ kind: v.picklist(["query", "agent", "item"]), ownerId: text, index: count, message: text }),
+    ),
+  },
   scope_parked: { scope: text },
   action_charged: { scope: text },
   graph_started: { walk, graph: object, inputs: object, ...start },

@@ -77,7 +77,7 @@ describe.for(Object.keys(PLACES))("the %s", (place) => {
     });
     await app.begin();
     expect(await app.part("waiting", /\d queries/)).toMatch(
-      /^\d queries of root are waiting out the rate limit\. Next try in 2\d\d s\.\s+From 127\.0\.0\.1.*: 429: Please/,
+      /^\d queries of root are waiting out the rate limit\. Next try in 2\d\d s\.\s+127\.0\.0\.1.* is limiting the rate of requests\. \(429/,
     );
     expect(await app.part("progress", /2\d\d of/)).toMatch(/^2\d\d of 2,000, 3 failed/);
 

@@ -1,5 +1,5 @@
 import { exportRun, Flow, importRun } from "tabloom";
-import { describe, expect, test } from "vitest";
+import { describe, expect, inject, test } from "vitest";
 import { answering, driveCells, mapOver, prompts, refusal, tooLong } from "../support/callers.js";
 import { graph, output, walk } from "../support/graphs.js";
 import { delay, spyTool } from "../support/runs.js";
@@ -150,4 +150,55 @@ test.each([
     .toMatchObject([{ kind, total: 3, ended: 2, failed: 1 }]);
   last.resolve("yes");
   expect((await driving).batches).toEqual([]);
+});
+
+test("the items that a Flow used as a model has gone without are listed by the run that asked", async () => {
+  const cells = [`await llm_query_batched(${prompts(3)})`, "done('Two of three.')"];
+  const inner = new Flow({ model: answering((word) => (word === "1" ? tooLong() : "ok"), cells) });
+  const { run } = await walk(graph({ n: ["llmCall", { template: "Go." }] }), { model: inner });
+  expect((await importRun(await exportRun(run))).failedItems).toMatchObject([
+    { kind: "query", ownerId: "default/root", index: 1 },
+  ]);
+});
+
+describe("a reply that is cut at the output limit", () => {
+  const cut = { text: '{ "sku": "a" }, { "sk', truncated: true };
+
+  test.each([
+    ["an llmCall", ["llmCall", { template: "Q:{item}" }]],
+    [
+      "an extraction",
+      ["prompt", { content: "Q:{{item}}", max_tokens: 9, extractionSpec: [{ field: "sku" }] }],
+    ],
+  ])("fails one item of a map, in %s", async (_, node) => {
+    const { run } = await walk(mapOver([0, 1], node), {
+      model: answering((word) => (word === "1" ? cut : "{}")),
+    });
+    expect(run.result().output).toEqual(["{}", { error: expect.stringContaining("cut off") }]);
+  });
+
+  test("fails a lone node, whose retry asks again", async () => {
+    const model = answering(() => (model.asked.length > 1 ? "Whole." : cut));
+    const { flow, run } = await walk(graph({ n: ["llmCall", { template: "Q:x" }] }), { model });
+    expect([run.failure.code, (await flow.retry(run)).result()]).toEqual(["LLM_FAILED", "Whole."]);
+  });
+
+  test("stands where the node has asked for that length", async () => {
+    const node = ["llmCall", { template: "Q:x", max_tokens: 9 }];
+    expect((await walk(graph({ n: node }), { model: answering(() => cut) })).run.result()).toBe(cut.text);
+  });
+});
+
+test("a prompt that is over a model's stated context is not sent, since the server might drop part of it", async () => {
+  const { strict } = inject("urls");
+  const small = {
+    provider: "openai-compatible",
+    model: "m",
+    baseUrl: `${strict}/small/ok`,
+    contextTokens: 4096,
+  };
+  const cells = ["await llm_query_batched(['a', 'b'.repeat(100_000)], { model: 'small' })", "done()"];
+  const { run } = await driveCells(cells, undefined, { models: { small } });
+  expect(run.failedItems).toMatchObject([{ index: 1, message: expect.stringContaining("4096") }]);
+  expect(await (await fetch(`${strict}/log/small`)).json()).toHaveLength(1);
 });

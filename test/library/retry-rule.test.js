@@ -170,7 +170,19 @@ describe("a call is known by what it is", () => {
       return { value };
     }
     const { flow, run } = await walk(ALONE, { tools: [report, flakyTool()], types: { n } });
+    expect(run.failure.message).toContain("A retry calls flaky again, although the node went on");
     expect([(await flow.retry(run)).result(), report.calls.length]).toEqual([{ output: "up" }, 1]);
+  });
+
+  test("so a declined card is not charged after the bank was, where a later failure explains the node's own error", async () => {
+    const [card, bank] = [flakyTool("card"), spyTool("bank")];
+    async function n(_, { tool }) {
+      const value = await tool("card").catch(() => tool("bank"));
+      if (!(await tool("flaky").catch(() => false))) throw new Error("Something else entirely.");
+      return { value };
+    }
+    const { flow, run } = await walk(ALONE, { tools: [card, bank, flakyTool()], types: { n } });
+    expect([(await flow.retry(run)).result(), card.calls.length]).toEqual([{ output: "ok" }, 1]);
   });
 
   test("so a declined card is not charged after the bank was, though a later call fails in the same words", async () => {
