@@ -37,16 +37,19 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   const isUnread = new Set(unread.map(({ id }) => id));
   const isTool = ({ name }: Call): boolean => name !== TIMER && name !== QUERY && name !== LAUNCH;
   const unreadTools = unread.filter(isTool).flatMap((call) => fatesOf(cell.calls.get(call.id), call));
-  // The code cannot know what a graph or an agent had done before it failed.
-  const isInDoubt = ({ started, ended }: CallRecord): boolean =>
-    started?.nested === true &&
-    (ended?.error !== undefined || (started.name === LAUNCH && failed.length > 0));
+  const unreadAsks = unread.filter(({ name }) => name === QUERY || name === LAUNCH);
+  // The code cannot know what a graph, an agent or a Flow had done before it failed.
+  const hidesEffects = ({ started, ended }: CallRecord): boolean =>
+    started?.name === LAUNCH
+      ? failed.length > 0
+      : ended?.error !== undefined && (!started?.sideEffect || ended.error.code === "OUTCOME_UNKNOWN");
   const others = [...cell.calls].filter(
-    ([id, record]) => !isUnread.has(id) && (hasFailed || isInDoubt(record)),
+    ([id, record]) => !isUnread.has(id) && (hasFailed || hidesEffects(record)),
   );
   const fates = [
     ...others.flatMap(([, record]) => (record.effects || record.ended?.changes ? fatesOf(record) : [])),
     ...unreadTools,
+    ...unreadAsks.flatMap(({ id }) => fatesOfEffects(cell.calls.get(id)?.effects)),
     ...unread
       .filter((call) => !isTool(call) && !cell.calls.get(call.id)?.ended)
       .map(({ name }): Fate => [name, "cancelled"]),
@@ -61,6 +64,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       .filter(({ kind }) => kind === "item")
       .slice(0, MAX_LISTED)
       .map(({ index, message }) => `Graph call ${index} failed. ${message}`),
+    ...describeGraphs(cell),
     ...describeChildren(
       failed.filter(({ kind }) => kind === "agent"),
       cell,
@@ -74,10 +78,20 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       : []),
     ...refusalsIn(cell),
   ];
+  // Calls that never began, or of which none was read, have not lost a race. The code has forgotten to await them.
+  const hasForgotten =
+    unreadAsks.length > 0 &&
+    (unreadAsks.every(({ id }) => !cell.calls.get(id)?.started) ||
+      queriesOf(cell).every(({ started }) => isUnread.has(started?.call ?? -1)));
+  // An unknown outcome with no side effect of its own is that of a call which was refused as a repeat.
+  const hasTriedAgain = cell.unknown.some(({ effects }) => !effects);
   return {
     notes,
     isLacking:
-      failed.length > 0 || unreadTools.some(([, ending]) => ending !== "done" && ending !== "cancelled"),
+      failed.length + cell.failedInGraphs.length > 0 ||
+      hasForgotten ||
+      hasTriedAgain ||
+      unreadTools.some(([, ending]) => ending !== "done" && ending !== "cancelled"),
   };
 }
 
@@ -85,10 +99,15 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
 function fatesOf({ started, ended, effects = [] }: CallRecord = {}, call?: Call): Fate[] {
   if (!started) return call ? [[nameOf(call), "never started"]] : [];
   const own = started.sideEffect ? [] : [fateOf(nameOf(started), ended, "cancelled")];
-  const ofEffects = effects.map(({ intent, end }) =>
+  return (started.nested || started.name === QUERY) && !call
+    ? fatesOfEffects(effects)
+    : [...own, ...fatesOfEffects(effects)];
+}
+
+function fatesOfEffects(effects: Effect[] = []): Fate[] {
+  return effects.map(({ intent, end }) =>
     fateOf(intent.type === "node_started" ? `the node ${intent.nodeId}` : nameOf(intent), end, "unknown"),
   );
-  return started.nested && !call ? ofEffects : [...own, ...ofEffects];
 }
 
 function fateOf(name: string, end: Effect["end"], unended: Fate[1]): Fate {
@@ -131,6 +150,11 @@ function describeQueries(failed: FailedItem[], total: number): string[] {
   );
   const heading = `${failed.length} of ${total} queries failed, each with an Error in its slot. By their place, from 0:`;
   return [`${heading}\n${listed(lines, MAX_LISTED, "\n")}`];
+}
+
+function describeGraphs({ failedInGraphs }: Cell): string[] {
+  const reasons = listed([...new Set(failedInGraphs)], MAX_LISTED, "\n");
+  return reasons ? [`${failedInGraphs.length} items or steps failed inside graphs:\n${reasons}`] : [];
 }
 
 function describeChildren(failed: FailedItem[], { children }: Cell): string[] {

@@ -29,7 +29,7 @@ export class Budget {
 
   /**
    * Runs a call with its estimate held, and tells it what was free. It waits while the calls in flight leave no
-   * room. With none in flight it starts if anything is left, so a run passes its limit by one call at most.
+   * room. With none in flight it starts if anything is left, so a run may pass its limit by that call.
    * The call must have its cost in the journal by the time it settles.
    */
   async during<T>(estimate: number, signal: AbortSignal, call: (free: number) => Promise<T>): Promise<T> {

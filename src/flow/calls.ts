@@ -47,14 +47,14 @@ export type CallPlan = { needsApproval?: boolean } & (
 export const notBegun = new WeakSet<Effect["intent"]>();
 
 /**
- * Makes the calls of one piece of code and records them. Every call from any code comes through here, so
- * this is the one place that keeps a side effect from happening twice.
+ * Makes the calls of one piece of code and records them. Every call from a cell or a node comes through here,
+ * and a side effect starts only once its intent is on disk.
  */
 export class Calls {
   /** The calls that wait for a person, or for nested work. */
   readonly #waiting = new Map<number, [Call, CallPlan]>();
   /** The calls that the run's failure has left open, for a retry to make. */
-  readonly #held: [Call, () => CallPlan | Promise<CallPlan>][] = [];
+  readonly #leftOpen: [Call, () => CallPlan | Promise<CallPlan>][] = [];
   readonly #tree = new CallTree();
   /** The side effects and model calls that have started and not ended. */
   readonly #underWay = new Set<Promise<unknown>>();
@@ -84,8 +84,8 @@ export class Calls {
     return this.#waiting.size > 0;
   }
 
-  get isHeld(): boolean {
-    return this.#held.length > 0;
+  get hasLeftOpen(): boolean {
+    return this.#leftOpen.length > 0;
   }
 
   get isUnderWay(): boolean {
@@ -96,17 +96,19 @@ export class Calls {
   attach(task: Task): void {
     this.#task = task;
     task.onNews = () => this.#takeNews();
-    for (const [call, plan] of this.#held.splice(0)) this.begin(call, plan);
+    for (const [call, plan] of this.#leftOpen.splice(0)) this.begin(call, plan);
     this.#takeNews();
   }
 
   /**
    * The code has ended, so no further call starts. Side effects under way are seen through. So are model calls if the
-   * code has failed. If it has not, they have lost a race, and are aborted.
+   * code or any of its calls has failed. Otherwise they have lost a race, and are aborted.
    */
   close(hasFailed: boolean): void {
+    if (this.#closed.signal.aborted) return;
     this.#closed.abort(UNWANTED);
-    if (!hasFailed && this.working) this.#unwanted.abort(UNWANTED);
+    if (this.working && !hasFailed && !this.scope.results.some(({ error }) => error))
+      this.#unwanted.abort(UNWANTED);
   }
 
   /** Ends the task's part with these events. Any news from now on is for the next task. */
@@ -147,14 +149,14 @@ export class Calls {
   ): Draft[] {
     return this.scope.calls.get(id)?.started
       ? []
-      : [{ type: "call_started", ...this.#place(id), name, args, path, key, place, ...marks }];
+      : [{ type: "call_started", ...this.#address(id), name, args, path, key, place, ...marks }];
   }
 
   ended(call: Call, { isStale: _, ...outcome }: CallOutcome): Draft[] {
-    return [...this.started(call), { type: "call_ended", ...this.#place(call.id), ...outcome }];
+    return [...this.started(call), { type: "call_ended", ...this.#address(call.id), ...outcome }];
   }
 
-  #place(call: number): Owner & { agentId?: string } {
+  #address(call: number): Owner & { agentId?: string } {
     return { agentId: this.agentId, scope: this.scope.id, call };
   }
 
@@ -168,7 +170,7 @@ export class Calls {
       if (outcome) task.append(this.ended(call, outcome));
     } catch (error) {
       if (error !== UNWANTED) {
-        this.#held.push([call, plan]);
+        this.#leftOpen.push([call, plan]);
         task.fail(error);
       }
     }
@@ -205,7 +207,7 @@ export class Calls {
           : [
               {
                 type: "call_asked",
-                ...this.#place(call.id),
+                ...this.#address(call.id),
                 ...question,
                 name: call.name,
                 args: call.args,
@@ -226,6 +228,9 @@ export class Calls {
     }
     if (started && plan.kind === "work" && !plan.repeatable && !notBegun.has(started))
       return unknownOutcome(call);
+    // Code that tries again after any error would otherwise do it twice.
+    if (!started && plan.kind === "work" && !plan.repeatable && !isApproved && this.scope.isInDoubt(call))
+      return unknownOutcome(call);
     return call.isInner
       ? this.#perform(call, plan)
       : this.#task.slots.during(() => this.#perform(call, plan));
@@ -241,8 +246,8 @@ export class Calls {
     const stop = stops.find(({ aborted }) => aborted);
     if (stop) return this.#tree.during(path, false, () => Promise.reject(stop.reason));
     if (plan.kind === "model")
-      return this.#seeThrough(this.#tree.during(path, false, () => this.#ask(call, plan, stops)));
-    if (plan.repeatable !== true) return this.#seeThrough(this.#cause(call, plan, path));
+      return this.#awaitedAtEnd(this.#tree.during(path, false, () => this.#ask(call, plan, stops)));
+    if (plan.repeatable !== true) return this.#awaitedAtEnd(this.#performEffect(call, plan, path));
     task.append(this.started(call));
     return this.#tree.during(path, false, () => abortable(plan.perform(task.signal), task.signal));
   }
@@ -266,7 +271,11 @@ export class Calls {
   }
 
   /** A side effect belongs to the driver and not to the task: it ends and is recorded, whoever still wants it. */
-  #cause(call: Call, { repeatable, perform }: CallPlan & { kind: "work" }, path: string): Promise<undefined> {
+  #performEffect(
+    call: Call,
+    { repeatable, perform }: CallPlan & { kind: "work" },
+    path: string,
+  ): Promise<undefined> {
     const task = this.#task;
     const { engine } = task;
     const receipt = repeatable === "with receipt" ? (call.receipt ?? newId()) : undefined;
@@ -289,7 +298,7 @@ export class Calls {
     return engine.seeThrough(recorded, intent);
   }
 
-  #seeThrough<T>(work: Promise<T>): Promise<T> {
+  #awaitedAtEnd<T>(work: Promise<T>): Promise<T> {
     this.#underWay.add(work);
     return work.finally(() => this.#underWay.delete(work));
   }

@@ -104,7 +104,7 @@ export class CellTransition {
     const { repl } = this;
     while (!repl.isBehind) {
       if (this.#calls.working) await this.#wait();
-      else if (this.#calls.isHeld) return false;
+      else if (this.#calls.hasLeftOpen) return false;
       else if (this.#launches.length > 0) {
         if (await this.#launch(output)) return false;
       } else if (this.#calls.waiting) {

@@ -47,7 +47,7 @@ interface Position {
   outer?: Identity;
   isInner?: boolean;
   /** Shared with its forks: whether all results so far have been those of a failed try. */
-  course: { followsRecord: boolean };
+  replay: { followsRecord: boolean };
 }
 
 /** What one firing's code sees of its run. Its methods are bound, so that a node may take them apart. */
@@ -62,7 +62,7 @@ export class Context implements NodeContext {
 
   constructor(
     private readonly run: NodeRun,
-    private readonly position: Position = { prefix: "", course: { followsRecord: true } },
+    private readonly position: Position = { prefix: "", replay: { followsRecord: true } },
   ) {
     this.#host = run.host;
     this.#journal = run.journal;
@@ -138,11 +138,12 @@ export class Context implements NodeContext {
     const request = { ...options, agentId, tools };
     const { walk, count, attempts } = this.#firing;
     const args = { ...request, model: model || DEFAULT_MODEL, messages: walk.memory.abridge(messages) };
-    const { value } = await this.#call("model", args, ({ place }) => ({
+    const { value } = await this.#call("model", args, ({ id, place }) => ({
       kind: "model",
       question: {
         model: args.model,
         request: { ...request, messages: [...messages] },
+        call: id,
         callId: [walk.id, this.nodeId, count, place].join("/"),
         timeoutMs,
         tokenCap,
@@ -165,12 +166,12 @@ export class Context implements NodeContext {
   tool = async (given: AnyTool | string, args: unknown = {}): Promise<Json | undefined> => {
     const tool = typeof given === "string" ? undefined : (given as Tool<unknown>);
     const plan = (call: Call): Promise<CallPlan> => {
-      const course = { followsRecord: call.followsRecord === true };
+      const replay = { followsRecord: call.followsRecord === true };
       const node = new Context(this.run, {
         prefix: `${pathOf(call)}.`,
         outer: call as Identity,
         isInner: true,
-        course,
+        replay,
       });
       const onThrow = (error: unknown): void => this.run.calls.blame.threwInside(call.id, error);
       return planTool(
@@ -259,6 +260,10 @@ export class Context implements NodeContext {
     this.scene.effects.logs = [...(this.scene.effects.logs ?? []), String(line)];
   };
 
+  incomplete = (reason: string): void => {
+    this.scene.effects.incomplete = [...(this.scene.effects.incomplete ?? []), String(reason)];
+  };
+
   stop = (): never => {
     this.scene.isStopped = true;
     throw new Error("The node called for a stop.");
@@ -322,12 +327,12 @@ export class Context implements NodeContext {
   /** `unrecorded` is the rest of what the call asks for, which its `args` leave out to keep the journal small. */
   async #call(name: string, given: unknown, plan: Plan, unrecorded?: unknown): Promise<CallEnded> {
     const args = toJson(given);
-    const { prefix, isInner, course } = this.position;
+    const { prefix, isInner, replay } = this.position;
     const identity = this.#callKeys.next(name, args, unrecorded);
-    const made = { name, args, ...identity, ...course, path: `${prefix}${this.#made++}`, isInner };
+    const made = { name, args, ...identity, ...replay, path: `${prefix}${this.#made++}`, isInner };
     const result = await this.run.call(made, plan);
     this.#callKeys.answered(identity);
-    course.followsRecord &&= isFromFailedTry(result);
+    replay.followsRecord &&= isFromFailedTry(result);
     if (!result.error) return result;
     const error = Object.assign(new Error(), result.error);
     this.run.calls.blame.link(error, result);

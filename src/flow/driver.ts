@@ -72,7 +72,7 @@ export class Driver implements Engine {
         for (; round < rounds && this.#mayStart; round++) await this.#round();
         if (this.#underWay.size > 0) await this.#quiet();
         await this.#woundDown;
-        await this.commit();
+        await ledger?.commit();
       } while (ledger?.isBehind || this.#isWindingDown || (round < rounds && this.#mayStart));
     } catch (error) {
       this.fail(error);
@@ -231,13 +231,13 @@ export class Driver implements Engine {
   }
 
   /** A run may have come to its end by itself meanwhile. Then only a failure to store it is news. */
-  #record({ code, message, about }: RunFailure, how?: "wound down" | "cut off"): void {
+  #record({ code, message, about, fault }: RunFailure, how?: "wound down" | "cut off"): void {
     const { failure: earlier, status, turn } = this.journal.state;
     const hasEnded = earlier || status === "COMPLETED" || (turn === "awaited" && how === "wound down");
     if (hasEnded && (code !== "STORAGE_FAILED" || earlier?.code === code)) return;
     this.append([
       ...this.work.interruptions(message),
-      { type: "run_halted", failure: { code, message }, about },
+      { type: "run_halted", failure: { code, message }, about, fault },
     ]);
   }
 }

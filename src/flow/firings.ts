@@ -58,7 +58,7 @@ export class Firings {
   /** Ends the nodes' code. That of a node which is not repeatable cannot be rebuilt by a replay, and may be kept. */
   close({ keepsEffects = false } = {}): void {
     for (const [firing, run] of this.#live)
-      if (!keepsEffects || firing.node.type.repeatable || !run.canRest) this.#drop(firing);
+      if (!keepsEffects || firing.node.type.repeatable || !run.canOutlastHalt) this.#drop(firing);
   }
 
   async #turnLoop(firing: Firing, task: Task): Promise<void> {
@@ -76,7 +76,7 @@ export class Firings {
     const routing = outputs && (await route(this.host, task.journal, firing, { outputs }));
     const draft = isOpening
       ? firing.draft("iteration_started")
-      : firing.draft("iteration_ended", { endedBy });
+      : firing.draft("iteration_ended", { endedBy, incomplete: shortfallOfLoop(firing) });
     task.append([Object.assign(draft, routing)]);
   }
 
@@ -224,6 +224,14 @@ export class Firings {
 function ownsConversation({ node, walk }: Firing): boolean {
   if (!node.type.converses || walk.id || node.loop) return false;
   return node.role?.mode === "conversation" && Boolean(walk.plan.graph.entry);
+}
+
+/** A loop that waits for its `stop` has not finished if a budget that nobody chose ends it first. */
+function shortfallOfLoop({ node, vertex, endedBy }: Firing): string[] | undefined {
+  const { loop } = vertex.level;
+  const hasStop = node.incoming.some(({ targetHandle }) => targetHandle === "stop");
+  if (endedBy !== "budget" || !hasStop || !loop?.hasDefaultBudget) return undefined;
+  return [`The loop was ended after ${loop.budget} iterations, before its stop came. Set a step_budget.`];
 }
 
 function retryRepeats({ message }: { message: string }): RunFailure {

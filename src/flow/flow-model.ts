@@ -33,33 +33,33 @@ export class FlowModel {
   }
 
   async #answer(engine: Engine, question: Question, hash: string): Promise<void> {
-    const { Budget, ModelError } = await loadEngine();
-    const { callId, model, request, scope, signal } = question;
+    const { Budget, ModelError, mirror } = await loadEngine();
+    const { callId, model, request, signal } = question;
     const unfinished = this.#unfinished.get(engine.journal) ?? new Map<string, { run: Run; hash: string }>();
     this.#unfinished.set(engine.journal, unfinished);
     const earlier = unfinished.get(callId);
     const first = earlier?.hash === hash ? earlier.run.latest : await this.#startAfresh(engine, question);
     unfinished.set(callId, { run: first, hash });
+    signal.throwIfAborted();
     Budget.of(first.journal).outer = Budget.of(engine.journal);
 
-    // Its tokens are counted as it spends them, so that they count also if it fails or the page closes.
-    let counted = first.usage;
-    const unsubscribe = first.journal.subscribe(() => {
-      const { usage: total } = first.journal.state;
-      if (total === counted) return;
-      const usage = {
-        inputTokens: total.inputTokens - counted.inputTokens,
-        outputTokens: total.outputTokens - counted.outputTokens,
-      };
-      counted = total;
-      engine.append([{ type: "tokens_spent", scope, usage }]);
-    });
-    const run = await this.flow.retry(first, { signal }).finally(unsubscribe);
+    const unsubscribe = mirror(first, engine, question);
+    // Where the answer is no longer wanted, its tools under way still end.
+    const pause = (): void => this.flow.pause(first);
+    signal.addEventListener("abort", pause);
+    const run = await this.flow
+      .retry(first, { signal: this.#hasEffects ? engine.halt : signal })
+      .finally(() => {
+        unsubscribe();
+        signal.removeEventListener("abort", pause);
+      });
     signal.throwIfAborted();
     const { code = "AGENT_FAILED", message = "It waits for a person." } = run.failure ?? {};
     if (run.status !== "COMPLETED") {
       const told = `The Flow that serves as the model "${model}" has no answer for ${request.agentId}. ${message}`;
       const isOwn = code === "AGENT_FAILED" || code === "MAX_ITERS_EXCEEDED" || code === "TIMEOUT";
+      const { fault } = run.state.halt ?? {};
+      if (fault === "context" || fault === "blocked") throw new ModelError(fault, told);
       throw isOwn ? new ModelError("refused", told) : new RunFailure(code, told, { about: callId });
     }
     unfinished.delete(callId);

@@ -1,4 +1,4 @@
-import { ModelClient, type Try } from "../model/client";
+import { ModelClient, type SentRequest } from "../model/client";
 import type { Pause } from "../model/endpoint";
 import { ModelError } from "../model/failure";
 import type { ReplyMarks } from "../run/agent-events";
@@ -7,7 +7,7 @@ import { DEFAULT_MODEL, type Message, type ModelReply, type ModelRequest, type U
 import { Budget } from "./budget";
 import { credentialsIn } from "./credentials";
 import { FlowModel } from "./flow-model";
-import { frozenLike, hashOf } from "./hash";
+import { freezeMessages, hashOf } from "./hash";
 import type { Host } from "./host";
 import type { Engine } from "./task";
 
@@ -27,6 +27,8 @@ export interface Question {
   callId: string;
   /** The cell or the node's try that asks, unless it is an agent's turn. */
   scope?: string;
+  /** Its number among that code's calls. */
+  call?: number;
   isQuery?: boolean;
   /** For the whole call, its waits included. */
   timeoutMs?: number;
@@ -63,14 +65,14 @@ export class Gate {
 
   /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
   async ask(question: Question): Promise<void> {
-    const { request, timeoutMs } = question;
+    const { request, timeoutMs = Infinity } = question;
     const model = modelOf(this.host, question.model);
     const hash = this.#hashOf(question);
     const spare = this.engine.journal.state.spareReplies.find(hash, request.agentId);
     if (spare)
       return question.record({ reply: { ...spare.reply, usage: FREE }, usage: FREE, hash, reused: true });
 
-    const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    const timeout = timeoutMs < 2 ** 31 ? AbortSignal.timeout(timeoutMs) : undefined;
     const timed = (signal: AbortSignal): AbortSignal =>
       timeout ? AbortSignal.any([signal, timeout]) : signal;
     const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
@@ -93,7 +95,7 @@ export class Gate {
     const { agentId, tools, temperature, maxTokens, stop, responseSchema } = request;
     let { messages } = request;
     if (scope === undefined) {
-      messages = frozenLike(this.#lastPrompts.get(agentId) ?? [], messages);
+      messages = freezeMessages(this.#lastPrompts.get(agentId) ?? [], messages);
       if (messages.length > LONG_HISTORY) this.#lastPrompts.set(agentId, messages);
     }
     return hashOf([
@@ -135,11 +137,11 @@ export class Gate {
     const { request, tokenCap, signal, scope, isQuery } = question;
     const { agentId } = request;
     const from = { runId: this.engine.journal.id, agentId, isQuery };
-    let unbilled: Try | undefined;
+    let uncounted: SentRequest | undefined;
     // On an abort this runs at once, so the cost is in the journal before the run's halt is.
     const bill = (): void => {
-      const usage = unbilled?.cost();
-      unbilled = undefined;
+      const usage = uncounted?.cost();
+      uncounted = undefined;
       if (usage) this.engine.append([{ type: "tokens_spent", scope, usage }]);
     };
     signal.addEventListener("abort", bill);
@@ -147,8 +149,8 @@ export class Gate {
       const onToken = (text: string): void => {
         if (!signal.aborted) this.host.updates.emit({ type: "token", ...from, text });
       };
-      unbilled = client.begin({ ...request, tokenCap, signal, onToken });
-      const { redacted, ...reply } = await unbilled.reply;
+      uncounted = client.begin({ ...request, tokenCap, signal, onToken });
+      const { redacted, ...reply } = await uncounted.reply;
       signal.throwIfAborted();
       if (reply.truncated && isCutByBudget)
         throw new RunFailure(
@@ -156,7 +158,7 @@ export class Gate {
           "The run's budget of tokens ran out in mid-reply. Retry with a higher limit.",
         );
       this.#longestReply = Math.max(this.#longestReply, reply.usage.outputTokens);
-      unbilled = undefined;
+      uncounted = undefined;
       question.record({ reply: { ...reply, model: client.modelId }, usage: reply.usage, hash, redacted });
     } finally {
       signal.removeEventListener("abort", bill);
@@ -166,12 +168,11 @@ export class Gate {
 
   #tellOfWait(client: ModelClient, { request, isQuery }: Question, pause: Pause, waitMs: number): () => void {
     const { error, until } = pause;
-    const isOffline = error.fault === "unreachable" && !navigator.onLine;
     const wait = {
       runId: this.engine.journal.id,
       agentId: request.agentId,
       isQuery,
-      fault: isOffline ? "offline" : error.fault,
+      fault: error.isOffline ? "offline" : error.fault,
       reason: client.explain(error, "cause alone"),
       until,
       tryNow: client.endpoint.tryNow,

@@ -13,7 +13,7 @@ export function hashOf(value: unknown): string {
 }
 
 /** An agent's prompt with frozen messages. Those that the one before had are the same objects, and are hashed only once. */
-export function frozenLike(before: readonly Message[], messages: readonly Message[]): Message[] {
+export function freezeMessages(before: readonly Message[], messages: readonly Message[]): Message[] {
   return messages.map((message, index) => {
     const { role, content, attachments, toolCalls, toolCall } = message;
     if (attachments || toolCalls || toolCall) return message;
@@ -29,7 +29,7 @@ function digestText(text: string, seed: number): Hash {
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     low = mix(low, code);
-    high = mixOtherwise(high, code);
+    high = mixHigh(high, code);
   }
   return [low, high];
 }
@@ -54,7 +54,7 @@ function digest(value: unknown): Hash {
 function absorb(hash: Hash, part: unknown): void {
   const [low, high] = digest(part);
   hash[0] = mix(mix(hash[0], low), high);
-  hash[1] = mixOtherwise(mixOtherwise(hash[1], high), low);
+  hash[1] = mixHigh(mixHigh(hash[1], high), low);
 }
 
 export function mix(hash: number, word: number): number {
@@ -62,7 +62,7 @@ export function mix(hash: number, word: number): number {
   return product ^ (product >>> 15);
 }
 
-function mixOtherwise(hash: number, word: number): number {
+function mixHigh(hash: number, word: number): number {
   const product = Math.imul(hash + word, 0x85ebca6b);
   return product ^ (product >>> 13);
 }

@@ -95,7 +95,7 @@ export class NodeCalls extends Calls {
       } else if (this.#replayed.length > 0) await this.#replayNext(task);
       else if (this.#fresh.length > 0) await this.#beginFresh(task);
       else if (this.working) await task.slots.without(this.changed());
-      else if (!this.waiting && !this.isHeld) await this.changed();
+      else if (!this.waiting && !this.hasLeftOpen) await this.changed();
       else if (await this.#isAtRest()) return false;
     }
   }

@@ -55,7 +55,7 @@ export class NodeRun {
 
     const { calls } = this;
     if (!(await calls.serve(task))) {
-      if (!calls.isHeld) calls.park();
+      if (!calls.hasLeftOpen) calls.park();
       return undefined;
     }
     const isShort = this.#end && "effects" in this.#end && calls.isShort;
@@ -93,7 +93,7 @@ export class NodeRun {
   }
 
   /** Whether the code can be kept as it is while the run is at a halt, and go on after a retry. */
-  get canRest(): boolean {
+  get canOutlastHalt(): boolean {
     return !this.#end && !this.#calls?.isInsideCall;
   }
 

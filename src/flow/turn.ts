@@ -57,7 +57,7 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
 
 /** A prompt that the model will not take ends its agent alone, if there is other code to tell. */
 function fail(task: Task, { id: agentId, caller }: Agent, { fault, message }: ModelError): void {
-  if (!caller || !isItemFault(fault)) throw new RunFailure("LLM_FAILED", message);
+  if (!caller || !isItemFault(fault)) throw new RunFailure("LLM_FAILED", message, { fault });
   const report = { output: "", content: message, resumedFrom: [] };
   task.append([{ type: "error_output", agentId, error: "prompt_refused", fatal: true, ...report }]);
 }

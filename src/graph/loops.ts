@@ -66,7 +66,9 @@ export function nestLoops(
         `The loop of "${loop.iterIn.id}" is nested more than ${MAX_NESTING} deep, which is the limit.`,
         place,
       );
-    loop.budget = budgetOf(loop) ?? stepBudget ?? DEFAULT_STEP_BUDGET;
+    const given = budgetOf(loop) ?? stepBudget;
+    loop.budget = given ?? DEFAULT_STEP_BUDGET;
+    loop.hasDefaultBudget = given === undefined;
   }
   return bodies.map(({ loop }) => loop);
 }
@@ -75,7 +77,11 @@ export function nestLoops(
 function budgetOf({ iterIn, parent }: Loop): number | undefined {
   const inside = iterIn.path.slice(sharedDepth(iterIn, parent?.iterIn));
   const own = iterIn.config.step_budget as number | undefined;
-  return own ?? inside.findLast(({ stepBudget }) => stepBudget)?.stepBudget ?? parent?.budget;
+  return (
+    own ??
+    inside.findLast(({ stepBudget }) => stepBudget)?.stepBudget ??
+    (parent?.hasDefaultBudget ? undefined : parent?.budget)
+  );
 }
 
 function depthOf(loop?: Loop): number {

@@ -50,12 +50,12 @@ export class Memory {
   }
 
   context(past?: Past): JsonObject {
-    return this.#context.at(this.#unlessWhole(past));
+    return this.#context.at(past);
   }
 
   /** What `prompt` nodes have extracted. */
   data(past?: Past): JsonObject {
-    return this.#data.at(this.#unlessWhole(past));
+    return this.#data.at(past);
   }
 
   hasHopIn(past: Past): boolean {
@@ -64,17 +64,16 @@ export class Memory {
 
   /** A node's state. */
   channel(id: string, past?: Past): JsonObject | undefined {
-    return this.#channels.get(id)?.at(this.#unlessWhole(past));
+    return this.#channels.get(id)?.at(past);
   }
 
   channels(past?: Past): Record<string, JsonObject> {
-    const seen = this.#unlessWhole(past);
-    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(seen)] as const);
+    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(past)] as const);
     return Object.fromEntries(all.filter(([, state]) => state !== EMPTY));
   }
 
   transcript(name: string, past?: Past): Message[] {
-    return this.#transcripts.get(name)?.at(this.#unlessWhole(past)) ?? [];
+    return this.#transcripts.get(name)?.at(past) ?? [];
   }
 
   get transcripts(): Record<string, Message[]> {
@@ -119,11 +118,6 @@ export class Memory {
     if (data) this.#data.merge(change, data);
     if (transcript) this.#extend(change, transcript.name, transcript.messages);
     return past;
-  }
-
-  /** Most firings have no parallel branch beside them, and read the latest values without a search. */
-  #unlessWhole(past?: Past): Past | undefined {
-    return past?.size === this.#writes ? undefined : past;
   }
 
   #fieldsOf(id: string): Fields {

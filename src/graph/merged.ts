@@ -17,15 +17,29 @@ function insert<Entry extends Change>(entries: Entry[], entry: Entry): number {
   return place;
 }
 
+/** The last write of each chain, which shows without a search whether a past has all of a value's changes. */
+class LastWrites {
+  readonly #byChain = new Map<Write["chain"], Write>();
+
+  add(write: Write): void {
+    this.#byChain.set(write.chain, write);
+  }
+
+  areIn(past?: Past): boolean {
+    return !past || this.#byChain.values().every((write) => past.has(write));
+  }
+}
+
 export class Fields {
+  readonly #last = new LastWrites();
   /** Each with the value that it and all before it leave. */
   readonly #changes: (Change & { apply(old: JsonObject): JsonObject; value: JsonObject })[] = [];
 
   constructor(private readonly initial: JsonObject = {}) {}
 
   at(past?: Past): JsonObject {
-    const firstUnseen = past ? this.#changes.findIndex(({ write }) => !past.has(write)) : -1;
-    if (firstUnseen < 0) return this.#changes.at(-1)?.value ?? this.initial;
+    if (this.#last.areIn(past)) return this.#changes.at(-1)?.value ?? this.initial;
+    const firstUnseen = this.#changes.findIndex(({ write }) => !past?.has(write));
     return this.#changes
       .slice(firstUnseen)
       .filter(({ write }) => past?.has(write))
@@ -41,6 +55,7 @@ export class Fields {
   }
 
   #add({ firing, write }: Change, apply: (old: JsonObject) => JsonObject): void {
+    this.#last.add(write);
     const place = insert(this.#changes, { firing, write, apply, value: this.initial });
     let value = this.#changes[place - 1]?.value ?? this.initial;
     for (const change of this.#changes.slice(place)) {
@@ -52,14 +67,16 @@ export class Fields {
 
 export class Transcript {
   readonly #additions: (Change & { messages: readonly Message[] })[] = [];
+  readonly #last = new LastWrites();
   #all: Message[] = [];
 
   at(past?: Past): Message[] {
-    if (!past) return this.#all.slice();
-    return this.#additions.flatMap(({ write, messages }) => (past.has(write) ? messages : []));
+    if (this.#last.areIn(past)) return this.#all.slice();
+    return this.#additions.flatMap(({ write, messages }) => (past?.has(write) ? messages : []));
   }
 
   add(change: Change, messages: readonly Message[]): void {
+    this.#last.add(change.write);
     const isLast = insert(this.#additions, { ...change, messages }) === this.#additions.length - 1;
     if (isLast) for (const message of messages) this.#all.push(message);
     else this.#all = this.#additions.flatMap((added) => added.messages);

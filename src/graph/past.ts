@@ -51,12 +51,13 @@ export class Past {
     return this.#resolve((join) => join.#wasSearched);
   }
 
-  #resolve(keeps: (join: Past) => boolean): Map<Chain, number> {
+  /** Merges the joined pasts, and keeps the result. So does each join on the way that `shouldKeep` picks. */
+  #resolve(shouldKeep: (join: Past) => boolean): Map<Chain, number> {
     if (this.#content instanceof Map) return this.#content;
     const lengths = new Map<Chain, number>();
     const parts = new Set<Past>(this.#content);
     for (const part of parts) {
-      const content = keeps(part) ? part.#resolve(() => false) : part.#content;
+      const content = shouldKeep(part) ? part.#resolve(() => false) : part.#content;
       part.#wasSearched = true;
       if (Array.isArray(content)) for (const joined of content) parts.add(joined);
       else

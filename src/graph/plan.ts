@@ -76,6 +76,8 @@ export interface Loop {
   iterOut: PlanNode;
   parent?: Loop;
   budget: number;
+  /** Nobody has set its budget. */
+  hasDefaultBudget?: boolean;
   /** The handles of the `iterIn` that give their value again on every iteration. */
   persistent: Set<string>;
   /** The loop as one vertex of the level around it, and the level inside it. */

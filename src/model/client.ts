@@ -21,7 +21,7 @@ export interface ClientRequest extends ModelRequest {
 export type ClientReply = Omit<ModelReply, "blocked"> & { usage: Usage; redacted?: true };
 
 /** One request under way. */
-export interface Try {
+export interface SentRequest {
   /** Rejects with a `ModelError`, or with the signal's reason. */
   reply: Promise<ClientReply>;
   /** What the provider may bill if no reply comes of it, by estimate where it has not said. */
@@ -84,7 +84,7 @@ export class ModelClient {
     return Math.ceil(roughInputOf(request) * this.#rate);
   }
 
-  begin(request: ClientRequest): Try {
+  begin(request: ClientRequest): SentRequest {
     const meter: Meter = { isSent: false, received: 0 };
     const cost = (): Usage | undefined =>
       meter.reported ??

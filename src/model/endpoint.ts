@@ -69,8 +69,7 @@ export class Endpoint {
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError) || !error.transient) throw error;
-        const { fault, retryAfterMs } = error;
-        const isOffline = fault === "unreachable" && !navigator.onLine;
+        const { fault, retryAfterMs, isOffline } = error;
         this.#isKnown ||= fault === "rate_limit" || (fault === "server" && retryAfterMs !== undefined);
         // Patience is not used up while the device is offline, nor while others get past a rate limit.
         if (troubledSince === undefined || isOffline) troubledSince = performance.now();

@@ -30,7 +30,8 @@ const NO_CREDIT = /insufficient_quota|credit[_ ]balance|spend_limit|reached your
 const NO_BROWSERS = /CORS requests are not allowed/i;
 const NO_CACHE = /did not allow prompt caching/i;
 const FLAGGED = /requires moderation|flagged_input|"content_filter"|content management policy/i;
-const FETCH_FAILED = /failed to fetch|fetch failed|load failed|network ?error|cannot connect/i;
+const FETCH_FAILED =
+  /failed to fetch|fetch failed|load failed|network ?error|cannot connect|connection (error|reset|refused|closed)|(request|signal|operation) timed out/i;
 
 /** What the SDK's errors, and most HTTP clients', may say about a response. */
 interface HttpError {
@@ -61,6 +62,10 @@ export class ModelError extends Error {
 
   get transient(): boolean {
     return TRANSIENT.includes(this.fault);
+  }
+
+  get isOffline(): boolean {
+    return this.fault === "unreachable" && !navigator.onLine;
   }
 
   /** Whether the provider refused the request over this. */

@@ -67,15 +67,21 @@ export function instructionFor(fields: Field[]): string {
   return `Reply with one JSON object that has these fields. Use null for any that you cannot tell.\n${lines.join("\n")}`;
 }
 
-/** The fields that a reply has in the right shape. None is required. */
-export function extract(fields: Field[], reply: string): JsonObject {
+/** The fields that a reply has in the right shape. None is required, but `onMisfit` is told of what had to be left out. */
+export function extract(fields: Field[], reply: string, onMisfit?: (reason: string) => void): JsonObject {
   const found = jsonIn(reply)?.value;
+  if (!isObject(found)) {
+    onMisfit?.("The reply has no JSON object, so no field was extracted.");
+    return {};
+  }
   return Object.fromEntries(
     fields.flatMap((field) => {
-      const value =
-        isObject(found) && Object.hasOwn(found, field.field)
-          ? shapeOf(field).convert(found[field.field] ?? null)
-          : undefined;
+      const given = Object.hasOwn(found, field.field) ? (found[field.field] ?? null) : null;
+      const value = shapeOf(field).convert(given);
+      if (value === undefined && given !== null)
+        onMisfit?.(
+          `"${field.field}" was left out, since ${typeof given === "string" ? `"${given.slice(0, 100)}"` : "its value"} does not fit its shape.`,
+        );
       return value === undefined ? [] : [[field.field, value]];
     }),
   );

@@ -23,7 +23,8 @@ export async function run(inputs: JsonObject, context: Context): Promise<JsonObj
   if (!hop.isFirst) hop.charge("another hop");
   const toolCalls: ToolCallNote[] = [];
   const text = await ask(promptOf(inputs, context), context, toolCalls);
-  const data = config.extractionSpec.length > 0 ? extract(config.extractionSpec, text) : undefined;
+  const data =
+    config.extractionSpec.length > 0 ? extract(config.extractionSpec, text, context.incomplete) : undefined;
   const outputs = { text, ...(data && { data }) };
   const goesOn = await hop.route(outputs, data);
   const wrote = config.output || !goesOn ? await writeOutput(text, context) : undefined;
@@ -47,7 +48,7 @@ async function ask(content: string, context: Context, notes: ToolCallNote[]): Pr
   const names =
     config.tools.length > 0 ? [...new Set([...config.tools, ...ALWAYS_ON.map(({ name }) => name)])] : [];
   try {
-    const { response } = await LlmRunner.run(context, {
+    const { response, isAtLimit } = await LlmRunner.run(context, {
       history: [{ role: "user", content }],
       model: config.profile || undefined,
       temperature: config.temperature ?? undefined,
@@ -66,6 +67,10 @@ async function ask(content: string, context: Context, notes: ToolCallNote[]): Pr
       maxRounds: hop.toolSteps,
       endAtLimit: true,
     });
+    if (isAtLimit)
+      context.incomplete(
+        `The model was still calling tools after ${hop.toolSteps} rounds, which is limits.toolStepsPerHop.`,
+      );
     return response;
   } catch (error) {
     throw (error as LlmError).fault === "no_tools"

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { isOutage } from "../run/errors";
 import type { Message, ModelReply, ToolCall, ToolDescription, Usage } from "../run/model";
 import type { ModelCall, NodeContext } from "../run/node";
@@ -54,6 +55,17 @@ export interface LlmRunRequest
   isForUser?: boolean;
 }
 
+const HOOKS = is.optionsOf(
+  {
+    checkResponse: is.callback,
+    shouldRetryLlmError: is.callback,
+    onLlmBlocked: is.callback,
+    onEmptyModelResponse: is.callback,
+    onLlmError: is.callback,
+  },
+  "hook",
+);
+
 const REQUEST = is.optionsOf({
   // The model's own options are checked where it is called.
   ...Object.fromEntries(
@@ -66,9 +78,14 @@ const REQUEST = is.optionsOf({
   history: is.listOf(is.object),
   tools: is.listOf(is.anything),
   execute: is.callback,
-  lifecycle: is.object,
+  // A node may stand as its own hooks, and has other fields.
+  lifecycle: v.lazy((given) => (Object(given).constructor === Object ? HOOKS : is.object)),
   onUsage: is.callback,
-  policy: is.object,
+  policy: is.optionsOf({
+    timeoutMs: is.number(0),
+    emptyHistorySeed: v.nullable(is.text),
+    emptyResponseRetries: is.number(0),
+  }),
   maxRounds: is.number(1),
   endAtLimit: is.flag,
   isForUser: is.flag,
@@ -81,6 +98,8 @@ export interface LlmRunResult {
   outcome?: Outcome;
   /** What came before the response: the seed, and each round's calls and answers. */
   messages: Message[];
+  /** `endAtLimit` has ended the loop. */
+  isAtLimit?: true;
   /** Rejected replies count too. */
   usage: Usage;
 }
@@ -156,8 +175,8 @@ export class LlmRunner {
         },
       );
       messages.push({ role: "assistant", content: text, toolCalls: calls }, ...batch.messages);
-      if (batch.selected || (endAtLimit && rounds >= maxRounds))
-        return { response, outcome: batch.selected, messages, usage };
+      if (batch.selected) return { response, outcome: batch.selected, messages, usage };
+      if (endAtLimit && rounds >= maxRounds) return { response, messages, usage, isAtLimit: true };
       if (rounds >= maxRounds)
         throw new Error(`The model was still calling tools after ${maxRounds} rounds.`);
     }

@@ -17,14 +17,20 @@ interface Search {
   default: unknown;
 }
 
-export async function parseText(text: string, search: Search): Promise<JsonObject> {
+export async function parseText(
+  text: string,
+  search: Search,
+  onMiss?: (reason: string) => void,
+): Promise<JsonObject> {
   const choices = search.mode === "choice" ? search.choices : [];
   const finders = {
     choice: () => findChoice(text, choices),
     regex: () => withPatterns((patterns) => patterns.match(search.pattern, text)),
     json_field: () => findField(text, search.json_key),
   };
-  const { value, start, end } = (await finders[search.mode]()) ?? {
+  const found = await finders[search.mode]();
+  if (!found && search.default === "") onMiss?.("It found nothing in the text, and has no default.");
+  const { value, start, end } = found ?? {
     value: search.default as Json,
     start: 0,
     end: 0,

@@ -41,11 +41,15 @@ export const textParse = defineNode({
     }
   },
 
-  async run(inputs, { config }) {
-    return (await parser()).parseText(asText(inputs.text), {
-      ...config,
-      choices: choicesOf(config.choices),
-    });
+  async run(inputs, { config, incomplete }) {
+    return (await parser()).parseText(
+      asText(inputs.text),
+      {
+        ...config,
+        choices: choicesOf(config.choices),
+      },
+      incomplete,
+    );
   },
 });
 

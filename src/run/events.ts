@@ -124,6 +124,15 @@ export interface FlowCalled extends Stamp {
   callId: string;
 }
 
+/** A side effect inside a Flow that serves as a model has started or, with `end`, has ended. */
+export interface FlowActed extends Stamp, Pick<CallStarted, "name" | "args"> {
+  type: "flow_acted";
+  /** The model call that it is part of. */
+  owner: Owner;
+  key: string;
+  end?: Pick<CallEnded, "error">;
+}
+
 /** A Flow that serves as a model has answered without these. */
 export interface ItemsFailed extends Stamp {
   type: "items_failed";
@@ -141,6 +150,8 @@ export interface RunHalted extends Stamp {
   failure: Failure;
   /** What failed, where that is known: the scope of a node's try, or the `callId` of a call to a Flow. */
   about?: string;
+  /** The kind of a model's failure, where that is the cause. */
+  fault?: string;
 }
 
 export interface RunResumed extends Stamp {
@@ -171,6 +182,7 @@ export type RunEvent =
   | TokensSpent
   | RepliesOffered
   | FlowCalled
+  | FlowActed
   | ItemsFailed
   | RunWaiting
   | RunConfigured

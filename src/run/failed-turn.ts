@@ -1,4 +1,4 @@
-import { asText, isObject, sameJson } from "./json";
+import { asText, isObject, type Json, sameJson } from "./json";
 import type { Message, ModelReply, ToolCall } from "./model";
 import type { CallRecord } from "./scope";
 import type { State } from "./state";
@@ -29,7 +29,10 @@ function callsOf(attempt: Attempt): CallRecord[] {
   for (const record of tries.flatMap(({ calls }) => [...calls.values()])) {
     const place = record.started?.place ?? record.started?.key;
     // The copy of an earlier result does not say whether the call had side effects.
-    if (record.started && !(record.ended?.reused && byPlace.has(place))) byPlace.set(place, record);
+    const earlier = byPlace.get(place);
+    if (!record.started || (record.ended?.reused && earlier)) continue;
+    const effects = [...(earlier?.effects ?? []), ...(record.effects ?? [])];
+    byPlace.set(place, record.started.name === "model" ? { ...record, effects } : record);
   }
   return [...byPlace.values()];
 }
@@ -55,26 +58,41 @@ function exchangesIn(calls: CallRecord[], tryNumber: number): Message[] {
   const asked: ToolCall[] = [];
   return calls.flatMap((record, index): Message[] => {
     const { name = "", args = null, path, scope } = record.started ?? {};
-    if (name === "model" && !path?.includes("."))
-      asked.push(...((Object(record.ended?.value) as ModelReply).toolCalls ?? []));
+    const id = `call_${scope}_${tryNumber}_${index}`;
+    if (name === "model") {
+      if (!path?.includes(".")) asked.push(...((Object(record.ended?.value) as ModelReply).toolCalls ?? []));
+      // A model has side effects of its own if it is a Flow.
+      return (record.effects ?? []).flatMap(({ intent, end }, place) =>
+        intent.type === "flow_acted" ? exchange(intent, `${id}_${place}`, answerOf(end, true)) : [],
+      );
+    }
     const place = asked.findIndex((call) => call.name === name && sameJson(call.args, args));
     if (place < 0 && !record.effects) return [];
     const [known] = place < 0 ? [] : asked.splice(place, 1);
-    const call = {
-      name: name.replace(/[^\w-]/g, "_"),
-      args: isObject(args) ? args : { args },
-      ...known,
-      id: known?.id ?? `call_${scope}_${tryNumber}_${index}`,
-    };
-    return [
-      { role: "assistant", content: "", toolCalls: [call] },
-      { role: "tool", content: answerOf(record), toolCall: { id: call.id, name: call.name } },
-    ];
+    return exchange({ name, args }, id, answerOf(record.ended, record.effects !== undefined), known);
   });
 }
 
-function answerOf({ ended, effects }: CallRecord): string {
-  if (!ended) return effects ? "It was cut off, and may or may not have taken effect." : "It was cut off.";
+function exchange(
+  { name, args }: { name: string; args: Json },
+  id: string,
+  answer: string,
+  asked?: ToolCall,
+): Message[] {
+  const call = {
+    name: name.replace(/[^\w-]/g, "_"),
+    args: isObject(args) ? args : { args },
+    ...asked,
+    id: asked?.id ?? id,
+  };
+  return [
+    { role: "assistant", content: "", toolCalls: [call] },
+    { role: "tool", content: answer, toolCall: { id: call.id, name: call.name } },
+  ];
+}
+
+function answerOf(ended: CallRecord["report"], hadEffects: boolean): string {
+  if (!ended) return hadEffects ? "It was cut off, and may or may not have taken effect." : "It was cut off.";
   if (ended.error) return ended.error.code ? ended.error.message : `It failed: ${ended.error.message}`;
   const { value = "Done." } = ended;
   return isObject(value) && typeof value.kind === "string"

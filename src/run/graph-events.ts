@@ -110,6 +110,8 @@ export interface NodeEffects {
   /** Messages to add to the transcript of this name. */
   transcript?: { name: string; messages: Message[] };
   logs?: string[];
+  /** Why its outputs may be less than they seem. */
+  incomplete?: string[];
   /** The node called `context.stop()`. */
   stop?: true;
 }
@@ -148,6 +150,7 @@ export interface IterationEnded extends OfNode, Routing {
   type: "iteration_ended";
   /** Set on a loop's last iteration: by its `stop` input, its budget, or a node's `context.stop()`. */
   endedBy?: "stop" | "budget" | "node";
+  incomplete?: NodeEffects["incomplete"];
 }
 
 export type GraphEvent =

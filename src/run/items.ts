@@ -7,14 +7,14 @@ import { Attempt, ITEM_FAILED, WalkRecord } from "./walks";
 
 export const QUERY = "llm_query";
 
-type Kind = "query" | "agent" | "item";
+type Kind = "query" | "agent" | "item" | "node";
 
 /** An item that failed by itself, while the others went on. */
 export interface FailedItem {
   kind: Kind;
   /** The agent or node that asked for it. */
   ownerId: string;
-  /** Its place among its cell's queries, sub-agents or graphs, or among its map's items, from 0. */
+  /** Its place among its cell's queries, sub-agents or graphs, or among its map's items, from 0. For a node, its loop's step. */
   index: number;
   message: string;
 }
@@ -35,7 +35,7 @@ export function queriesOf(cell: Cell): CallRecord[] {
     .map(([, record]) => record);
 }
 
-/** The cell's queries and sub-agents that failed. A lone query with wrong arguments is a slip in the code, and no item. */
+/** The cell's queries, sub-agents and graphs that failed. */
 export function failedItemsIn(cell: Cell): FailedItem[] {
   return itemsIn(cell).flatMap(({ failure }) => failure ?? []);
 }
@@ -51,8 +51,10 @@ function itemsIn(cell: Cell): Item[] {
   const failure = (kind: Kind, index: number, error?: { message: string }): FailedItem | undefined =>
     error && { kind, ownerId: cell.agent.id, index, message: error.message };
   const queries = queriesOf(cell).flatMap(({ started, ended }, index): Item[] => {
+    // A lone query with wrong arguments is a slip in the code, and no item.
     if (!ended || (ended.error && !ended.error.fault && cell.queries === 0)) return [];
-    return [{ prompt: Object(started?.args).prompt, failure: failure("query", index, ended.error) }];
+    const { prompt, system } = Object(started?.args);
+    return [{ prompt, inputs: system, failure: failure("query", index, ended.error) }];
   });
   const children = cell.children.flatMap(({ origin, outcome, report }, index): Item[] => {
     if (!outcome || (outcome.type === "error_output" && outcome.error === "abandoned")) return [];
@@ -91,7 +93,7 @@ export function failedItemsOfAgent({ cells }: Agent): FailedItem[] {
   return failed.flatMap(({ failure }) => failure ?? []);
 }
 
-export function failedItemsOf({ agents, walks, itemsFailedInFlows }: State): FailedItem[] {
+export function failedItemsOf({ agents, walks, reportedFailures }: State): FailedItem[] {
   // An agent that has failed counts as one item itself.
   const ofAgents = agents
     .values()
@@ -101,7 +103,7 @@ export function failedItemsOf({ agents, walks, itemsFailedInFlows }: State): Fai
     const ownerId = caller.scope.started.nodeId;
     return [{ kind: "item", ownerId, index: Number(origin.inputs.index), message: report.error.message }];
   });
-  return [...ofAgents, ...ofMaps, ...itemsFailedInFlows.flatMap(({ items }) => items)];
+  return [...ofAgents, ...ofMaps, ...reportedFailures];
 }
 
 export function batchesOf({ agents, walks }: State): Batch[] {

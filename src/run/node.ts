@@ -126,6 +126,8 @@ export interface NodeContext<Config = JsonObject> {
   /** The messages of a transcript so far, and a way to add to it. A firing may add to one. */
   transcript(name: string): { messages: readonly Message[]; add(...messages: Message[]): void };
   log(line: string): void;
+  /** Says that its outputs lack something. The run goes on, and lists it among its `failedItems`. */
+  incomplete(reason: string): void;
   /** Ends the node, and with it the loop around it, or the graph if there is none. */
   stop(): never;
 

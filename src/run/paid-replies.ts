@@ -21,12 +21,21 @@ export function repliesAmong(journal: Journal, events: readonly RunEvent[]): Spa
       event.type === "node_failed" ? event.redo?.map((call) => `${event.scope}/${call}`) : [],
     ),
   );
+  // A reply that was offered again after a rollback, and then taken, is still one reply.
+  const offeredAgain = new Map<string, number>();
+  const keyOf = ({ hash, reply }: SpareReply): string => hash + reply.text;
   const found = events.flatMap((event) => {
+    for (const key of event.type === "replies_offered" ? event.replies.map(keyOf) : [])
+      if (offeredAgain.has(key)) offeredAgain.set(key, (offeredAgain.get(key) ?? 0) + 1);
     if ((event.type !== "llm_output" && event.type !== "call_ended") || !event.hash) return [];
     const [scope, call] = event.type === "call_ended" ? [event.scope, event.call] : [event.id, 0];
     if (rejected.has(`${scope}/${call}`)) return [];
     const agentId = event.agentId ?? (journal.events[indexOf(scope)] as NodeStarted).nodeId;
-    return [{ start: indexOf(scope), call, spare: { hash: event.hash, agentId, reply: replyIn(event) } }];
+    const spare = { hash: event.hash, agentId, reply: replyIn(event) };
+    const offers = offeredAgain.get(keyOf(spare)) ?? 0;
+    const isCopy = event.reused && offers > 0;
+    offeredAgain.set(keyOf(spare), isCopy ? offers - 1 : offers);
+    return isCopy ? [] : [{ start: indexOf(scope), call, spare }];
   });
   return found.sort((a, b) => a.start - b.start || a.call - b.call).map(({ spare }) => spare);
 }
@@ -35,7 +44,8 @@ export function repliesAmong(journal: Journal, events: readonly RunEvent[]): Spa
 export function repliesOf(journal: Journal, cell: Cell): SpareReply[] {
   const { events, state } = journal;
   const isWithin = (event: RunEvent): boolean => {
-    if (event.type === "call_ended" && event.scope === cell.id) return true;
+    if (event.type === "replies_offered" || (event.type === "call_ended" && event.scope === cell.id))
+      return true;
     const start = "scope" in event ? events[indexOf(event.scope ?? "")] : event;
     const work =
       start?.type === "node_started" ? state.walk(start.walk) : state.agents.get(event.agentId ?? "");

@@ -1,5 +1,5 @@
 import type { Agent } from "./agent";
-import type { CallAsked, CallEnded, CallStarted, ClockRead, ScopeEvent } from "./events";
+import type { CallAsked, CallEnded, CallStarted, ClockRead, FlowActed, ScopeEvent } from "./events";
 import type { NodeStarted } from "./graph-events";
 import { type Json, sameJson } from "./json";
 import type { WalkRecord } from "./walks";
@@ -18,7 +18,7 @@ export interface Caller {
 
 /** A call or a node that is not repeatable, from its intent on. */
 export interface Effect {
-  intent: CallStarted | NodeStarted;
+  intent: CallStarted | NodeStarted | FlowActed;
   /** Absent while it is under way, and if it was cut off. */
   end?: Pick<CallEnded, "error">;
 }
@@ -33,7 +33,7 @@ export interface CallRecord {
   work?: Agent | WalkRecord;
   report?: Pick<CallEnded, "value" | "error">;
   ended?: CallEnded;
-  /** The call itself, if it is a side effect, or else those of the agents and graphs that it started. */
+  /** The call itself, if it is a side effect, or else those of the agents, graphs or Flow that it started. */
   effects?: Effect[];
 }
 
@@ -41,6 +41,8 @@ export interface CallRecord {
 export abstract class Scope {
   readonly calls = new Map<number, CallRecord>();
   readonly results: CallEnded[] = [];
+  /** The calls that have ended with `OUTCOME_UNKNOWN`. */
+  readonly unknown: CallRecord[] = [];
   readonly clock: ClockRead["readings"] = [];
   readonly browser: string[] = [];
   /** Questions and approvals that nobody has answered. */
@@ -64,6 +66,11 @@ export abstract class Scope {
     const record = this.calls.get(call) ?? {};
     this.calls.set(call, record);
     return record;
+  }
+
+  /** Whether the code has been told of this very call that its outcome is unknown, and may not start it again. */
+  isInDoubt({ name, args }: { name: string; args: Json }): boolean {
+    return this.unknown.some(({ started }) => started?.name === name && sameJson(started.args, args));
   }
 
   /** Whether a replay must make this call with the very arguments of its record. */
@@ -110,6 +117,7 @@ export abstract class Scope {
       case "call_ended":
         record.ended = event;
         this.results.push(event);
+        if (event.error?.code === "OUTCOME_UNKNOWN") this.unknown.push(record);
         if (record.started?.sideEffect) for (const effect of record.effects ?? []) effect.end = event;
     }
   }

@@ -6,6 +6,14 @@ const REDACTED = "[redacted]";
 /** A secret that was cut short is still hidden from this many characters on. */
 const TELLING_LENGTH = 24;
 
+/** JSON Web Tokens begin alike, so one is told only by its signature. */
+function tellingLengthOf(secret: string): number {
+  return Math.min(
+    secret.length,
+    secret.startsWith("eyJ") ? secret.lastIndexOf(".") + 1 + TELLING_LENGTH : TELLING_LENGTH,
+  );
+}
+
 /** One character as a URL or JSON escapes it, up to three times over. */
 const ESCAPE = /%(?:25){0,2}([\da-f]{2})|\\{1,7}(?:u([\da-f]{4})|([/"]))/iy;
 const UNFINISHED = /(?:%(?:25){0,2}[\da-f]?|\\{1,7}(?:u[\da-f]{0,3})?)?$/iy;
@@ -55,9 +63,7 @@ export class Secrets {
     const data = given();
     const unknown = new Secrets();
     unknown.#starts = this.#starts;
-    unknown.#values = this.#values.filter(
-      (secret) => !someText(data, (text) => text.includes(secret.slice(0, TELLING_LENGTH))),
-    );
+    unknown.#values = this.#values.filter((secret) => !someText(data, (text) => text.includes(secret)));
     const cleaned = unknown.hideIn(value);
     const isMark = (text: string): boolean => text.includes(REDACTED);
     // An MCP server's result comes with its keys hidden already.
@@ -89,7 +95,7 @@ export class Secrets {
         const { count, end } = spelt(secret, text, at);
         if (extent === "unfinished" && count < secret.length && matchAt(UNFINISHED, text, end))
           return [clean + text.slice(from, at), text.slice(at)];
-        if (count >= Math.min(secret.length, TELLING_LENGTH)) stop = Math.max(stop, end);
+        if (count >= tellingLengthOf(secret)) stop = Math.max(stop, end);
       }
       if (stop === at) continue;
       clean += text.slice(from, at) + REDACTED;

@@ -1,15 +1,7 @@
 import { Agent, Cell } from "./agent";
 import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
-import type {
-  CallAsked,
-  ItemsFailed,
-  RunEvent,
-  RunHalted,
-  RunResumed,
-  ScopeEvent,
-  SpareReply,
-} from "./events";
+import type { CallAsked, FlowActed, RunEvent, RunHalted, RunResumed, ScopeEvent, SpareReply } from "./events";
 import {
   type GraphEnded,
   type GraphEvent,
@@ -19,6 +11,7 @@ import {
   type UserMessage,
 } from "./graph-events";
 import { isAction, isAgentEvent, isGraphEvent } from "./guards";
+import type { FailedItem } from "./items";
 import type { Json } from "./json";
 import type { Usage } from "./model";
 import type { Caller, CallRecord, Effect, Owner, Scope } from "./scope";
@@ -56,7 +49,9 @@ export class State {
   readonly spareReplies = new SpareReplies();
   /** The calls to a Flow with side effects that have started, and that nobody has allowed to start again. */
   readonly flowCalls = new Set<string>();
-  readonly itemsFailedInFlows: ItemsFailed[] = [];
+  /** What nodes, and Flows that serve as models, have said that they lack. */
+  readonly reportedFailures: FailedItem[] = [];
+  readonly #flowEffects = new Map<string, Effect>();
   /** The agent that the run is about, unless it is about a graph. */
   root?: Agent;
   settings!: Settings;
@@ -127,7 +122,8 @@ export class State {
     else if ("scope" in event) this.#applyToScope(event);
     else if (event.type === "replies_offered") this.#offer(event.replies);
     else if (event.type === "flow_called") this.flowCalls.add(event.callId);
-    else if (event.type === "items_failed") this.itemsFailedInFlows.push(event);
+    else if (event.type === "items_failed") for (const item of event.items) this.reportedFailures.push(item);
+    else if (event.type === "flow_acted") this.#noteFlowEffect(event);
     else if (event.type === "run_halted") this.halt = event;
     else if (event.type === "run_resumed") this.#resume(event);
     if (event.type === "llm_output" || event.type === "call_ended") this.spareReplies.strike(event);
@@ -160,6 +156,11 @@ export class State {
   }
 
   #applyToWalk(event: GraphEvent): void {
+    if (event.type === "node_ended" || event.type === "iteration_ended")
+      for (const message of event.incomplete ?? []) {
+        this.reportedFailures.push({ kind: "node", ownerId: event.nodeId, index: event.step ?? 0, message });
+        tellCellOf(this.walk(event.walk), message);
+      }
     switch (event.type) {
       case "graph_started":
         this.#addWalk(event);
@@ -253,6 +254,7 @@ export class State {
     const code = event.itemFailed && { code: ITEM_FAILED };
     walk.report =
       event.error === undefined ? { value: event.result } : { error: { message: event.error, ...code } };
+    if (event.itemFailed && walk.origin.isItem) tellCellOf(walk, event.error ?? "");
     this.#openWalks--;
     for (const attempt of walk.attempts) attempt.close();
     if (walk.caller) this.#report(walk.caller, walk.report);
@@ -273,6 +275,15 @@ export class State {
     }
     if (event.type === "scope_parked" || event.type === "call_answered")
       this.#park(scope, event.type === "scope_parked");
+  }
+
+  #noteFlowEffect(event: FlowActed): void {
+    const scope = this.scopes.get(event.owner.scope);
+    const effect =
+      this.#flowEffects.get(event.key) ??
+      noteEffect({ intent: event }, scope && { scope, call: event.owner.call });
+    effect.end = event.end;
+    this.#flowEffects.set(event.key, effect);
   }
 
   /** Tells the code that started some nested work how it ended. */
@@ -367,6 +378,12 @@ export function* callersFrom(first?: Caller): Generator<Caller> {
     const { scope } = caller;
     caller = (scope instanceof Cell ? scope.agent : (scope as Attempt).walk).caller;
   }
+}
+
+/** The cell that called this graph, or one around it, must hear of what fails inside. */
+function tellCellOf({ caller }: WalkRecord, message: string): void {
+  const cell = callersFrom(caller).find(({ scope }) => scope instanceof Cell)?.scope as Cell | undefined;
+  cell?.failedInGraphs.push(message);
 }
 
 function noteEffect(effect: Effect, first?: Caller): Effect {

@@ -1,4 +1,5 @@
 import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "./graph-events";
+import type { Json } from "./json";
 import { type Caller, type CallRecord, type Effect, Scope } from "./scope";
 
 /** The code of the error that a `map` or a cell gets for a graph with a prompt that the model will not take. */
@@ -36,6 +37,10 @@ export class Attempt extends Scope {
 
   protected comparesArgsOf(name: string): boolean {
     return !isPrompted(name);
+  }
+
+  override isInDoubt(call: { name: string; args: Json }): boolean {
+    return !this.earlier?.mayRepeat && super.isInDoubt(call);
   }
 
   close(): void {

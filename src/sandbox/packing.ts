@@ -97,27 +97,39 @@ export function toJson(value: unknown): Json {
  * Like `toJson`, for the result of work that has been done and must not be lost. In place of each part that is
  * refused stands text, such as "NaN", and `onRefused` is told why.
  */
-export function salvage(
-  value: unknown,
-  onRefused: (reason: string) => void,
-  key = "",
-  around: unknown[] = [],
-): Json {
-  try {
-    return copy(value, key, 0) ?? null;
-  } catch (error) {
-    const isOpened = Array.isArray(value) || (isRecord(value) && keys(value).length > 0);
-    if (isOpened && !around.includes(value) && around.length < ENVELOPE) {
-      const partOf = (part: unknown, name: string): Json =>
-        salvage(part, onRefused, name, [...around, value]);
-      if (Array.isArray(value)) return Array.from(value, (item) => partOf(item, key));
-      const fields = Object.entries(value).filter(([, part]) => part !== undefined);
-      return fromEntries(fields.map(([name, part]) => [name, partOf(part, name)]));
+export function salvage(whole: unknown, onRefused: (reason: string) => void): Json {
+  // Objects that refer to one another have endless paths, so one that had to be cut short is not opened again.
+  const opened = new Set<unknown>();
+  let cuts = 0;
+  const partOf = (read: () => unknown, key: string, depth: number): Json | undefined => {
+    let value: unknown;
+    try {
+      value = read();
+      if (opened.has(value)) refuse("A circular value", key);
+      return copy(value, key, 0);
+    } catch (error) {
+      const hasParts = Array.isArray(value) || (isRecord(value) && keys(value).length > 0);
+      if (hasParts && !opened.has(value) && depth < ENVELOPE) return open(value as object, key, depth + 1);
+      if (hasParts) cuts++;
+      const message = String(Object(error).message);
+      onRefused(message);
+      return typeof value === "number" || typeof value === "bigint" ? String(value) : `[${message}]`;
     }
-    const { message } = error as Error;
-    onRefused(message);
-    return typeof value === "number" || typeof value === "bigint" ? String(value) : `[${message}]`;
-  }
+  };
+  const open = (value: object, key: string, depth: number): Json => {
+    const cutsBefore = cuts;
+    opened.add(value);
+    const parts = Array.isArray(value)
+      ? Array.from(value, (item) => partOf(() => item, key, depth) ?? null)
+      : fromEntries(
+          keys(value)
+            .map((name) => [name, partOf(() => Reflect.get(value, name), name, depth)])
+            .filter(([, part]) => part !== undefined),
+        );
+    if (cuts === cutsBefore) opened.delete(value);
+    return parts;
+  };
+  return partOf(() => whole, "", 0) ?? null;
 }
 
 /** With a packer, large values are set aside. */

@@ -64,6 +64,7 @@ const effects = {
   ),
   transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
   logs: v.optional(names),
+  incomplete: v.optional(names),
   patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
   data: v.optional(object),
   rank: v.optional(v.tuple([count, count])),
@@ -137,9 +138,21 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   tokens_spent: { usage: v.object(usage) },
   replies_offered: { replies: v.array(spareReply) },
   flow_called: { callId: text },
+  flow_acted: {
+    owner: v.object({ scope: text, call: count }),
+    key: text,
+    name: text,
+    args: json,
+    end: v.optional(v.object({ error: v.optional(v.object({ message: text })) })),
+  },
   items_failed: {
     items: v.array(
-      v.object({ kind: v.picklist(["query", "agent", "item"]), ownerId: text, index: count, message: text }),
+      v.object({
+        kind: v.picklist(["query", "agent", "item", "node"]),
+        ownerId: text,
+        index: count,
+        message: text,
+      }),
     ),
   },
   scope_parked: { scope: text },
@@ -166,10 +179,19 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   },
   node_skipped: { ...ofNode, reason: text },
   iteration_started: { ...ofNode, ...routing },
-  iteration_ended: { ...ofNode, ...routing, endedBy: v.optional(v.picklist(["stop", "budget", "node"])) },
+  iteration_ended: {
+    ...ofNode,
+    ...routing,
+    endedBy: v.optional(v.picklist(["stop", "budget", "node"])),
+    incomplete: effects.incomplete,
+  },
   run_waiting: {},
   run_configured: { settings },
-  run_halted: { failure: v.object({ code: text, message: text }), about: v.optional(text) },
+  run_halted: {
+    failure: v.object({ code: text, message: text }),
+    about: v.optional(text),
+    fault: v.optional(text),
+  },
   run_resumed: { repeats: v.optional(text) },
 };
 

@@ -20,7 +20,11 @@ export function FailedItems({ view }: { view: Run }): JSX.Element | null {
       <ul>
         {items.slice(0, MAX_SHOWN).map(({ kind, ownerId, index, message }, place) => (
           <li key={place}>
-            <span class="meta">{`${ownerId}, ${ITEM_NOUNS[kind][0]} ${formatNumber(index + 1)}:`}</span>{" "}
+            <span class="meta">
+              {kind === "node"
+                ? `${ownerId}:`
+                : `${ownerId}, ${ITEM_NOUNS[kind][0]} ${formatNumber(index + 1)}:`}
+            </span>{" "}
             {message}
           </li>
         ))}

@@ -12,6 +12,7 @@ export const ITEM_NOUNS: Record<Batch["kind"], [one: string, many: string]> = {
   query: ["query", "queries"],
   agent: ["sub-agent", "sub-agents"],
   item: ["item", "items"],
+  node: ["step", "steps"],
 };
 
 /** How far the run's batches have got, and which of its model calls wait. */

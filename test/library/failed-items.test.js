@@ -202,3 +202,83 @@ test("a prompt that is over a model's stated context is not sent, since the serv
   expect(run.failedItems).toMatchObject([{ index: 1, message: expect.stringContaining("4096") }]);
   expect(await (await fetch(`${strict}/log/small`)).json()).toHaveLength(1);
 });
+
+test("a failed query stays listed although a later one has its prompt, with other instructions", async () => {
+  const cells = [
+    "await llm_query_batched(['Q:a', 'Q:b'])",
+    "await llm_query('Q:b', { system: 'Other.' }); done()",
+  ];
+  const answer = (word, { messages }) => (word === "b" && messages.length === 1 ? tooLong() : "ok");
+  expect((await driveCells(cells, answer)).run.failedItems).toMatchObject([{ index: 1 }]);
+});
+
+test("a prompt that a Flow's own model will not take fails one query", async () => {
+  const inner = new Flow({ model: answering((word) => (word === "1" ? tooLong() : "ok")) });
+  const cells = [`var all = await llm_query_batched(${prompts(3)}, { model: "inner" })`, SLOTS];
+  const { run } = await driveCells(cells, undefined, { models: { inner } });
+  expect([run.result(), run.failedItems.length]).toEqual([["ok", null, "ok"], 1]);
+});
+
+test("an item that fails inside a graph holds back the answer of the cell that called it", async () => {
+  const tools = [
+    { name: "all", description: "", graph: mapOver([0, 1], ["llmCall", { template: "Q:{item}" }]) },
+  ];
+  const answer = (word) => (word === "1" ? tooLong() : "ok");
+  const { run, model } = await driveCells(["await all(); done(2)", "done(1)"], answer, { tools });
+  expect([run.result(), model.told[1]]).toEqual([
+    1,
+    expect.stringMatching(/1 items or steps failed.*too long/s),
+  ]);
+});
+
+describe("a node that has gone on without something is listed", () => {
+  const urgency = ["prompt", { content: "Q:x", extractionSpec: [{ field: "urgency", shape: "number" }] }];
+  const reasonsOf = async (given, reply, options) => {
+    const { run } = await walk(given, { model: answering(() => reply), ...options });
+    expect(run.failure ?? run.status).toBe("COMPLETED");
+    return (await importRun(await exportRun(run))).failedItems.map(({ message }) => message).join();
+  };
+
+  test.each([
+    ['{ "urgency": "9/10" }', /"urgency" was left out, since "9\/10"/],
+    ["Very urgent.", /no JSON object/],
+    ['{ "urgency": null }', /^$/],
+  ])("for the extraction %s", async (reply, reason) => {
+    expect(await reasonsOf(graph({ n: urgency }), reply)).toMatch(reason);
+  });
+
+  test("for a hop that was still calling tools", async () => {
+    const reply = { text: "Next.", toolCalls: [{ name: "look", args: {} }] };
+    const given = graph({ n: ["prompt", { content: "Q:x", tools: ["look"] }] });
+    expect(await reasonsOf(given, reply, { tools: [spyTool("look")] })).toMatch(/after 8 rounds/);
+  });
+
+  test.each([
+    [undefined, /found nothing/],
+    ["no", /^$/],
+  ])("for a textParse with the default %s", async (fallback, reason) => {
+    const nodes = {
+      a: ["llmCall", { template: "Q:x" }],
+      n: ["textParse", { choices: "yes,no", default: fallback }],
+    };
+    expect(await reasonsOf(graph(nodes, "a.text > n.text"), "Sorry.")).toMatch(reason);
+  });
+
+  test.each([
+    [undefined, /after 500 iterations/],
+    [500, /^$/],
+  ])("for a loop whose stop never comes, with the budget %s", async (step_budget, reason) => {
+    const nodes = {
+      seed: ["constant", { value: 0 }],
+      in: ["iterIn", { pairedWith: "out", step_budget }],
+      n: "n",
+      out: ["iterOut", { pairedWith: "in", ports: [{ name: "x" }] }],
+    };
+    const types = { n: () => ({ value: false }) };
+    expect(
+      await reasonsOf(graph(nodes, "seed > in.iterout_x; in.step > n.step; n > out.stop; n > out.x"), "", {
+        types,
+      }),
+    ).toMatch(reason);
+  });
+});

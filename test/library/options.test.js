@@ -61,6 +61,14 @@ test.each([
   [(context) => context.record("r", () => 1, { repeatible: true }), 'Did you mean "repeatable"?'],
   [(context) => context.agent("q", { input: {} }), 'Did you mean "inputs"?'],
   [(context) => LlmRunner.run(context, { history: [], rounds: 1 }), 'LlmRunner.run has no option "rounds"'],
+  [
+    (context) => LlmRunner.run(context, { history: [], policy: { timeoutMss: 1 } }),
+    'Did you mean "timeoutMs"?',
+  ],
+  [
+    (context) => LlmRunner.run(context, { history: [], lifecycle: { onLlmErorr() {} } }),
+    'Did you mean "onLlmError"?',
+  ],
 ])("in a node, %s is refused", async (call, message) => {
   expect(
     (await outcome(graph({ n: "n" }), { types: { n: (_, context) => call(context) } })).message,

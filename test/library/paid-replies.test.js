@@ -167,3 +167,12 @@ test("a rollback does not rewind the random stream", async () => {
   await resultOf(cells, { tools: [save], cellTimeoutMs: 300 });
   expect(new Set(save.calls.map(({ id }) => id)).size).toBe(2);
 });
+
+test("reuse offers a reply once that a rollback had offered again", async () => {
+  let samples = 0;
+  const ask = (count) => `llm_query_batched(Array(${count}).fill("Q:x"))`;
+  const cells = [`await ${ask(2)}; for (;;);`, `done(await ${ask(4)})`];
+  const { flow, run } = await driveCells(cells, () => `s${++samples}`, { cellTimeoutMs: 200 });
+  const again = await flow.drive(flow.start("Go.", { reuse: run }));
+  expect([again.result(), samples]).toEqual([["s1", "s2", "s3", "s4"], 4]);
+});

@@ -199,3 +199,13 @@ test("code around the model loop cannot take an outage for an answer, and its ho
   };
   expect([await ends({}), await ends({ onLlmError: () => "Later." })]).toEqual(["LLM_FAILED", "Later."]);
 });
+
+test.each([new Error("Connection error."), new DOMException("signal timed out", "TimeoutError")])(
+  "a function model's %s is waited out",
+  async (error) => {
+    const { go, read, model } = callerOf("a query", () =>
+      model.asked.length > 1 ? "ok" : Promise.reject(error),
+    );
+    expect(read(await go())).toBe("ok");
+  },
+);

@@ -284,3 +284,30 @@ describe.each(EVERY_CALLER.filter((name) => !["a query", "a child"].includes(nam
     });
   },
 );
+
+describe("code that tries again after any error does not repeat a side effect that was cut off", () => {
+  const cutOffOnce = () => {
+    const stop = new AbortController();
+    const pay = spyTool("pay", () => (pay.calls.length > 1 ? "paid" : never(stop.abort())));
+    return { pay, signal: stop.signal };
+  };
+
+  test("in a cell, whose model is told before it answers", async () => {
+    const { pay, signal } = cutOffOnce();
+    const loop = "for (let n = 0; n < 3; n++) try { await pay({ n: 1 }); break } catch {}; done('Paid.')";
+    const model = scripted([loop, "done('Unsure.')"]);
+    const flow = new Flow({ model, tools: [pay] });
+    const run = await flow.retry(await flow.drive(flow.start("Pay."), { signal }));
+    expect([run.result(), pay.calls.length]).toEqual(["Unsure.", 1]);
+    expect(model.lastTold()).toMatch(/may or may not have taken effect: pay/);
+  });
+
+  test("in a node, until a person retries over that call", async () => {
+    const { pay, signal } = cutOffOnce();
+    const n = async (_, { tool }) => ({ value: await tool("pay").catch(() => tool("pay")) });
+    const flow = flowWith({ n }, { tools: [pay] });
+    const unknown = await flow.retry(await flow.drive(flow.start(ALONE), { signal }));
+    expect([unknown.failure.code, pay.calls.length]).toEqual(["OUTCOME_UNKNOWN", 1]);
+    expect([(await flow.retry(unknown)).result(), pay.calls.length]).toEqual([{ output: "paid" }, 2]);
+  });
+});

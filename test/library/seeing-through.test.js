@@ -1,4 +1,4 @@
-import { Flow } from "tabloom";
+import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, test } from "vitest";
 import {
   answering,
@@ -11,7 +11,7 @@ import {
   totalOf,
 } from "../support/callers.js";
 import { graph, walk } from "../support/graphs.js";
-import { delay, freshStore, never, play, scripted, spyTool } from "../support/runs.js";
+import { delay, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 import { calls, converse, stage } from "../support/stages.js";
 
 /** A tool that takes a while, and notes whether it was told to abort. It rejects for "bad". */
@@ -307,4 +307,66 @@ test.each([
   const run = await flow.drive(start);
   expect([run.result(), model.lastTold()]).toEqual(["second", expect.stringContaining("Use euros.")]);
   expect(() => run.inject(note)).toThrow("has finished");
+});
+
+test.each([
+  ["queries", "['a', 'b'].forEach(async (word) => all.push(await llm_query('Q:' + word)))"],
+  ["later queries", "await llm_query('Q:a'); llm_query('Q:b').then((reply) => all.push(reply))"],
+  ["children", "launch_subagents([{ query: 'Q:a' }]).then((results) => all.push(...results))"],
+])("an answer is held back where the cell has forgotten to await its %s", async (_, code) => {
+  const { run, model } = await driveCells(
+    [`var all = []; ${code}; done(all)`, "done('Mended.')"],
+    () => "ok",
+  );
+  expect([run.result(), model.told[1]]).toEqual(["Mended.", expect.stringContaining("held back")]);
+});
+
+test("the queries beside one whose failure the cell has caught finish, and are not bought again", async () => {
+  const cells = [
+    `try { await Promise.all(${prompts(4)}.map((prompt) => llm_query(prompt))) } catch {}`,
+    "done(await llm_query_batched(['Q:1', 'Q:2', 'Q:3']))",
+  ];
+  const { run, model } = await driveCells(cells, (word) => (word === "0" ? tooLong() : delay(50, word)));
+  expect([run.result(), model.asked.length]).toEqual([["1", "2", "3"], 4]);
+});
+
+describe("a side effect inside a Flow that serves as a model", () => {
+  const innerWith = (refund, after = () => js("done('Refunded.')")) =>
+    new Flow({
+      model: ({ messages }) => (messages.length > 2 ? after() : js("await refund({ order: 17 })")),
+      tools: [refund],
+    });
+
+  test("stays in the history of a turn that fails", async () => {
+    const inner = innerWith(spyTool("refund"), () => Promise.reject(refusal(402)));
+    const flow = new Flow({ model: inner });
+    const chat = graph({ n: ["chat", { prompt: "Talk." }] }, "", { entry: "n", requiresUserMessage: true });
+    const failed = await importRun(await exportRun(await flow.send(flow.start(chat), "Refund me.")));
+    const next = new Flow({ model: ({ messages }) => JSON.stringify(messages.slice(1)) });
+    expect(JSON.parse((await next.send(failed, "Hello?")).reply)).toMatchObject([
+      { content: "Refund me." },
+      { toolCalls: [{ name: "refund", args: { order: 17 } }] },
+      { role: "tool", content: "Done." },
+      { content: "Hello?" },
+    ]);
+  });
+
+  test.each([
+    ["has lost a race", "await Promise.race([llm_query('x', { model: 'inner' }), begun()])"],
+    ["is followed by an error", "await llm_query('x', { model: 'inner' }); throw new Error('Oops.')"],
+  ])("is seen through, and the model hears of it, where its query %s", async (_, cell) => {
+    const begun = Promise.withResolvers();
+    const aborted = [];
+    const refund = spyTool("refund", (_, { signal }) =>
+      delay(100, begun.resolve()).then(() => aborted.push(signal.aborted)),
+    );
+    const { model } = await driveCells([cell, "done()"], undefined, {
+      models: { inner: innerWith(refund) },
+      tools: [spyTool("begun", () => begun.promise, { repeatable: true })],
+    });
+    expect([aborted, model.told[1]]).toEqual([
+      [false],
+      expect.stringMatching(/were done.*refund\({"order":17}\)/),
+    ]);
+  });
 });

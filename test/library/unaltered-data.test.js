@@ -53,6 +53,14 @@ describe("keys", () => {
     expect(run.result()).toBe(apiKey);
   });
 
+  test("a web token is told from others that begin alike", () => {
+    const [key, other] = ["service", "alice"].map(
+      (role) => `${btoa('{"alg":"HS256","typ":"JWT"}')}.${btoa(role.padEnd(9))}.${keyFor(role)}`,
+    );
+    const { value } = new Secrets({ apiKey: key }).clean([key, other], () => other);
+    expect(value).toEqual(["[redacted]", other]);
+  });
+
   test("where one is hidden the event says so, and the model is told", async () => {
     const apiKey = keyFor("real");
     const run = await served([js(`await llm_query("q"); "${apiKey}"`), apiKey, js("done()")], { apiKey });
@@ -137,6 +145,19 @@ describe("a tool that has worked, but gives what is not JSON", () => {
     expect(cellEnds(run)[0].content).toContain(
       'charge worked, but text stands for part of its result: NaN (at "fee")',
     );
+  });
+
+  test("has not failed where a getter throws, or where many objects refer to one another", async () => {
+    const people = Array.from({ length: 60 }, (_, id) => ({ id }));
+    for (const person of people) person.friends = people;
+    const result = {
+      people,
+      get broken() {
+        throw new Error("Gone.");
+      },
+    };
+    const cell = "const { people, broken } = await list(); done([people.length, people[59].id, broken])";
+    expect(await resultOf(cell, { tools: [spyTool("list", () => result)] })).toEqual([60, 59, "[Gone.]"]);
   });
 
   test("does not fail a node, whose log says so", async () => {
