@@ -3,12 +3,12 @@ import type { Pause } from "../model/endpoint";
 import { ModelError } from "../model/failure";
 import type { ReplyMarks } from "../run/agent-events";
 import { RunFailure } from "../run/errors";
-import { DEFAULT_MODEL, type Message, type ModelReply, type ModelRequest, type Usage } from "../run/model";
+import type { Message, ModelReply, ModelRequest, Usage } from "../run/model";
 import { Budget } from "./budget";
-import { credentialsIn } from "./credentials";
 import { FlowModel } from "./flow-model";
 import { freezeMessages, hashOf } from "./hash";
 import type { Host } from "./host";
+import { identityOf, modelOf } from "./models";
 import type { Engine } from "./task";
 
 /** What a reply with no ceiling is expected to take, until a longer one has come. */
@@ -179,26 +179,4 @@ export class Gate {
     };
     return this.host.updates.beginWait(wait, waitMs);
   }
-}
-
-export function modelOf(host: Host, name: string): ModelClient | FlowModel {
-  const model = host.models.get(name);
-  if (!model) {
-    const option = name === DEFAULT_MODEL ? "`model`" : "`models`";
-    throw new RunFailure(
-      "LLM_FAILED",
-      `This Flow has no model named "${name}". Give it one in its ${option} option.`,
-    );
-  }
-  if (model.source instanceof FlowModel) return model.source;
-  model.client ??= new ModelClient(name, model.source, credentialsIn(host));
-  return model.client;
-}
-
-/** A Flow that is used as a model is known by its own models and tools. */
-function identityOf(host: Host, name: string): unknown {
-  const model = modelOf(host, name);
-  if (model instanceof ModelClient) return model.identity;
-  const { models, tools } = model.host;
-  return [name, tools.names, Array.from(models.keys(), (inner) => identityOf(model.host, inner))];
 }

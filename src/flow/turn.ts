@@ -5,8 +5,9 @@ import type { Agent } from "../run/agent";
 import { isItemFault, RunFailure } from "../run/errors";
 import { DEFAULT_MODEL, estimateTokens } from "../run/model";
 import { readReply } from "../run/reply";
-import { type Answer, modelOf } from "./gate";
+import type { Answer } from "./gate";
 import type { Host } from "./host";
+import { modelOf } from "./models";
 import { promptFor } from "./prompting";
 import type { Task } from "./task";
 

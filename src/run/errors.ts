@@ -25,9 +25,19 @@ export type FailureCode =
 type RefusalCode =
   "ARCHIVE_INVALID" | "INVALID_ARGUMENT" | "RUN_NOT_FOUND" | "RUN_READ_ONLY" | "RUN_WAITING" | "SESSION_BUSY";
 
-const OUTAGES = "rate_limit server cut unreachable timeout cors key permission quota not_found load".split(
-  " ",
-);
+const OUTAGES = new Set<unknown>([
+  "rate_limit",
+  "server",
+  "cut",
+  "unreachable",
+  "timeout",
+  "cors",
+  "key",
+  "permission",
+  "quota",
+  "not_found",
+  "load",
+]);
 
 export interface Failure {
   code: FailureCode;
@@ -68,7 +78,7 @@ export function isItemFault(fault: unknown): boolean {
 
 /** Trouble with the endpoint or the account, which says nothing about the request. It never becomes a result. */
 export function isOutage(fault: unknown): boolean {
-  return OUTAGES.includes(fault as string);
+  return OUTAGES.has(fault);
 }
 
 export function invalid(message: string): TabloomError {
