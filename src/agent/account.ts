@@ -64,7 +64,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       .filter(({ kind }) => kind === "item")
       .slice(0, MAX_LISTED)
       .map(({ index, message }) => `Graph call ${index} failed. ${message}`),
-    ...describeGraphs(cell),
+    ...describeInner(cell),
     ...describeChildren(
       failed.filter(({ kind }) => kind === "agent"),
       cell,
@@ -88,7 +88,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   return {
     notes,
     isLacking:
-      failed.length + cell.failedInGraphs.length > 0 ||
+      failed.length + cell.failedInside.length > 0 ||
       hasForgotten ||
       hasTriedAgain ||
       unreadTools.some(([, ending]) => ending !== "done" && ending !== "cancelled"),
@@ -152,9 +152,13 @@ function describeQueries(failed: FailedItem[], total: number): string[] {
   return [`${heading}\n${listed(lines, MAX_LISTED, "\n")}`];
 }
 
-function describeGraphs({ failedInGraphs }: Cell): string[] {
-  const reasons = listed([...new Set(failedInGraphs)], MAX_LISTED, "\n");
-  return reasons ? [`${failedInGraphs.length} items or steps failed inside graphs:\n${reasons}`] : [];
+function describeInner({ failedInside }: Cell): string[] {
+  const reasons = listed([...new Set(failedInside)], MAX_LISTED, "\n");
+  return reasons
+    ? [
+        `${failedInside.length} items or steps failed inside the graphs or Flows that were called:\n${reasons}`,
+      ]
+    : [];
 }
 
 function describeChildren(failed: FailedItem[], { children }: Cell): string[] {

@@ -139,11 +139,11 @@ function planQuery(host: Host, { id: scope, agent }: Cell, { id, args }: Call): 
   const request = { agentId: agent.id, messages, tools: [], temperature, maxTokens };
   return {
     kind: "model",
-    question: { model, request, call: id, callId: `${scope}/${id}`, isQuery: true },
+    question: { model, request, owner: { scope, call: id }, callId: `${scope}/${id}`, isQuery: true },
     onAnswer({ reply, ...marks }) {
       if (!reply.truncated || maxTokens) return { ...marks, value: reply.text, model: reply.model };
       const message = "The reply was cut off at the model's output limit. Ask for less.";
-      return { error: { message, fault: "truncated" }, usage: marks.usage };
+      return { ...marks, error: { message, fault: "truncated" }, model: reply.model };
     },
     onError({ fault, message }) {
       if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);

@@ -58,6 +58,8 @@ export class Calls {
   readonly #tree = new CallTree();
   /** The side effects and model calls that have started and not ended. */
   readonly #underWay = new Set<Promise<unknown>>();
+  /** How many results there were when the first of those began. */
+  #busySince = 0;
   /** Once the code has ended, the first keeps further calls from starting, and the second cuts its model calls off. */
   readonly #closed = new AbortController();
   readonly #unwanted = new AbortController();
@@ -102,12 +104,12 @@ export class Calls {
 
   /**
    * The code has ended, so no further call starts. Side effects under way are seen through. So are model calls if the
-   * code or any of its calls has failed. Otherwise they have lost a race, and are aborted.
+   * code or a call beside them has failed. Otherwise they have lost a race, and are aborted.
    */
   close(hasFailed: boolean): void {
     if (this.#closed.signal.aborted) return;
     this.#closed.abort(UNWANTED);
-    if (this.working && !hasFailed && !this.scope.results.some(({ error }) => error))
+    if (this.working && !hasFailed && !this.scope.results.slice(this.#busySince).some(({ error }) => error))
       this.#unwanted.abort(UNWANTED);
   }
 
@@ -299,6 +301,7 @@ export class Calls {
   }
 
   #awaitedAtEnd<T>(work: Promise<T>): Promise<T> {
+    if (this.#underWay.size === 0) this.#busySince = this.scope.results.length;
     this.#underWay.add(work);
     return work.finally(() => this.#underWay.delete(work));
   }

@@ -143,7 +143,7 @@ export class Context implements NodeContext {
       question: {
         model: args.model,
         request: { ...request, messages: [...messages] },
-        call: id,
+        owner: { scope: attempts.at(-1) as string, call: id },
         callId: [walk.id, this.nodeId, count, place].join("/"),
         timeoutMs,
         tokenCap,

@@ -2,6 +2,6 @@
 export { ModelError } from "../model/failure";
 export { Budget } from "./budget";
 export { Driver } from "./driver";
-export { mirror } from "./mirror";
+export { Mirror } from "./mirror";
 export { Repl } from "./repl";
 export { Work } from "./work";

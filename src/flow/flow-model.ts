@@ -2,6 +2,7 @@ import { RunFailure } from "../run/errors";
 import type { Journal } from "../run/journal";
 import type { Message } from "../run/model";
 import type { Run } from "../run/run";
+import type { Secrets } from "../run/secrets";
 import type { Flow } from "./flow";
 import type { Question } from "./gate";
 import type { Host } from "./host";
@@ -19,9 +20,10 @@ export class FlowModel {
     private readonly start: (messages: readonly Message[]) => Run,
   ) {}
 
-  ask(engine: Engine, question: Question, hash: string): Promise<void> {
+  /** `secrets` are those of the Flow that asks, which this one does not know and so has not hidden. */
+  ask(engine: Engine, question: Question, hash: string, secrets: Secrets): Promise<void> {
     question.windDown.throwIfAborted();
-    return engine.seeThrough(this.#answer(engine, question, hash));
+    return engine.seeThrough(this.#answer(engine, question, hash, secrets));
   }
 
   get #hasEffects(): boolean {
@@ -32,8 +34,8 @@ export class FlowModel {
     );
   }
 
-  async #answer(engine: Engine, question: Question, hash: string): Promise<void> {
-    const { Budget, ModelError, mirror } = await loadEngine();
+  async #answer(engine: Engine, question: Question, hash: string, secrets: Secrets): Promise<void> {
+    const { Budget, Mirror, ModelError } = await loadEngine();
     const { callId, model, request, signal } = question;
     const unfinished = this.#unfinished.get(engine.journal) ?? new Map<string, { run: Run; hash: string }>();
     this.#unfinished.set(engine.journal, unfinished);
@@ -43,20 +45,12 @@ export class FlowModel {
     signal.throwIfAborted();
     Budget.of(first.journal).outer = Budget.of(engine.journal);
 
-    const unsubscribe = mirror(first, engine, question);
-    // Where the answer is no longer wanted, its tools under way still end.
-    const pause = (): void => this.flow.pause(first);
-    signal.addEventListener("abort", pause);
-    const run = await this.flow
-      .retry(first, { signal: this.#hasEffects ? engine.halt : signal })
-      .finally(() => {
-        unsubscribe();
-        signal.removeEventListener("abort", pause);
-      });
+    const mirror = new Mirror(first, engine, question, secrets);
+    const run = await this.flow.retry(first, { signal: mirror.signal }).finally(() => mirror.close());
     signal.throwIfAborted();
     const { code = "AGENT_FAILED", message = "It waits for a person." } = run.failure ?? {};
     if (run.status !== "COMPLETED") {
-      const told = `The Flow that serves as the model "${model}" has no answer for ${request.agentId}. ${message}`;
+      const told = `The Flow that serves as the model "${model}" has no answer for ${request.agentId}. ${secrets.hide(message)}`;
       const isOwn = code === "AGENT_FAILED" || code === "MAX_ITERS_EXCEEDED" || code === "TIMEOUT";
       const { fault } = run.state.halt ?? {};
       if (fault === "context" || fault === "blocked") throw new ModelError(fault, told);
@@ -64,9 +58,16 @@ export class FlowModel {
     }
     unfinished.delete(callId);
     const items = run.failedItems.map((item) => ({ ...item, ownerId: `${model}/${item.ownerId}` }));
-    if (items.length > 0) engine.append([{ type: "items_failed", items }]);
-    const reply = { text: run.reply ?? "", model, usage: run.usage };
-    question.record({ reply, usage: { inputTokens: 0, outputTokens: 0 }, hash });
+    const said = { text: run.reply ?? "", lacks: items.length > 0 ? items : undefined };
+    const { value, redacted } = secrets.clean(said, () => request.messages);
+    const reply = { text: value.text, model, usage: run.usage };
+    question.record({
+      reply,
+      usage: { inputTokens: 0, outputTokens: 0 },
+      hash,
+      lacks: value.lacks,
+      redacted,
+    });
   }
 
   /** Where the Flow's tools have side effects, the call is one too: it starts at most once, with its intent on disk. */

@@ -4,7 +4,9 @@ import { ModelError } from "../model/failure";
 import type { ReplyMarks } from "../run/agent-events";
 import { RunFailure } from "../run/errors";
 import type { Message, ModelReply, ModelRequest, Usage } from "../run/model";
+import type { Owner } from "../run/scope";
 import { Budget } from "./budget";
+import { secretsOf } from "./credentials";
 import { FlowModel } from "./flow-model";
 import { freezeMessages, hashOf } from "./hash";
 import type { Host } from "./host";
@@ -27,8 +29,8 @@ export interface Question {
   callId: string;
   /** The cell or the node's try that asks, unless it is an agent's turn. */
   scope?: string;
-  /** Its number among that code's calls. */
-  call?: number;
+  /** The call that it is, or for an agent's turn, the one that started the agent. */
+  owner?: Owner;
   isQuery?: boolean;
   /** For the whole call, its waits included. */
   timeoutMs?: number;
@@ -70,7 +72,13 @@ export class Gate {
     const hash = this.#hashOf(question);
     const spare = this.engine.journal.state.spareReplies.find(hash, request.agentId);
     if (spare)
-      return question.record({ reply: { ...spare.reply, usage: FREE }, usage: FREE, hash, reused: true });
+      return question.record({
+        reply: { ...spare.reply, usage: FREE },
+        usage: FREE,
+        hash,
+        reused: true,
+        lacks: spare.lacks,
+      });
 
     const timeout = timeoutMs < 2 ** 31 ? AbortSignal.timeout(timeoutMs) : undefined;
     const timed = (signal: AbortSignal): AbortSignal =>
@@ -78,7 +86,7 @@ export class Gate {
     const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
     try {
       await (model instanceof FlowModel
-        ? model.ask(this.engine, asked, hash)
+        ? model.ask(this.engine, asked, hash, secretsOf(this.host))
         : this.#persist(model, asked, hash));
     } catch (thrown) {
       question.signal.throwIfAborted();

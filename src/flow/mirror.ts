@@ -1,5 +1,7 @@
 import type { Draft, FlowActed, RunEvent } from "../run/events";
+import type { Usage } from "../run/model";
 import type { Run } from "../run/run";
+import type { Secrets } from "../run/secrets";
 import type { Question } from "./gate";
 import type { Engine } from "./task";
 
@@ -7,33 +9,66 @@ type Act = Pick<FlowActed, "key" | "name" | "args" | "end">;
 
 /**
  * Copies the tokens and side effects of a Flow that serves as a model into the run that asked it. That is done as they
- * happen, so that they count also if the Flow fails or the page closes. Gives the way to stop.
+ * happen, so that they count also if the Flow fails or the page closes.
  */
-export function mirror({ journal, usage }: Run, engine: Engine, { scope, call }: Question): () => void {
-  const started = new Map<string, Act>();
-  const actIn = (event: RunEvent): Act | undefined => {
-    if (event.type === "flow_acted") return event;
-    if (event.type !== "call_started" && event.type !== "call_ended") return undefined;
-    const key = `${journal.id}/${event.scope}/${event.call}`;
-    if (event.type === "call_started" && event.sideEffect)
-      started.set(key, { key, name: event.name, args: event.args });
-    const act = started.get(key);
-    return act && event.type === "call_ended" ? { ...act, end: { error: event.error } } : act;
+export class Mirror {
+  /** Stops the inner run: with the outer one, or once its answer is not wanted and no side effect is under way. */
+  readonly signal: AbortSignal;
+  readonly #unwanted = new AbortController();
+  readonly #underWay = new Map<string, Act>();
+  readonly #unsubscribe: () => void;
+  #counted: Usage;
+
+  constructor(
+    private readonly inner: Run,
+    engine: Engine,
+    private readonly question: Question,
+    private readonly secrets: Secrets,
+  ) {
+    this.signal = AbortSignal.any([engine.halt, this.#unwanted.signal]);
+    this.#counted = inner.usage;
+    this.#unsubscribe = inner.journal.subscribe((events) => {
+      engine.append([...events.flatMap((event) => this.#copyOf(event)), ...this.#newTokens()]);
+      if (question.signal.aborted) queueMicrotask(this.#stopIfQuiet);
+    });
+    question.signal.addEventListener("abort", this.#stopIfQuiet);
+  }
+
+  close(): void {
+    this.#unsubscribe();
+    this.question.signal.removeEventListener("abort", this.#stopIfQuiet);
+  }
+
+  readonly #stopIfQuiet = (): void => {
+    if (this.#underWay.size === 0) this.#unwanted.abort();
   };
 
-  let counted = usage;
-  return journal.subscribe((events) => {
-    const drafts: Draft[] = [];
-    if (scope !== undefined && call !== undefined)
-      for (const { key, name, args, end } of events.flatMap((event) => actIn(event) ?? []))
-        drafts.push({ type: "flow_acted", owner: { scope, call }, key, name, args, end });
-    const total = journal.state.usage;
-    const spent = {
-      inputTokens: total.inputTokens - counted.inputTokens,
-      outputTokens: total.outputTokens - counted.outputTokens,
+  #copyOf(event: RunEvent): Draft[] {
+    const act = this.#actIn(event);
+    if (!act) return [];
+    const { key, name, args, end } = act;
+    if (end) this.#underWay.delete(key);
+    else this.#underWay.set(key, act);
+    const { owner } = this.question;
+    return owner ? [{ type: "flow_acted", owner, key, name, ...this.secrets.hideIn({ args, end }) }] : [];
+  }
+
+  #actIn(event: RunEvent): Act | undefined {
+    if (event.type === "flow_acted") return event;
+    if (event.type !== "call_started" && event.type !== "call_ended") return undefined;
+    const key = `${this.inner.id}/${event.scope}/${event.call}`;
+    if (event.type === "call_started") return event.sideEffect && { key, name: event.name, args: event.args };
+    const started = this.#underWay.get(key);
+    return started && { ...started, end: { error: event.error } };
+  }
+
+  #newTokens(): Draft[] {
+    const [before, total] = [this.#counted, this.inner.journal.state.usage];
+    this.#counted = total;
+    const usage = {
+      inputTokens: total.inputTokens - before.inputTokens,
+      outputTokens: total.outputTokens - before.outputTokens,
     };
-    if (total !== counted) drafts.push({ type: "tokens_spent", scope, usage: spent });
-    counted = total;
-    engine.append(drafts);
-  });
+    return total === before ? [] : [{ type: "tokens_spent", scope: this.question.scope, usage }];
+  }
 }

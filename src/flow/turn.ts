@@ -43,6 +43,7 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
           model: name,
           request: { agentId, messages, tools: [] },
           callId: `${agentId}/${agent.replies}`,
+          owner: agent.caller && { scope: agent.caller.scope.id, call: agent.caller.call },
           signal,
           windDown: AbortSignal.any([signal, engine.windDown]),
           record,

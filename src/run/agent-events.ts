@@ -1,3 +1,4 @@
+import type { FailedItem } from "./items";
 import type { Json, JsonObject } from "./json";
 import type { Owner } from "./scope";
 import type { Settings } from "./settings";
@@ -55,6 +56,8 @@ export interface Compaction {
 
 /** What is noted with a model's reply. */
 export interface ReplyMarks {
+  /** What a Flow that serves as a model has answered without. */
+  lacks?: FailedItem[];
   /** Of the request: its endpoint, model, messages, tools and options. */
   hash?: string;
   /** It was paid for earlier, and cost nothing now. */

@@ -29,8 +29,8 @@ export class Cell extends Scope {
   /** The observation that it ended with. */
   end?: AgentEvent;
   readonly children: Agent[] = [];
-  /** Why items and nodes have failed inside graphs that it called, which went on without them. */
-  readonly failedInGraphs: string[] = [];
+  /** Why items and nodes have failed inside graphs or Flows that it called, which went on without them. */
+  readonly failedInside: string[] = [];
   /** The children of its latest wait. */
   waitingOn: string[] = [];
 

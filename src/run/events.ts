@@ -111,6 +111,7 @@ export interface SpareReply {
   /** The agent or node that asked. */
   agentId: string;
   reply: ModelReply & { model: string };
+  lacks?: FailedItem[];
 }
 
 export interface RepliesOffered extends Stamp {
@@ -131,12 +132,6 @@ export interface FlowActed extends Stamp, Pick<CallStarted, "name" | "args"> {
   owner: Owner;
   key: string;
   end?: Pick<CallEnded, "error">;
-}
-
-/** A Flow that serves as a model has answered without these. */
-export interface ItemsFailed extends Stamp {
-  type: "items_failed";
-  items: FailedItem[];
 }
 
 export interface RunConfigured extends Stamp {
@@ -183,7 +178,6 @@ export type RunEvent =
   | RepliesOffered
   | FlowCalled
   | FlowActed
-  | ItemsFailed
   | RunWaiting
   | RunConfigured
   | RunHalted

@@ -31,7 +31,7 @@ export function repliesAmong(journal: Journal, events: readonly RunEvent[]): Spa
     const [scope, call] = event.type === "call_ended" ? [event.scope, event.call] : [event.id, 0];
     if (rejected.has(`${scope}/${call}`)) return [];
     const agentId = event.agentId ?? (journal.events[indexOf(scope)] as NodeStarted).nodeId;
-    const spare = { hash: event.hash, agentId, reply: replyIn(event) };
+    const spare = { hash: event.hash, agentId, reply: replyIn(event), lacks: event.lacks };
     const offers = offeredAgain.get(keyOf(spare)) ?? 0;
     const isCopy = event.reused && offers > 0;
     offeredAgain.set(keyOf(spare), isCopy ? offers - 1 : offers);

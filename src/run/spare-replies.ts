@@ -33,6 +33,8 @@ export function replyIn(event: LlmOutput | CallEnded): SpareReply["reply"] {
   const model = event.model ?? "";
   if (event.type === "llm_output")
     return { model, text: event.reply, truncated: event.flaw === "reply_cut_short" || undefined };
+  // The only error that a reply gives is that of a query which was cut off.
+  if (event.error) return { model, text: "", truncated: true };
   if (typeof event.value === "string") return { model, text: event.value };
   const { text, toolCalls, truncated } = Object(event.value) as SpareReply["reply"];
   return { model, text, toolCalls, truncated };

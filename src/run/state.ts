@@ -1,7 +1,16 @@
 import { Agent, Cell } from "./agent";
-import type { AgentEvent, UserQuery } from "./agent-events";
+import type { AgentEvent, LlmOutput, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
-import type { CallAsked, FlowActed, RunEvent, RunHalted, RunResumed, ScopeEvent, SpareReply } from "./events";
+import type {
+  CallAsked,
+  CallEnded,
+  FlowActed,
+  RunEvent,
+  RunHalted,
+  RunResumed,
+  ScopeEvent,
+  SpareReply,
+} from "./events";
 import {
   type GraphEnded,
   type GraphEvent,
@@ -122,11 +131,10 @@ export class State {
     else if ("scope" in event) this.#applyToScope(event);
     else if (event.type === "replies_offered") this.#offer(event.replies);
     else if (event.type === "flow_called") this.flowCalls.add(event.callId);
-    else if (event.type === "items_failed") for (const item of event.items) this.reportedFailures.push(item);
     else if (event.type === "flow_acted") this.#noteFlowEffect(event);
     else if (event.type === "run_halted") this.halt = event;
     else if (event.type === "run_resumed") this.#resume(event);
-    if (event.type === "llm_output" || event.type === "call_ended") this.spareReplies.strike(event);
+    if (event.type === "llm_output" || event.type === "call_ended") this.#takeReply(event);
     if (this.length === 1) this.#completeStep();
   }
 
@@ -277,6 +285,15 @@ export class State {
       this.#park(scope, event.type === "scope_parked");
   }
 
+  #takeReply(event: LlmOutput | CallEnded): void {
+    this.spareReplies.strike(event);
+    for (const item of event.lacks ?? []) {
+      this.reportedFailures.push(item);
+      const scope = "scope" in event && this.scopes.get(event.scope);
+      if (scope instanceof Cell) scope.failedInside.push(item.message);
+    }
+  }
+
   #noteFlowEffect(event: FlowActed): void {
     const scope = this.scopes.get(event.owner.scope);
     const effect =
@@ -383,7 +400,7 @@ export function* callersFrom(first?: Caller): Generator<Caller> {
 /** The cell that called this graph, or one around it, must hear of what fails inside. */
 function tellCellOf({ caller }: WalkRecord, message: string): void {
   const cell = callersFrom(caller).find(({ scope }) => scope instanceof Cell)?.scope as Cell | undefined;
-  cell?.failedInGraphs.push(message);
+  cell?.failedInside.push(message);
 }
 
 function noteEffect(effect: Effect, first?: Caller): Effect {

@@ -49,8 +49,19 @@ const routing = { route: v.optional(text), tried: v.optional(v.array(tried)) };
 const toolCalls = v.optional(v.array(v.object({ name: text, ok: v.boolean(), ms: count })));
 const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
 const toolCall = v.object({ name: text, id: v.optional(text) });
-const marks = { hash: v.optional(text), reused: flag, redacted: flag };
+const lacks = v.optional(
+  v.array(
+    v.object({
+      kind: v.picklist(["query", "agent", "item", "node"]),
+      ownerId: text,
+      index: count,
+      message: text,
+    }),
+  ),
+);
+const marks = { lacks, hash: v.optional(text), reused: flag, redacted: flag };
 const spareReply = v.object({
+  lacks,
   hash: text,
   agentId: text,
   reply: v.object({ text, model: text, toolCalls: v.optional(v.array(toolCall)) }),
@@ -144,16 +155,6 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     name: text,
     args: json,
     end: v.optional(v.object({ error: v.optional(v.object({ message: text })) })),
-  },
-  items_failed: {
-    items: v.array(
-      v.object({
-        kind: v.picklist(["query", "agent", "item", "node"]),
-        ownerId: text,
-        index: count,
-        message: text,
-      }),
-    ),
   },
   scope_parked: { scope: text },
   action_charged: { scope: text },

@@ -282,3 +282,12 @@ describe("a node that has gone on without something is listed", () => {
     ).toMatch(reason);
   });
 });
+
+test("a Flow's partial answer holds back the cell that asked, and is still known as partial when it is reused", async () => {
+  const cells = [`await llm_query_batched(${prompts(3)})`, "done('Two of three.')"];
+  const inner = new Flow({ model: answering((word) => (word === "1" ? tooLong() : "ok"), cells) });
+  const outer = ["done(await llm_query('Go.', { model: 'inner' }))", "done('Told.')"];
+  const { flow, run } = await driveCells(outer, undefined, { models: { inner } });
+  const again = await importRun(await exportRun(await flow.drive(flow.start("Go.", { reuse: run }))));
+  expect([run.result(), again.failedItems.length, again.usage.inputTokens]).toEqual(["Told.", 1, 0]);
+});

@@ -176,3 +176,14 @@ test("reuse offers a reply once that a rollback had offered again", async () => 
   const again = await flow.drive(flow.start("Go.", { reuse: run }));
   expect([again.result(), samples]).toEqual([["s1", "s2", "s3", "s4"], 4]);
 });
+
+test("a query whose reply was cut is not bought again after a rollback", async () => {
+  const cells = [
+    `await llm_query_batched(${prompts(2)}); for (;;);`,
+    `await llm_query_batched(${prompts(2)})`,
+    "done()",
+  ];
+  const answer = (word) => ({ text: "Half", truncated: word === "1" });
+  const { run, model } = await driveCells(cells, answer, { cellTimeoutMs: 200 });
+  expect([model.asked.length, run.failedItems.length]).toEqual([2, 1]);
+});

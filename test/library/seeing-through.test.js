@@ -11,6 +11,7 @@ import {
   totalOf,
 } from "../support/callers.js";
 import { graph, walk } from "../support/graphs.js";
+import { keyFor } from "../support/keys.js";
 import { delay, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 import { calls, converse, stage } from "../support/stages.js";
 
@@ -330,12 +331,49 @@ test("the queries beside one whose failure the cell has caught finish, and are n
   expect([run.result(), model.asked.length]).toEqual([["1", "2", "3"], 4]);
 });
 
+test("an error that the cell caught long before does not keep it waiting for the loser of a race", async () => {
+  const cell =
+    "await llm_query('Q:bad').catch(() => {}); await Promise.race(['Q:slow', 'Q:fast'].map((q) => llm_query(q)))";
+  const answer = (word) => ({ bad: tooLong, slow: never, fast: () => delay(10, "ok") })[word]();
+  expect((await driveCells([cell, "done(1)"], answer)).run.result()).toBe(1);
+});
+
 describe("a side effect inside a Flow that serves as a model", () => {
   const innerWith = (refund, after = () => js("done('Refunded.')")) =>
     new Flow({
       model: ({ messages }) => (messages.length > 2 ? after() : js("await refund({ order: 17 })")),
       tools: [refund],
     });
+
+  test("is told to the parent of a child that fails", async () => {
+    const inner = innerWith(spyTool("refund"), () => ({ text: "", blocked: true }));
+    const cells = ["await launch_subagents([{ query: 'Refund.', model: 'inner' }])", "done()"];
+    const { model } = await driveCells(cells, undefined, { models: { inner } });
+    expect(model.told[1]).toMatch(/were done.*refund/);
+  });
+
+  test("brings no key of the Flow that asks into its journal", async () => {
+    const apiKey = keyFor("outer");
+    const refund = spyTool("refund", () => Promise.reject(new Error(`401 for ${apiKey}`)));
+    const inner = innerWith(refund, () => js(`done("It says: ${apiKey}")`));
+    const { run } = await driveCells(["done(await llm_query('x', { model: 'inner' }))"], undefined, {
+      models: { inner, other: { provider: "openai", model: "m", apiKey } },
+    });
+    expect([run.result(), JSON.stringify(run.events).includes(apiKey)]).toEqual([
+      "It says: [redacted]",
+      false,
+    ]);
+  });
+
+  test("that has ended does not keep a lost race waiting for a silent model", async () => {
+    const silent = Promise.withResolvers();
+    const cell = "await Promise.race([llm_query('x', { model: 'inner' }), silent()])";
+    const { run } = await driveCells([cell, "done(1)"], undefined, {
+      models: { inner: innerWith(spyTool("refund"), () => never(silent.resolve())) },
+      tools: [spyTool("silent", () => silent.promise, { repeatable: true })],
+    });
+    expect(run.result()).toBe(1);
+  });
 
   test("stays in the history of a turn that fails", async () => {
     const inner = innerWith(spyTool("refund"), () => Promise.reject(refusal(402)));
