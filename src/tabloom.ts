@@ -1,2 +1,3 @@
-// The entry of tabloom.js. It is apart from the API so that the elements, which import that, load only what they use of it.
+// The entry of tabloom.js. A bundler keeps all of an entry's exports together, so if index.ts were the entry, the
+// elements that import it would load the whole library at once.
 export * from "./index";

@@ -34,6 +34,7 @@ export function effectsOf({ calls }: Cell): Effect[] {
 export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" | "undone"): Account {
   const hasFailed = ending !== "well";
   const failed = failedItemsIn(cell);
+  const queries = queriesOf(cell);
   const isUnread = new Set(unread.map(({ id }) => id));
   const isTool = ({ name }: Call): boolean => name !== TIMER && name !== QUERY && name !== LAUNCH;
   const unreadTools = unread.filter(isTool).flatMap((call) => fatesOf(cell.calls.get(call.id), call));
@@ -58,7 +59,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   const notes = [
     ...describeQueries(
       failed.filter(({ kind }) => kind === "query"),
-      queriesOf(cell).length,
+      queries.length,
     ),
     ...failed
       .filter(({ kind }) => kind === "item")
@@ -82,7 +83,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   const hasForgotten =
     unreadAsks.length > 0 &&
     (unreadAsks.every(({ id }) => !cell.calls.get(id)?.started) ||
-      queriesOf(cell).every(({ started }) => isUnread.has(started?.call ?? -1)));
+      queries.every(({ started }) => isUnread.has(started?.call ?? -1)));
   // An unknown outcome with no side effect of its own is that of a call which was refused as a repeat.
   const hasTriedAgain = cell.unknown.some(({ effects }) => !effects);
   return {

@@ -240,7 +240,7 @@ export class Calls {
 
   #perform(call: Call, plan: CallPlan & { kind: "work" | "model" }): Promise<CallOutcome | undefined> {
     const task = this.#task;
-    const path = call.path ?? String(call.id);
+    const path = pathOf(call);
     // A side effect that has started gets to make the calls that it is made of.
     const stops = this.#tree.isInsideEffect(path)
       ? []
@@ -315,6 +315,11 @@ export class Calls {
       this.#track(call, () => plan);
     }
   }
+}
+
+/** Where a call is among its code's: "2.0" is the first call made inside the third. */
+export function pathOf({ id, path }: Call): string {
+  return path ?? String(id);
 }
 
 export function unknownOutcome({ name }: Pick<Call, "name">): CallOutcome {

@@ -14,7 +14,7 @@ import { toJson } from "../sandbox/packing";
 import { jsonSchemaOf } from "../tools/schema";
 import { planTool } from "./builtins";
 import { CallKeys, type Identity } from "./call-keys";
-import type { Call, CallPlan } from "./calls";
+import { type Call, type CallPlan, pathOf } from "./calls";
 import { evaluate } from "./evaluate";
 import { HopScene } from "./hop";
 import type { Host } from "./host";
@@ -342,10 +342,6 @@ export class Context implements NodeContext {
   async #value(name: string, args: unknown, plan: Plan, unrecorded?: unknown): Promise<Json> {
     return (await this.#call(name, args, plan, unrecorded)).value ?? null;
   }
-}
-
-function pathOf({ id, path }: Call): string {
-  return path ?? String(id);
 }
 
 /** A reply that is taken from another run is `reused` too, but has its request's hash. */

@@ -121,11 +121,7 @@ export class Gate {
     const { request, tokenCap, windDown } = question;
     const budget = Budget.of(this.engine.journal);
     const tryOnce = (): Promise<void> => {
-      const ceiling = Math.min(
-        request.maxTokens ?? Infinity,
-        tokenCap ?? Infinity,
-        client.config?.maxOutputTokens ?? Infinity,
-      );
+      const ceiling = client.ceilingOf(request, tokenCap);
       const estimate = client.estimate(request) + (ceiling < Infinity ? ceiling : this.#longestReply);
       return budget.during(estimate, windDown, (free) => {
         windDown.throwIfAborted();

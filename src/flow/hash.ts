@@ -1,6 +1,6 @@
 import type { Message } from "../run/model";
 
-/** A message that is frozen is one of a transcript's, which each later request of its conversation repeats. */
+/** The hashes of frozen objects, which cannot change. A long history's messages come again in every request. */
 const ofFrozen = new WeakMap<object, Hash>();
 
 type Hash = [low: number, high: number];

@@ -5,7 +5,7 @@ import { sameJson } from "../run/json";
 import type { CallRecord } from "../run/scope";
 import { type Attempt, isPrompted, WalkRecord } from "../run/walks";
 import { requestIn } from "./call-keys";
-import { type Call, type CallOutcome, UNKNOWN, unknownOutcome } from "./calls";
+import { type Call, type CallOutcome, pathOf, UNKNOWN, unknownOutcome } from "./calls";
 
 /** Follows what a node's code does with its results, to tell which calls a retry must make again. */
 export class Blame {
@@ -64,7 +64,7 @@ export class Blame {
       ...culprits,
       ...failed.filter(({ call, reused }) => !reused && !ledToEffects.has(call)),
     ];
-    // Where nothing else explains the node's error, a retry can only get further by going back on such a failure.
+    // With no other suspect, the retry would only fail alike, so the failures that were dealt with are made again too.
     const retracted = suspects.length > 0 ? [] : failed;
     const redo = new Set([...suspects, ...retracted].map(({ call }) => call));
     for (const call of redo)
@@ -163,7 +163,7 @@ export class EarlierTries {
   recall(made: Call): Replayed | Pick<Call, "receipt" | "resumes"> {
     const alike = this.#byKey.get(made.key);
     const isAlike = alike?.started?.name === made.name && sameJson(alike.started.args, made.args);
-    const inPlace = this.#byPlace.get(made.place) ?? this.#byPlace.get(made.path ?? String(made.id));
+    const inPlace = this.#byPlace.get(made.place) ?? this.#byPlace.get(pathOf(made));
     const earlier = isAlike ? alike : inPlace;
     if (earlier?.started?.name !== made.name || (!isAlike && earlier.isClaimed)) return {};
     const { attempt, call, started, ended, work, order, stands, hadEffects } = earlier;

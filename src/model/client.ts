@@ -84,6 +84,11 @@ export class ModelClient {
     return Math.ceil(roughInputOf(request) * this.#rate);
   }
 
+  /** The most tokens that a reply may have: the lowest of the request's limit, the model's, and `cap`. */
+  ceilingOf({ maxTokens = Infinity }: Pick<ModelRequest, "maxTokens">, cap = Infinity): number {
+    return Math.min(maxTokens, cap, this.config?.maxOutputTokens ?? Infinity);
+  }
+
   begin(request: ClientRequest): SentRequest {
     const meter: Meter = { isSent: false, received: 0 };
     const cost = (): Usage | undefined =>
@@ -131,7 +136,7 @@ export class ModelClient {
       throw new ModelError("context", `It is configured with a context of ${contextTokens} tokens.`);
     for (;;) {
       const cap = tokenCap < this.#refusedCap ? tokenCap : Infinity;
-      const most = Math.min(cap, request.maxTokens ?? Infinity, this.config?.maxOutputTokens ?? Infinity);
+      const most = this.ceilingOf(request, cap);
       const responseSchema = this.#refusesSchemas ? undefined : request.responseSchema;
       const caches = !this.#refusesCache;
       try {

@@ -71,7 +71,7 @@ export class RunFailure extends TabloomError {
   }
 }
 
-/** The model will not take this one prompt, however often it is asked. Other items of a batch may fare better. */
+/** This one prompt is too long, or its reply was filtered or cut. Other items of a batch may fare better. */
 export function isItemFault(fault: unknown): boolean {
   return ["context", "blocked", "truncated", "prompt_refused"].includes(fault as string);
 }

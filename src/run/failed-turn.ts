@@ -28,8 +28,8 @@ function callsOf(attempt: Attempt): CallRecord[] {
   const byPlace = new Map<string | undefined, CallRecord>();
   for (const record of tries.flatMap(({ calls }) => [...calls.values()])) {
     const place = record.started?.place ?? record.started?.key;
-    // The copy of an earlier result does not say whether the call had side effects.
     const earlier = byPlace.get(place);
+    // A retry's copy of a result does not say whether the call had side effects, so the original is kept.
     if (!record.started || (record.ended?.reused && earlier)) continue;
     const effects = [...(earlier?.effects ?? []), ...(record.effects ?? [])];
     byPlace.set(place, record.started.name === "model" ? { ...record, effects } : record);

@@ -120,12 +120,12 @@ export class Run {
     return recordOf(this.events, this.state);
   }
 
-  /** The queries, sub-agents and items of a `map` that failed, and that the run went on without. */
+  /** What the run went on without: failed queries, sub-agents and items of a `map`, and what nodes say that they lack. */
   get failedItems(): FailedItem[] {
     return failedItemsOf(this.state);
   }
 
-  /** The batches of those that are under way, and how far each has got. */
+  /** The batches of queries, sub-agents and items that are under way, and how far each has got. */
   get batches(): Batch[] {
     return batchesOf(this.state);
   }

@@ -29,8 +29,9 @@ export interface RunRecord {
   curNodeUrn: string | null;
   data: JsonObject;
   hops: TrailHop[];
-  /** What is left. Actions are unbounded, and this is null, unless the run has a limit on them. */
+  /** The tokens that are left. */
   budgetTokens: number;
+  /** The actions that are left, or null if the run has no limit on them. */
   budgetActions: number | null;
   startedAt: number;
   finishedAt?: number;

@@ -45,12 +45,13 @@ function BatchMeter({ batch: { kind, ownerId, total, ended, failed } }: { batch:
   );
 }
 
+/** By fault, what follows "is waiting". */
 const CAUSES: Record<string, string> = {
-  rate_limit: "the rate limit",
-  server: "a fault at the server",
-  cut: "a reply that was cut off",
-  unreachable: "the server to come back",
-  offline: "a connection",
+  rate_limit: "out the rate limit",
+  server: "out a fault at the server",
+  cut: "out a reply that was cut off",
+  unreachable: "for the server to come back",
+  offline: "for a connection",
 };
 
 function Waiting({ waits }: { waits: Wait[] }): JSX.Element {
@@ -61,12 +62,12 @@ function Waiting({ waits }: { waits: Wait[] }): JSX.Element {
   }, []);
   const { fault, reason, until } = waits.reduce((next, wait) => (wait.until < next.until ? wait : next));
   const seconds = Math.max(1, Math.ceil((until - Date.now()) / 1000));
-  const verb = `${waits.length === 1 ? "is" : "are"} waiting ${fault === "unreachable" || fault === "offline" ? "for" : "out"}`;
+  const verb = waits.length === 1 ? "is" : "are";
   return (
     <div class="callout banner waiting" data-tone="asking" part="waiting">
       <div>
         <p>
-          {`${whoOf(waits)} ${verb} ${CAUSES[fault]}.`}{" "}
+          {`${whoOf(waits)} ${verb} waiting ${CAUSES[fault]}.`}{" "}
           <span role="timer">{`Next try in ${seconds} s.`}</span>
         </p>
         <p class="meta" title={reason}>

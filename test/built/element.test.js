@@ -2,16 +2,10 @@ import { readFileSync } from "node:fs";
 import { describe, expect, inject } from "vitest";
 import { test } from "../support/built-fixture.js";
 import { hostSite } from "../support/host-page.js";
-import { workbench } from "../support/workbench.js";
+import { TALK, workbench } from "../support/workbench.js";
 
 const example = (name) => readFileSync(`src/ui/examples/${name}.json`, "utf8");
 const SCRIPTED = readFileSync("test/support/scripted.js", "utf8");
-const TALK = {
-  name: "Talk",
-  entry: "talk",
-  requiresUserMessage: true,
-  nodes: [{ id: "talk", type: "chat", config: { prompt: "Talk." } }],
-};
 
 /** In the page, `element` is the first `<tabloom-run>`, and `heard` the events that have bubbled to the document. */
 async function visit(built, body = "<tabloom-run></tabloom-run>", { files, ...options } = {}) {

@@ -5,14 +5,7 @@ import { test } from "../support/built-fixture.js";
 import { hostSite } from "../support/host-page.js";
 import { meteredServer } from "../support/metered-server.js";
 import { js } from "../support/scripted.js";
-import { workbench } from "../support/workbench.js";
-
-const TALK = {
-  name: "Talk",
-  entry: "talk",
-  requiresUserMessage: true,
-  nodes: [{ id: "talk", type: "chat", config: { prompt: "Talk." } }],
-};
+import { TALK, workbench } from "../support/workbench.js";
 
 /** Each opens a page that uses the server, with a task or a conversation about to be sent. */
 const PLACES = {

@@ -31,3 +31,11 @@ export function workbench(page) {
     },
   };
 }
+
+/** The smallest conversation. */
+export const TALK = {
+  name: "Talk",
+  entry: "talk",
+  requiresUserMessage: true,
+  nodes: [{ id: "talk", type: "chat", config: { prompt: "Talk." } }],
+};
