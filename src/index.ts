@@ -46,17 +46,30 @@ export {
 export type { Phase } from "./run/agent";
 export type * from "./run/agent-events";
 export { type Failure, type FailureCode, TabloomError } from "./run/errors";
-export type { CallAsked, CallEnded, CallStarted, RunEvent } from "./run/events";
+export type { CallAsked, CallEnded, CallStarted, HistorySummarised, RunEvent } from "./run/events";
 export type * from "./run/graph-events";
 export * from "./run/guards";
 export type { Batch, FailedItem } from "./run/items";
 export type { Json, JsonObject } from "./run/json";
 export { exportLog, type LogLine } from "./run/log";
-export type { Message, ModelFunction, ModelReply, ModelRequest, ToolCall, Usage } from "./run/model";
+export {
+  EFFORTS,
+  type Effort,
+  type Message,
+  type ModelFacts,
+  type ModelFunction,
+  type ModelReply,
+  type ModelRequest,
+  type Price,
+  type Summary,
+  type ToolCall,
+  type Usage,
+} from "./run/model";
 export type { NodeContext, NodeType, Port } from "./run/node";
 export type { Access, RecordFields, SavedGraph, StoredRecord } from "./run/records";
 export { type AgentSummary, Run } from "./run/run";
-export { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits } from "./run/settings";
+export { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits } from "./run/settings";
+export type { Cost, Spending } from "./run/spending";
 export type { Status } from "./run/state";
 export type { Injection } from "./run/steering";
 export type { GraphTool, Tool, ToolContext } from "./run/tool";

@@ -1,83 +1,63 @@
-import type { AgentEvent, Compaction } from "../run/agent-events";
-import type { Message } from "../run/model";
+import type { AgentEvent } from "../run/agent-events";
+import type { Message, Summary } from "../run/model";
 import { fenced } from "../run/reply";
 import { clip } from "../sandbox/clip";
+import { type Entry, withSummary } from "./compaction";
 
-const SHORT_OUTPUT = 200;
+export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
-export const WHOLE: Compaction = { shortened: 0, dropped: 0 };
-
-/** What an agent is told after a reply. People's words outlast outputs when the history is compacted. */
-interface Told {
-  text: string;
-  kind: "output" | "words";
-}
-
-/**
- * An agent's conversation after its system prompt. It only grows at its end from turn to turn, so that providers
- * can cache it, and so that each turn reads only its own events. Compacting it further makes another.
- */
+/** An agent's conversation after its task. It only grows at its end, so each turn reads only its own events. */
 export class History {
-  readonly #messages: Message[];
-  /** How many events, and how many replies among them, it has taken in. */
+  readonly #entries: Entry[] = [];
   #read = 1;
-  #turn = 0;
 
-  constructor(
-    private readonly task: string,
-    private readonly compaction: Compaction,
-  ) {
-    this.#messages = [{ role: "user", content: task }];
-    if (compaction.dropped > 0)
-      this.#tell(`(Your first ${compaction.dropped} turns are left out here. Their variables remain.)`);
-  }
+  constructor(private readonly trajectory: readonly AgentEvent[]) {}
 
-  /** Whether this can go on to be that of the first `length` events. */
-  leadsTo(task: string, { shortened, dropped }: Compaction, length: number): boolean {
-    return (
-      task === this.task &&
-      shortened === this.compaction.shortened &&
-      dropped === this.compaction.dropped &&
-      length >= this.#read
-    );
-  }
-
-  /** The messages are the caller's to change. */
-  upTo(trajectory: readonly AgentEvent[], length: number): Message[] {
+  /** What the first `length` events come to. An answer is quoted up to `answerLength` characters. */
+  entries(answerLength: number, length = this.trajectory.length): Entry[] {
     for (; this.#read < length; this.#read++)
-      this.#take(trajectory[this.#read] as AgentEvent, trajectory[this.#read - 1]);
-    return this.#messages.map(({ role, content }) => ({ role, content }));
-  }
-
-  #take(event: AgentEvent, previous?: AgentEvent): void {
-    const { shortened, dropped } = this.compaction;
-    if (event.type === "llm_output" && ++this.#turn > dropped)
-      this.#messages.push({
-        role: "assistant",
-        content: event.reply.slice(0, event.codeEnd).trim() || "(no reply)",
-      });
-    for (const { text, kind } of toldBy(event, previous)) {
-      if (kind === "words" || this.#turn > shortened || this.#turn === 0) this.#tell(text);
-      else if (this.#turn > dropped) this.#tell(clip(text, SHORT_OUTPUT));
-    }
-  }
-
-  #tell(text: string): void {
-    const last = this.#messages.at(-1);
-    if (last?.role === "user") last.content += `\n\n${text}`;
-    else this.#messages.push({ role: "user", content: text });
+      this.#entries.push(
+        ...entriesOf(this.trajectory[this.#read] as AgentEvent, this.trajectory[this.#read - 1]),
+      );
+    return this.#entries
+      .slice(0, this.#entries.findLastIndex(({ at }) => at < length) + 1)
+      .map((entry) =>
+        entry.answered === undefined
+          ? entry
+          : { ...entry, message: told(clip(entry.message.content, answerLength)) },
+      );
   }
 }
 
-function* toldBy(event: AgentEvent, previous?: AgentEvent): Generator<Told> {
-  if (event.injected && previous?.type === "llm_output" && event.type !== "exec_action") {
-    yield { kind: "output", text: "Your last cell was not run." };
+/** The task, the summary and the entries after it, as messages that are the caller's to change. */
+export function messagesOf(task: string, entries: Entry[], summary?: Summary): Message[] {
+  const later = entries.filter(({ at }) => at >= (summary?.covers ?? 0)).map(({ message }) => message);
+  const messages = [told(task)];
+  for (const { role, content } of withSummary(summary, later)) {
+    const last = messages.at(-1) as Message;
+    if (role === "user" && last.role === role) last.content += `\n\n${content}`;
+    else messages.push({ role, content });
   }
-  if (event.type === "llm_action" && event.notice) yield { kind: "output", text: event.notice };
-  if (event.type === "exec_action" && event.injected) {
+  return messages;
+}
+
+const told = (content: string): Message => ({ role: "user", content });
+
+function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> {
+  const at = event.seq;
+  if (event.type === "llm_output")
     yield {
-      kind: "output",
-      text: `Whatever you had under way was dropped, and this cell was run for you:\n${fenced(event.code, "js")}`,
+      at,
+      message: { role: "assistant", content: event.reply.slice(0, event.codeEnd).trim() || "(no reply)" },
+    };
+  if (event.injected && previous?.type === "llm_output" && event.type !== "exec_action")
+    yield { at, message: told("Your last cell was not run.") };
+  if (event.type === "llm_action" && event.notice) yield { at, message: told(event.notice) };
+  if (event.type === "exec_action" && event.injected) {
+    const code = fenced(event.code, "js");
+    yield {
+      at,
+      message: told(`Whatever you had under way was dropped, and this cell was run for you:\n${code}`),
     };
   }
   if (
@@ -85,14 +65,13 @@ function* toldBy(event: AgentEvent, previous?: AgentEvent): Generator<Told> {
     event.content &&
     !(event.type === "error_output" && event.error === "interrupted")
   ) {
-    yield { kind: event.type === "user_query" || event.injected ? "words" : "output", text: event.content };
+    const asked = event.type === "user_query" || event.injected ? event.content : undefined;
+    const isNewDay = asked && previous && dayOf(event.at) !== dayOf(previous.at);
+    yield { at, message: told(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : event.content), asked };
   }
-}
-
-/** The next way to make a history smaller: old outputs first, then old turns, then the rest. */
-export function tighter({ shortened, dropped }: Compaction, turns: number): Compaction | undefined {
-  if (shortened < turns - 1) return { shortened: turns - 1, dropped };
-  if (dropped < turns - 1) return { shortened, dropped: Math.ceil((dropped + turns - 1) / 2) };
-  if (shortened < turns) return { shortened: turns, dropped };
-  return dropped < turns ? { shortened, dropped: turns } : undefined;
+  // The code may have put the answer together, so the model has never seen it.
+  if (event.type === "done_output") {
+    const answered = typeof event.result === "string" ? event.result : JSON.stringify(event.result);
+    yield { at, message: told(`Your answer was:\n${answered}`), answered };
+  }
 }

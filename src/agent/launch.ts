@@ -2,7 +2,7 @@ import type { Agent } from "../run/agent";
 import type { UserQuery } from "../run/agent-events";
 import type { CallEnded, Draft } from "../run/events";
 import { isObject, type Json } from "../run/json";
-import { DEFAULT_LIMITS } from "../run/settings";
+import { DEFAULT_LIMITS, depthLimit } from "../run/settings";
 import type { State } from "../run/state";
 import type { Call } from "../sandbox/runtime";
 import { safeName } from "./names";
@@ -24,8 +24,8 @@ type LaunchPlan =
 
 /** The children that some launches ask for, or the first launch that starts none. None start until all can. */
 export function planLaunches(state: State, parent: Agent, launches: Call[], known: Known): LaunchPlan {
-  const { maxDepth, limits } = state.settings;
-  const maxAgents = limits.agents ?? DEFAULT_LIMITS.agents;
+  const { settings } = state;
+  const maxAgents = settings.limits.agents ?? DEFAULT_LIMITS.agents;
   const idFor = namer(parent);
   const children: Draft<UserQuery>[] = [];
   for (const launch of launches) {
@@ -34,7 +34,8 @@ export function planLaunches(state: State, parent: Agent, launches: Call[], know
       outcome: { error: { message: `${LAUNCH}: ${reason}` } },
     });
     const specs = launch.args;
-    if (parent.depth >= maxDepth) return refuse("this agent is at the maximum depth. Do the work yourself.");
+    if (parent.depth >= depthLimit(settings, parent))
+      return refuse("this agent is at the maximum depth. Do the work yourself.");
     if (!Array.isArray(specs)) return refuse("pass an array of specs, even for one child: [{ query }].");
     if (specs.length === 0) return { settled: launch, outcome: { value: [] } };
     const room = maxAgents - state.agents.size - children.length;
@@ -49,7 +50,7 @@ export function planLaunches(state: State, parent: Agent, launches: Call[], know
         agentId: idFor(name),
         content: query,
         inputs: inputs ?? {},
-        model: model ?? parent.origin.model,
+        model: model ?? parent.options.cheapModel ?? settings.cheapModel ?? parent.origin.model,
         outputSchema: output_schema ?? undefined,
         parentId: parent.id,
         call: launch.id,

@@ -8,6 +8,7 @@ import type {
   LlmOutput,
 } from "../run/agent-events";
 import type { Draft } from "../run/events";
+import { isLlmOutput } from "../run/guards";
 import { type Settings, turnLimit } from "../run/settings";
 import { isNote } from "../run/steering";
 import { type Call, type Ending, type StopCause, sleepLimitMs } from "../sandbox/runtime";
@@ -67,6 +68,21 @@ export function observe(
     return { type: "done_output", ...finished, result: ending.value };
   }
   const limit = turnLimit(settings, agent);
+  const isAnswerInProse = (): boolean =>
+    !agent.caller &&
+    !agent.origin.outputSchema &&
+    !hasMessage &&
+    (agent.turns >= limit || latestReplies(agent, 2).every(isProse));
+  if (reply && isProse(reply) && isAnswerInProse()) {
+    const taken = "Your words were delivered as your answer.";
+    return { type: "done_output", ...report, content: taken, result: reply.reply.trim(), bestEffort: true };
+  }
+  if (reply && fault?.kind === "reply_cut_short" && isStuckAtOutputLimit(agent)) {
+    const stuck =
+      `The model keeps reaching its output limit${reply.outputTokens > 0 ? ` of ${reply.outputTokens} tokens` : ""} ` +
+      "before it has written a cell. Raise maxOutputTokens, or lower the effort of its reasoning.";
+    return { type: "error_output", ...report, content: stuck, error: fault.kind, fatal: true };
+  }
   if (fault?.kind === "inputs_too_large")
     return { type: "error_output", ...report, error: fault.kind, fatal: true };
   if (agent.turns >= limit && !hasMessage) {
@@ -80,6 +96,23 @@ export function observe(
   if (!fault) return { type: "exec_output", ...report };
   const withError = output ? `${output}\n${fault.message}` : fault.message;
   return { type: "error_output", ...report, output: withError, error: fault.kind };
+}
+
+const isProse = (reply?: LlmOutput): boolean => reply?.flaw === "no_code_block" && reply.reply.trim() !== "";
+
+/** The agent's last `count` replies to its latest query. Where it has given fewer, the rest are `undefined`. */
+function latestReplies({ events, turns }: Agent, count: number): (LlmOutput | undefined)[] {
+  const replies = events.filter(isLlmOutput).slice(-turns).reverse();
+  return Array.from({ length: count }, (_, index) => replies[index]);
+}
+
+/** A model that has spent all its output on reasoning twice, or has been cut off four times, will do so again. */
+function isStuckAtOutputLimit(agent: Agent): boolean {
+  const isCut = (reply?: LlmOutput): boolean => reply?.flaw === "reply_cut_short";
+  return (
+    latestReplies(agent, 2).every((reply) => isCut(reply) && !reply?.reply.trim()) ||
+    latestReplies(agent, 4).every(isCut)
+  );
 }
 
 /** Whether a person has said something since the cell began. The agent gets a turn to read it, even past its last. */
@@ -110,7 +143,8 @@ function faultOf(
     return reply?.flaw === "reply_cut_short"
       ? {
           kind: reply.flaw,
-          message: "Your reply was cut short, so nothing was run. Send a shorter, complete block.",
+          message:
+            "Your reply was cut short, so nothing was run. Think less, and send a shorter, complete block.",
         }
       : {
           kind: "no_code_block",

@@ -1,12 +1,13 @@
 import type { Agent, Cell } from "../run/agent";
 import type { Draft } from "../run/events";
 import { DEFAULT_MODEL, totalTokens } from "../run/model";
-import { DEFAULT_LIMITS, turnLimit } from "../run/settings";
+import { DEFAULT_LIMITS, dollarLimit, turnLimit } from "../run/settings";
 import type { State } from "../run/state";
 import { accountOf } from "./account";
 
-/** The share of the token budget at which the root is told to wrap up. */
+/** The share of a budget at which the root is told to wrap up. */
 const LOW_BUDGET = 0.8;
+const FEW_TURNS = 3;
 
 /** An agent's next transition. `action` is absent where the journal has it already, left open. */
 interface Move {
@@ -58,12 +59,17 @@ export function overtakenCells({ cells, events }: Agent): Cell[] {
   return since.filter(({ end }) => end?.injected);
 }
 
-function limitNotice({ settings, usage }: State, agent: Agent): string | undefined {
-  if (agent.turns + 1 >= turnLimit(settings, agent)) {
-    return "This is your last turn. Call done() now with the best answer you have.";
-  }
-  const budget = settings.limits.tokens ?? DEFAULT_LIMITS.tokens;
-  const spent = totalTokens(usage);
-  if (agent.parent || spent < LOW_BUDGET * budget) return undefined;
-  return `The run has used ${spent} of its budget of ${budget} tokens. Start nothing large, and finish soon.`;
+function limitNotice({ settings, usage, cost }: State, agent: Agent): string | undefined {
+  const turnsLeft = turnLimit(settings, agent) - agent.turns;
+  if (turnsLeft <= 1) return "This is your last turn. Call done() now with the best answer you have.";
+  if (turnsLeft === FEW_TURNS && agent.turns > 0)
+    return `You have ${FEW_TURNS} turns left, this one included.`;
+  if (agent.parent) return undefined;
+  const [tokens, dollars] = [settings.limits.tokens ?? DEFAULT_LIMITS.tokens, dollarLimit(settings.limits)];
+  const used =
+    totalTokens(usage) >= LOW_BUDGET * tokens
+      ? `${totalTokens(usage)} of its budget of ${tokens} tokens`
+      : cost.knownDollars >= LOW_BUDGET * dollars &&
+        `$${cost.knownDollars.toPrecision(3)} of its budget of $${dollars}`;
+  return used ? `The run has used ${used}. Start nothing large, and finish soon.` : undefined;
 }

@@ -1,7 +1,8 @@
 import { invalid } from "../run/errors";
 import type { JsonObject } from "../run/json";
-import type { ToolDescription } from "../run/model";
+import type { ModelFacts, ToolDescription } from "../run/model";
 import * as is from "../run/options";
+import type { Limits } from "../run/settings";
 
 /** What a prompt may say about an agent. None of it changes from turn to turn, so providers can cache it. */
 export interface AgentInfo {
@@ -10,12 +11,25 @@ export interface AgentInfo {
   maxDepth: number;
   maxTurns: number;
   maxOutputLength: number;
+  cellTimeoutMs: number;
+  limits: Readonly<Limits>;
+  /** The day that the run began, as in `2027-01-31`. */
+  date: string;
   query: string;
   inputs: Readonly<JsonObject>;
+  /** How many files the workspace had at the start. It is 0 for all but the root. */
+  fileCount: number;
   outputSchema?: JsonObject;
+  /** Its answer is the run's, and goes to no other code. */
+  answersPerson: boolean;
   tools: readonly ToolDescription[];
   /** The names that `model` may take, `default` first. */
   models: readonly string[];
+  /** What is known of them, by name. */
+  modelFacts: Readonly<Record<string, ModelFacts>>;
+  /** The name of its own model, and of the one that its queries and sub-agents use by default. */
+  model: string;
+  helperModel: string;
   canAskUser: boolean;
 }
 

@@ -1,88 +1,116 @@
 import type { Json } from "../run/json";
+import { DEFAULT_LIMITS, dollarLimit } from "../run/settings";
 import { type AgentInfo, PromptBuilder } from "./prompt-builder";
+import { signatureOf } from "./signature";
 
 const MAX_INPUTS_LISTED = 100;
 
 const canDelegate = ({ depth, maxDepth }: AgentInfo): boolean => depth < maxDepth;
 const lines = (...items: (string | false)[]): string => items.filter(Boolean).join("\n");
 
+const count = (number: number): string => number.toLocaleString("en");
+
 const ROLE =
-  "You solve a task by writing JavaScript in a persistent REPL. The task's data is in the variable INPUTS. " +
-  "It may be far larger than your context, so you work on it with code and never print it whole.";
+  "You solve a task by writing JavaScript in a persistent REPL. Its data is in INPUTS, and may be far larger than " +
+  "your context: work on it with code, and never print it whole.";
 
 const strategy = (agent: AgentInfo): string =>
   lines(
-    "1. Look first: print the sizes of the inputs and a small sample.",
-    "2. Use plain code for whatever code can do: searching, counting, parsing, arithmetic.",
-    "3. Where text must be read for its meaning, cut it into pieces and use llm_query_batched. That is the cheap way.",
+    "Look at a sample first. Then split the task into parts:",
+    "- Code searches, parses, counts and calculates.",
+    "- Text that must be read for its meaning goes to llm_query_batched in pieces, without repeats. Keywords miss too much.",
     canDelegate(agent) &&
-      "4. Sub-agents are optional. Launch them for parts that each need several steps of their own.",
-    "Check a surprising or empty result before you rely on it.",
+      "- A large part with several steps of its own may go to a sub-agent. Most tasks need none.",
+    "Check a surprising or empty result.",
   );
 
-const format = ({ maxOutputLength }: AgentInfo): string =>
+const format = ({ maxOutputLength, cellTimeoutMs }: AgentInfo): string =>
   lines(
-    "Each reply is a short thought and exactly one ```js block. Stop there: the block's output comes in the next message.",
-    "Top-level await works. Variables and functions last from cell to cell, and may be declared again.",
-    `You see what console.log prints and the last expression's value, up to ${maxOutputLength} characters.`,
-    "There is no network, DOM or import. The time zone is UTC.",
+    "Each reply is a short thought and one ```js block. You then get what console.log printed and the last value, " +
+      `with the middle cut past ${maxOutputLength} characters.`,
+    `Variables last, even after an error, and may be declared again. A cell may compute for ${cellTimeoutMs / 1000} s; ` +
+      "awaiting is free. There is no network, DOM or import.",
   );
 
-const EXAMPLE = `Task: which reviews in INPUTS.reviews complain about delivery?
+const EXAMPLE = `How many reviews complain about delivery? Plan: number them, label 100 a query, check, count.
 \`\`\`js
-const rows = INPUTS.reviews.split("\\n");
-console.log(rows.length, rows.slice(0, 3));
+const rows = INPUTS.reviews.split("\\n").map((text, id) => ({ id, text })), prompts = [];
+for (let i = 0; i < rows.length; i += 100)
+  prompts.push("By id: is it a complaint about delivery?\\n" + JSON.stringify(rows.slice(i, i + 100)));
+const output_schema = { type: "object", additionalProperties: { type: "boolean" } };
+const replies = await llm_query_batched(prompts, { output_schema });
+const labels = Object.assign({}, ...replies.filter(r => !(r instanceof Error)));
+const missing = rows.filter(r => !(r.id in labels)), hits = rows.filter(r => labels[r.id]);
+console.log(missing.length, hits.length, hits.slice(0, 5));
 \`\`\`
-Having seen the sample:
-\`\`\`js
-const pieces = [];
-for (let i = 0; i < rows.length; i += 200) pieces.push(rows.slice(i, i + 200).join("\\n"));
-const found = await llm_query_batched(pieces.map((p) => "List the ids of reviews about late delivery:\\n" + p));
-console.log(found);
-\`\`\`
-Having read those answers, call done() with the list.`;
+Ask again for any that are missing, then answer.`;
 
-const FINAL =
-  "Finish by calling done(answer) in a code block, with any JSON value. Nothing after it runs. " +
-  "Words outside the block are not an answer. Do not call done() before you have seen what it rests on.";
+const final = ({ answersPerson, outputSchema }: AgentInfo): string =>
+  "Once you have seen the evidence, call done(answer) in a block. " +
+  (answersPerson && !outputSchema
+    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources."
+    : "Code reads it, so give just the JSON value that the task asks for.");
 
 const structuredOutput = ({ outputSchema }: AgentInfo): string =>
   outputSchema
     ? `The value that you give to done() must fit this JSON Schema:\n${JSON.stringify(outputSchema)}`
     : "";
 
+/** Data takes a token for every two characters, and models read a very long prompt less well. */
+function queryLength({ modelFacts, helperModel }: AgentInfo): number {
+  const { contextTokens = 32_000 } = modelFacts[helperModel] ?? {};
+  return Number(Math.min(1.5 * contextTokens, 400_000).toPrecision(2));
+}
+
 const tools = (agent: AgentInfo): string =>
   lines(
-    "- await llm_query(prompt, { system?, model? }): one model call, which sees only the prompt. Gives a string.",
-    "- await llm_query_batched(prompts, options?): many at once, in order. A failed one is an Error in its slot.",
+    "Await these. A field with no type is a string.",
+    "- llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
+      `of up to ${count(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
+    "- llm_query_batched(prompts, options?): many at once, in order. A failed one is an Error in its slot.",
     canDelegate(agent) &&
-      "- await launch_subagents([{ query, name?, inputs?, model?, output_schema? }, …]): agents like you, run side by side. " +
-        "Each sees only its query and its own inputs. Gives their answers in order; a failed one is an Error in its slot.",
-    agent.canAskUser && "- await ask_user(question): the user's answer. Ask only what you cannot find out.",
-    ...agent.tools.map(({ name, description, parameters }) => {
-      const schema = parameters ? ` Arguments: ${JSON.stringify({ ...parameters, $schema: undefined })}` : "";
-      return `- await ${name}(${parameters ? "args" : ""}): ${description}${schema}`;
-    }),
-    agent.models.length > 1 && `The models are: ${agent.models.join(", ")}.`,
+      "- launch_subagents([{ query, name?, inputs?: object, model?, output_schema?: object }]): the same for agents " +
+        "like you, which see only their query and inputs.",
+    agent.canAskUser && "- ask_user(question): only for what you cannot find out.",
+    ...agent.tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`),
   );
 
-const status = ({ depth, maxDepth, maxTurns }: AgentInfo): string =>
-  `You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns.`;
+function status(agent: AgentInfo): string {
+  const { date, depth, maxDepth, maxTurns, limits, models, modelFacts } = agent;
+  const dollars = dollarLimit(limits) < Infinity ? ` and $${limits.dollars}` : "";
+  return lines(
+    `It is ${date}, in UTC. You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns. ` +
+      `The whole run may spend ${count(limits.tokens ?? DEFAULT_LIMITS.tokens)} tokens${dollars}.`,
+    ...(models.length > 1 || modelFacts[agent.model] ? models.map((name) => describeModel(name, agent)) : []),
+  );
+}
+
+function describeModel(name: string, { model, helperModel, modelFacts }: AgentInfo): string {
+  const { price, contextTokens, description } = modelFacts[name] ?? {};
+  const facts = [
+    name === model ? "you" : name === helperModel && "cheaper, the default for queries and sub-agents",
+    contextTokens && `context ${count(contextTokens)}`,
+    price && `$${price.input} in, $${price.output} out per million tokens`,
+    description,
+  ].filter(Boolean);
+  return `Model "${name}"${facts.length > 0 ? `: ${facts.join("; ")}` : ""}`;
+}
 
 export const DEFAULT_BUILDER: PromptBuilder = new PromptBuilder()
   .section("role", ROLE)
   .section("strategy", strategy, { title: "Strategy" })
   .section("format", format, { title: "Format" })
   .section("examples", EXAMPLE, { title: "Example" })
-  .section("final", FINAL, { title: "Answering" })
+  .section("final", final, { title: "Answering" })
   .section("structured-output", structuredOutput, { title: "Shape of the answer" })
   .section("tools", tools, { title: "Functions" })
   .section("status", status, { title: "Status" });
 
 /** The task, and the names, types and sizes of the inputs. Never their contents. */
-export function firstPrompt({ query, inputs }: AgentInfo): string {
+export function firstPrompt({ query, inputs, fileCount }: AgentInfo): string {
   const entries = Object.entries(inputs);
-  if (entries.length === 0) return `${query}\n\nINPUTS is empty.`;
+  const files = fileCount > 0 && `Files in the workspace: ${fileCount}.`;
+  if (entries.length === 0) return lines(`${query}\n\nINPUTS is empty.`, files);
   const listed = entries.slice(0, MAX_INPUTS_LISTED).map(([name, value]) => {
     const path = /^[A-Za-z_$][\w$]*$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
     return `- INPUTS${path}: ${describe(value)}`;
@@ -92,6 +120,7 @@ export function firstPrompt({ query, inputs }: AgentInfo): string {
     `${query}\n\nThe inputs:`,
     ...listed,
     rest > 0 && `- and ${rest} more: see Object.keys(INPUTS)`,
+    files,
   );
 }
 

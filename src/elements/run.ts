@@ -1,9 +1,17 @@
 import type { Run } from "../index";
 import { Embed } from "../ui/embed/embed";
-import type { Options } from "../ui/embed/options";
+import { AGENT_OPTIONS, type Options } from "../ui/embed/options";
 import { mountEmbed } from "../ui/embed/view";
 import { TabloomElement } from "./element";
 import { answerTriggers } from "./trigger";
+
+/** The options for agents, by their attributes: `max-iters` sets `maxIters`. */
+const AGENT_ATTRIBUTES = new Map(
+  Object.entries(AGENT_OPTIONS).map(([name, read]) => [
+    name.replace(/[A-Z]/g, "-$&").toLowerCase(),
+    { name, read },
+  ]),
+);
 
 /**
  * An agent, a graph or a conversation.
@@ -12,6 +20,13 @@ import { answerTriggers } from "./trigger";
  * @attr {string} store - The name of a database that keeps its runs. Without it, they live in memory.
  * @attr {string} id - Tells it from other elements, in a store that they share and in messages.
  * @attr {string} origins - The origins whose messages may start a run, with spaces between them.
+ * @attr {string} instructions - Standing instructions for its agents.
+ * @attr {string} cheap-model - The name, in `models`, of the model that queries and sub-agents use by default.
+ * @attr {string} effort - How hard its models reason, from `none` to `max`.
+ * @attr {number} max-output-tokens - The most tokens that a reply may have.
+ * @attr {number} max-iters - An agent's turns for each query.
+ * @attr {number} max-depth - The levels of sub-agents.
+ * @attr {number} max-concurrency - Model calls, tool calls and cells in flight.
  * @fires {CustomEvent} tabloom-start - A run begins to move, or goes on.
  * @fires {CustomEvent} tabloom-token - A model has streamed some text.
  * @fires {CustomEvent} tabloom-event - A run has a new event.
@@ -22,6 +37,7 @@ import { answerTriggers } from "./trigger";
  * @csspart key - The form that asks for a key.
  * @csspart header - A run's title, status and buttons.
  * @csspart title - The title and status alone.
+ * @csspart cost - The cost, which opens on where it has gone.
  * @csspart debug - The controls for looking inside a run and editing it.
  * @csspart timeline - The slider through a run's steps.
  * @csspart views - The tabs of a graph's run.
@@ -42,7 +58,27 @@ import { answerTriggers } from "./trigger";
  */
 export class TabloomRun extends TabloomElement {
   /** @internal */
-  static readonly observedAttributes = ["id", "src", "query", "store"];
+  static readonly observedAttributes = ["id", "src", "query", "store", ...AGENT_ATTRIBUTES.keys()];
+  declare instructions: Options["instructions"];
+  declare cheapModel: Options["cheapModel"];
+  declare effort: Options["effort"];
+  declare maxOutputTokens: Options["maxOutputTokens"];
+  declare maxIters: Options["maxIters"];
+  declare maxDepth: Options["maxDepth"];
+  declare maxConcurrency: Options["maxConcurrency"];
+
+  static {
+    for (const { name } of AGENT_ATTRIBUTES.values())
+      Object.defineProperty(TabloomRun.prototype, name, {
+        get(this: TabloomRun) {
+          return Reflect.get(this.#embed.options.value, name);
+        },
+        set(this: TabloomRun, value: unknown) {
+          this.#embed.set({ [name]: value });
+        },
+      });
+  }
+
   readonly #embed = new Embed((name, detail) =>
     this.dispatchEvent(new CustomEvent(`tabloom-${name}`, { detail, bubbles: true, composed: true })),
   );
@@ -162,8 +198,10 @@ export class TabloomRun extends TabloomElement {
   }
 
   /** @internal */
-  attributeChangedCallback(name: string): void {
-    this.#embed.set({ [name]: this.getAttribute(name) || undefined });
+  attributeChangedCallback(attribute: string): void {
+    const text = this.getAttribute(attribute) || undefined;
+    const { name = attribute, read = String } = AGENT_ATTRIBUTES.get(attribute) ?? {};
+    this.#embed.set({ [name]: text && read(text) });
   }
 
   /** @internal */

@@ -1,25 +1,29 @@
 import { copyInputs } from "../agent/query";
 import type { Cell } from "../run/agent";
-import { isOutage, messageOf, RunFailure } from "../run/errors";
+import { messageOf, Refusal, RunFailure } from "../run/errors";
 import { QUERY } from "../run/items";
 import type { Journal } from "../run/journal";
-import type { Json } from "../run/json";
-import { DEFAULT_MODEL, type Message } from "../run/model";
 import type { NodeContext } from "../run/node";
-import * as is from "../run/options";
 import type { GraphTool, Tool } from "../run/tool";
 import { Workspace } from "../run/workspace";
 import { salvage, toJson } from "../sandbox/packing";
 import { check } from "../tools/schema";
-import { type Call, type CallOutcome, type CallPlan, Refusal } from "./calls";
+import type { Call, CallOutcome, CallPlan } from "./calls";
 import { secretsOf } from "./credentials";
 import type { Host } from "./host";
 import { planWalk } from "./nested";
+import { planQuery } from "./query";
 
 /** What a cell's call means. Throws what the cell should see as a rejection. */
 export async function planCall(host: Host, journal: Journal, cell: Cell, call: Call): Promise<CallPlan> {
   const { agent, number } = cell;
-  if (call.name === QUERY) return planQuery(host, cell, call);
+  if (call.name === QUERY) return planQuery(host, journal.state.settings, cell, call);
+  // A question that a person has been asked stays open, so that their approval is not spent on a missing tool.
+  if (cell.calls.get(call.id)?.asked?.kind === "approval" && !host.tools.get(call.name))
+    throw new RunFailure(
+      "TOOL_FAILED",
+      `The tool ${call.name} is not available here. Connect its server, then retry.`,
+    );
   if (call.name !== "ask_user")
     return planTool(
       host,
@@ -99,55 +103,6 @@ export async function planTool(
         changes: [...files.changes],
         isStale: () => tool.repeatable === true && files.isStale,
       };
-    },
-  };
-}
-
-interface Query {
-  prompt?: Json;
-  system?: string;
-  model?: string;
-  temperature?: number;
-  max_tokens?: number;
-}
-
-const QUERY_OPTIONS = is.optionsOf({
-  system: is.text,
-  model: is.text,
-  temperature: is.number(),
-  max_tokens: is.number(1),
-});
-
-function planQuery(host: Host, { id: scope, agent }: Cell, { id, args }: Call): CallPlan {
-  const own = agent.origin.model ?? DEFAULT_MODEL;
-  const { prompt, ...options }: Query = Object.fromEntries(
-    Object.entries(Object(args)).filter(([, value]) => value !== null),
-  );
-  const {
-    system,
-    model = own,
-    temperature,
-    max_tokens: maxTokens,
-  } = is.checked(QUERY, QUERY_OPTIONS, options);
-  if (typeof prompt !== "string" || !prompt) throw new Error("llm_query takes its prompt as a string.");
-  if (model !== own && !host.models.has(model))
-    throw new Error(
-      `There is no model ${JSON.stringify(model)}. The models are: ${[...host.models.keys()].join(", ")}.`,
-    );
-  const messages: Message[] = [{ role: "user", content: prompt }];
-  if (system !== undefined) messages.unshift({ role: "system", content: system });
-  const request = { agentId: agent.id, messages, tools: [], temperature, maxTokens };
-  return {
-    kind: "model",
-    question: { model, request, owner: { scope, call: id }, callId: `${scope}/${id}`, isQuery: true },
-    onAnswer({ reply, ...marks }) {
-      if (!reply.truncated || maxTokens) return { ...marks, value: reply.text, model: reply.model };
-      const message = "The reply was cut off at the model's output limit. Ask for less.";
-      return { ...marks, error: { message, fault: "truncated" }, model: reply.model };
-    },
-    onError({ fault, message }) {
-      if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);
-      return { error: { message, fault } };
     },
   };
 }

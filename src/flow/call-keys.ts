@@ -1,4 +1,4 @@
-import { hashOf, mix } from "./hash";
+import { hashOf, mix } from "../run/hash";
 
 /** A longer string is sampled, so that a large input costs no more than a small one. */
 const MAX_SAMPLES = 16_384;

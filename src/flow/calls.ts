@@ -1,10 +1,12 @@
 import { ModelError } from "../model/failure";
 import { abortable } from "../run/async";
-import { isOutage, messageOf, RunFailure } from "../run/errors";
+import { isOutage, messageOf, Refusal, RunFailure } from "../run/errors";
 import type { CallEnded, CallStarted, Draft } from "../run/events";
 import { newId } from "../run/journal";
 import { asText } from "../run/json";
+import { offer } from "../run/paid-replies";
 import type { Effect, Owner, Scope } from "../run/scope";
+import { spent } from "../run/spending";
 import { CallTree } from "./call-tree";
 import type { Answer, Question } from "./gate";
 import { HALTED, type Task, UNWANTED } from "./task";
@@ -34,14 +36,17 @@ export type CallPlan = { needsApproval?: boolean } & (
       repeatable: boolean | "with receipt";
       perform(signal: AbortSignal, receipt?: string): Promise<CallOutcome>;
     }
-  | {
-      kind: "model";
-      question: Omit<Question, "scope" | "signal" | "windDown" | "record">;
-      /** The result for an answer, and for a failure. The latter throws what should fail the run instead. */
-      onAnswer(answer: Answer): CallOutcome;
-      onError(error: ModelError): CallOutcome;
-    }
+  | ModelPlan
 );
+
+export interface ModelPlan {
+  kind: "model";
+  question: Omit<Question, "scope" | "signal" | "windDown" | "record">;
+  /** The result for an answer, or a further question whose answer takes its place. */
+  onAnswer(answer: Answer): CallOutcome | ModelPlan;
+  /** The result for a failure. It throws what should fail the run instead. */
+  onError(error: ModelError): CallOutcome;
+}
 
 /** Intents that this page knows to have gone no further, because the run stopped while they were being written. */
 export const notBegun = new WeakSet<Effect["intent"]>();
@@ -254,22 +259,27 @@ export class Calls {
     return this.#tree.during(path, false, () => abortable(plan.perform(task.signal), task.signal));
   }
 
-  async #ask(call: Call, plan: CallPlan & { kind: "model" }, stops: AbortSignal[]): Promise<undefined> {
+  async #ask(call: Call, plan: ModelPlan, stops: AbortSignal[]): Promise<undefined> {
     const task = this.#task;
     const signal = stops.length > 0 ? AbortSignal.any([task.signal, this.#unwanted.signal]) : task.signal;
     task.append(this.started(call));
-    await task.engine.gate
-      .ask({
-        ...plan.question,
-        scope: this.scope.id,
-        signal,
-        windDown: AbortSignal.any([signal, ...stops]),
-        record: (answer) => task.append(this.ended(call, plan.onAnswer(answer))),
-      })
-      .catch((error) => {
-        if (!(error instanceof ModelError)) throw error;
-        task.append(this.ended(call, plan.onError(error)));
-      });
+    const question = {
+      ...plan.question,
+      scope: this.scope.id,
+      signal,
+      windDown: AbortSignal.any([signal, ...stops]),
+    };
+    let further: ModelPlan | undefined;
+    const record = (answer: Answer): void => {
+      const outcome = plan.onAnswer(answer);
+      if ("kind" in outcome) further = outcome;
+      task.append("kind" in outcome ? setAside(question, answer) : this.ended(call, outcome));
+    };
+    await task.engine.gate.ask({ ...question, record }).catch((error) => {
+      if (!(error instanceof ModelError)) throw error;
+      task.append(this.ended(call, plan.onError(error)));
+    });
+    return further && this.#ask(call, further, stops);
   }
 
   /** A side effect belongs to the driver and not to the task: it ends and is recorded, whoever still wants it. */
@@ -317,6 +327,14 @@ export class Calls {
   }
 }
 
+/** Counts a reply that ends no call, and keeps it so that a reload before the next one does not pay for it again. */
+function setAside(question: Pick<Question, "scope" | "owner" | "request">, answer: Answer): Draft[] {
+  const { reply, usage, dollars, hash = "", reused } = answer;
+  if (reused) return [];
+  const spare = { hash, agentId: question.request.agentId, reply };
+  return [spent(question, { usage, dollars, model: reply.model }), ...offer([spare])];
+}
+
 /** Where a call is among its code's: "2.0" is the first call made inside the third. */
 export function pathOf({ id, path }: Call): string {
   return path ?? String(id);
@@ -325,16 +343,6 @@ export function pathOf({ id, path }: Call): string {
 export function unknownOutcome({ name }: Pick<Call, "name">): CallOutcome {
   const message = `The run stopped while ${name} was under way, so it may or may not have taken effect. It was not started again.`;
   return { error: { code: UNKNOWN, message } };
-}
-
-/** What a call is refused with before it starts. The code reaches the caller. */
-export class Refusal extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
 }
 
 /** What a call throws is its result, unless it says that the run is ending, or no longer wants one. */

@@ -8,7 +8,7 @@ import { QUERY, queriesOf } from "../run/items";
 import { isObject } from "../run/json";
 import { orphansOf } from "../run/orphans";
 import { offer, repliesAmong, repliesOf } from "../run/paid-replies";
-import { mismatch, withPatterns } from "../sandbox/patterns";
+import { faultInSchema, mismatch } from "../sandbox/patterns";
 import { type Call, type Progress, sleepLimitMs, TIMER } from "../sandbox/runtime";
 import { planCall } from "./builtins";
 import { Calls } from "./calls";
@@ -223,7 +223,6 @@ async function faultsInSchemas(launches: Call[]): Promise<Map<string, string | u
   const schemas = new Set(
     specs.flatMap(({ output_schema }) => (isObject(output_schema) ? [JSON.stringify(output_schema)] : [])),
   );
-  const check = async (json: string) =>
-    [json, await withPatterns((patterns) => patterns.faultIn(JSON.parse(json)))] as const;
+  const check = async (json: string) => [json, await faultInSchema(JSON.parse(json))] as const;
   return new Map(await Promise.all(Array.from(schemas, check)));
 }

@@ -6,8 +6,16 @@ import { isOutage, RunFailure } from "../run/errors";
 import type { CallEnded } from "../run/events";
 import type { Journal } from "../run/journal";
 import type { Json, JsonObject } from "../run/json";
-import { DEFAULT_MODEL, type Message, type ModelReply, type ToolDescription, type Usage } from "../run/model";
-import type { AgentCall, Container, ModelCall, NodeContext, RecordOptions } from "../run/node";
+import {
+  cutOffAfter,
+  DEFAULT_MODEL,
+  EFFORTS,
+  type Message,
+  type ModelReply,
+  type ToolDescription,
+  type Usage,
+} from "../run/model";
+import type { AgentCall, Container, ModelCall, NodeContext, RecordOptions, Transcript } from "../run/node";
 import * as is from "../run/options";
 import type { AnyTool, Tool } from "../run/tool";
 import { toJson } from "../sandbox/packing";
@@ -21,6 +29,7 @@ import type { Host } from "./host";
 import { planAgent, planWalk } from "./nested";
 import type { Plan } from "./node-calls";
 import type { NodeRun } from "./node-run";
+import { AGENT_OPTIONS } from "./options";
 import type { Staging } from "./staging";
 
 const MODEL_CALL = is.optionsOf({
@@ -34,10 +43,18 @@ const MODEL_CALL = is.optionsOf({
   agentId: is.text,
   timeoutMs: is.number(0),
   tokenCap: is.number(1),
-  rejectsInOutage: is.flag,
+  effort: is.oneOf(EFFORTS),
+  isFromLoop: is.flag,
+  compacts: is.text,
+  isAside: is.flag,
 });
 const RECORD_OPTIONS = is.optionsOf({ args: is.anything, repeatable: is.flag });
-const AGENT_OPTIONS = is.optionsOf({ inputs: is.object, model: is.text, outputSchema: is.schema });
+const AGENT_CALL = is.optionsOf({
+  ...AGENT_OPTIONS,
+  inputs: is.object,
+  model: is.text,
+  outputSchema: is.schema,
+});
 
 /** Where in a node's code a context is. */
 interface Position {
@@ -130,7 +147,9 @@ export class Context implements NodeContext {
       agentId = this.nodeId,
       tokenCap,
       timeoutMs,
-      rejectsInOutage,
+      isFromLoop,
+      compacts,
+      isAside,
       ...options
     } = is.checked("context.model", MODEL_CALL, given);
     const tools =
@@ -147,14 +166,18 @@ export class Context implements NodeContext {
         callId: [walk.id, this.nodeId, count, place].join("/"),
         timeoutMs,
         tokenCap,
+        compacts,
+        isAside,
       },
-      onAnswer: ({ reply, ...marks }) => ({
-        ...marks,
-        value: toJson({ ...reply, reused: marks.reused }),
-        model: reply.model,
-      }),
-      onError: ({ fault, message }) => {
-        if (rejectsInOutage || !isOutage(fault)) return { error: { code: "LLM_FAILED", message, fault } };
+      onAnswer: ({ reply, ...marks }) => {
+        const answered = { ...marks, model: reply.model };
+        if (isFromLoop || !reply.truncated)
+          return { ...answered, value: toJson({ ...reply, reused: marks.reused }) };
+        const error = { code: "LLM_FAILED", fault: "truncated", message: cutOffAfter(reply.usage) };
+        return { ...answered, error, reply: reply.text };
+      },
+      onError: ({ fault, message, room }) => {
+        if (isFromLoop || !isOutage(fault)) return { error: { code: "LLM_FAILED", message, fault, room } };
         throw new RunFailure("LLM_FAILED", `Node "${this.nodeId}" failed: ${message}`, {
           about: attempts.at(-1),
         });
@@ -202,13 +225,13 @@ export class Context implements NodeContext {
     this.#value("ask_user", question, () => ({ kind: "question", choices: choices && [...choices] }));
 
   agent = async (query: string, options: AgentCall = {}): Promise<Json> => {
-    const { model, ...given } = is.checked("context.agent", AGENT_OPTIONS, options);
-    const outputSchema = given.outputSchema && jsonSchemaOf(given.outputSchema, "the agent's output");
+    const { model, inputs, outputSchema, ...own } = is.checked("context.agent", AGENT_CALL, options);
     const start = {
       content: query,
-      inputs: copyInputs(given.inputs),
+      inputs: copyInputs(inputs),
       model: model || undefined,
-      outputSchema,
+      outputSchema: outputSchema && jsonSchemaOf(outputSchema, "the agent's output"),
+      options: Object.values(own).some((value) => value !== undefined) ? own : undefined,
     };
     return this.#value("agent", start, (call) => planAgent(this.#journal.state, this.#nameFor(call), start));
   };
@@ -254,7 +277,7 @@ export class Context implements NodeContext {
 
   emit = (signal: string): void => this.scene.change({ signal: String(signal) });
 
-  transcript = (name: string): ReturnType<NodeContext["transcript"]> => this.scene.transcript(name);
+  transcript = (name: string): Transcript => this.scene.transcript(name);
 
   log = (line: string): void => {
     this.scene.effects.logs = [...(this.scene.effects.logs ?? []), String(line)];

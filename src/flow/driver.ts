@@ -3,6 +3,7 @@ import { RunFailure } from "../run/errors";
 import type { Draft, RunEvent } from "../run/events";
 import type { Journal } from "../run/journal";
 import type { Effect } from "../run/scope";
+import type { AgentOptions } from "../run/settings";
 import type { Ledger } from "../store/ledger";
 import { Gate } from "./gate";
 import { Slots } from "./slots";
@@ -21,8 +22,10 @@ interface DriverOptions extends Pace {
  * nothing new starts, and the run halts once its side effects and paid calls have ended. A stop halts it at once.
  */
 export class Driver implements Engine {
-  readonly slots: Slots;
   readonly gate: Gate;
+  readonly #slots: Slots;
+  /** For each agent that has a bound of its own, the slots that it shares with its sub-agents. */
+  readonly #ownSlots = new Map<AgentOptions, Slots>();
   /** What has been started. A unit has no task until it has a slot. */
   readonly #running = new Map<Unit, Task | undefined>();
   readonly #writer?: WriteBehind;
@@ -45,7 +48,7 @@ export class Driver implements Engine {
     private readonly work: Work,
     private readonly options: DriverOptions,
   ) {
-    this.slots = new Slots(options.maxConcurrency);
+    this.#slots = new Slots(options.maxConcurrency);
     this.gate = new Gate(work.host, this);
     this.#writer = options.ledger && new WriteBehind(options.ledger, this.#onFault);
     this.#clockOffset = journal.state.elapsed - performance.now();
@@ -162,15 +165,22 @@ export class Driver implements Engine {
   async #start(unit: Unit): Promise<void> {
     if (this.#running.has(unit) || !this.#mayStart || !this.work.canMove(unit)) return;
     this.#running.set(unit, undefined);
-    await this.slots.during(() => this.#perform(unit));
+    await this.#slotsOf(unit).during(() => this.#perform(unit));
     this.#running.delete(unit);
     if (this.#runsAhead?.(unit)) this.#start(unit);
     if (this.#running.size === 0) this.#endRound?.();
   }
 
+  #slotsOf(unit: Unit): Slots {
+    if (!("options" in unit) || !unit.options.maxConcurrency) return this.#slots;
+    const slots = this.#ownSlots.get(unit.options) ?? new Slots(unit.options.maxConcurrency, this.#slots);
+    this.#ownSlots.set(unit.options, slots);
+    return slots;
+  }
+
   async #perform(unit: Unit): Promise<void> {
     if (!this.#mayStart || !this.work.canMove(unit)) return;
-    const task = new Task(this);
+    const task = new Task(this, this.#slotsOf(unit));
     this.#running.set(unit, task);
     try {
       this.journal.paused = this.work.breaksAt(unit, this.options);

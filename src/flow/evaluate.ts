@@ -2,7 +2,7 @@ import { stopMessage } from "../agent/observation";
 import { abortable, sleep } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
 import type { JsonObject } from "../run/json";
-import type { Settings } from "../run/settings";
+import { DEFAULT_AGENT_LIMITS, type Settings } from "../run/settings";
 import {
   type Progress,
   type Runtime,
@@ -34,7 +34,13 @@ export async function evaluate(
       seed: `${settings.seed}/${name}`,
       memoryMb: settings.cellMemoryMb,
     });
-    const cell = { number: 1, code, tools: [], clock: [], outputLimit: settings.maxOutputLength };
+    const cell = {
+      number: 1,
+      code,
+      tools: [],
+      clock: [],
+      outputLimit: settings.maxOutputLength ?? DEFAULT_AGENT_LIMITS.maxOutputLength,
+    };
     try {
       const run = async (slice: Slice): Promise<Progress> =>
         (await abortable(sandbox.run([slice]), signal))[0] as Progress;

@@ -61,6 +61,7 @@ export class FlowModel {
     const said = { text: run.reply ?? "", lacks: items.length > 0 ? items : undefined };
     const { value, redacted } = secrets.clean(said, () => request.messages);
     const reply = { text: value.text, model, usage: run.usage };
+    if (question.review) await question.review(value.text);
     question.record({
       reply,
       usage: { inputTokens: 0, outputTokens: 0 },

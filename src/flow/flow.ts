@@ -62,6 +62,10 @@ export class Flow implements Prompts {
       runtime = SHARED_RUNTIME,
       askUser = false,
       maxConcurrency = 8,
+      instructions,
+      cheapModel,
+      effort,
+      maxOutputTokens,
     } = checkOptions("Flow", options);
     const named = Object.entries({ ...(model && { [DEFAULT_MODEL]: model }), ...options.models });
     const models = new Map(
@@ -70,6 +74,10 @@ export class Flow implements Prompts {
         { source: given instanceof Flow ? given.#asModel() : checkedSource(name, given) },
       ]),
     );
+    if (cheapModel !== undefined && !models.has(cheapModel))
+      throw invalid(
+        `cheapModel names "${cheapModel}", but the models are: ${[...models.keys()].join(", ")}.`,
+      );
     const tools = new Toolbox(options.tools);
     const nodeTypes = new NodeTypes(options.nodeTypes, { models: [...models.keys()], tools: tools.names });
     for (const tool of options.tools ?? []) {
@@ -88,6 +96,7 @@ export class Flow implements Prompts {
       records: this.records,
       prompts: this,
       askUser,
+      options: { instructions, cheapModel, effort, maxOutputTokens },
       updates: new Updates(),
     };
     this.#sessions = new Sessions(this.#host, { store, bounds: this.#bounds, maxConcurrency });

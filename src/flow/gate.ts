@@ -2,29 +2,31 @@ import { ModelClient, type SentRequest } from "../model/client";
 import type { Pause } from "../model/endpoint";
 import { ModelError } from "../model/failure";
 import type { ReplyMarks } from "../run/agent-events";
+import { abortable } from "../run/async";
 import { RunFailure } from "../run/errors";
-import type { Message, ModelReply, ModelRequest, Usage } from "../run/model";
+import { freezeMessages, hashOf } from "../run/hash";
+import { type Message, type ModelReply, type Prompt, roughSizeOf, type Usage } from "../run/model";
 import type { Owner } from "../run/scope";
-import { Budget } from "./budget";
+import { spent } from "../run/spending";
+import { Budget, type Estimate } from "./budget";
 import { secretsOf } from "./credentials";
 import { FlowModel } from "./flow-model";
-import { freezeMessages, hashOf } from "./hash";
 import type { Host } from "./host";
+import { describeModels, recall } from "./model-facts";
 import { identityOf, modelOf } from "./models";
 import type { Engine } from "./task";
+import type { FromModel } from "./updates";
 
 /** What a reply with no ceiling is expected to take, until a longer one has come. */
 const USUAL_REPLY_TOKENS = 4096;
 /** From this many messages on, an agent's prompt is kept so that the next one hashes only what is new. */
 const LONG_HISTORY = 10;
 
-type Request = Omit<ModelRequest, "signal" | "onToken">;
-
 /** One call of a model. */
 export interface Question {
   /** A name in the Flow's `models`. */
   model: string;
-  request: Request;
+  request: Prompt;
   /** The same for this call in every try at it, and for no other call of the run. */
   callId: string;
   /** The cell or the node's try that asks, unless it is an agent's turn. */
@@ -32,6 +34,13 @@ export interface Question {
   /** The call that it is, or for an agent's turn, the one that started the agent. */
   owner?: Owner;
   isQuery?: boolean;
+  /** Its reply is for Tabloom's own use, and is not streamed. */
+  isAside?: boolean;
+  /**
+   * The prompt is a history that its caller can compact. Then a refusal for length says what `room` there is, and with
+   * `early`, so does the fault `crowded`, for a prompt that is near the limit and is not sent.
+   */
+  compacts?: "early" | "if refused";
   /** For the whole call, its waits included. */
   timeoutMs?: number;
   /** A ceiling on the reply's tokens, which is lowered to what the budget has left. */
@@ -40,6 +49,8 @@ export interface Question {
   signal: AbortSignal;
   /** Keeps any further request from being sent, and lets one that is under way finish. */
   windDown: AbortSignal;
+  /** Looks at the reply's text before it is recorded. */
+  review?(text: string): Promise<void>;
   /** Puts the answer in the journal, before anything else can happen. */
   record(answer: Answer): void;
 }
@@ -58,6 +69,7 @@ const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
  */
 export class Gate {
   #longestReply = USUAL_REPLY_TOKENS;
+  #described?: Promise<void>;
   readonly #lastPrompts = new Map<string, readonly Message[]>();
 
   constructor(
@@ -65,20 +77,26 @@ export class Gate {
     private readonly engine: Engine,
   ) {}
 
+  /** Puts what is known of all the models in the run's settings, for prompts to tell. */
+  describeModels(): Promise<void> {
+    this.#described ??= describeModels(this.host, this.engine, [...this.host.models.keys()]);
+    return this.#described;
+  }
+
   /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
   async ask(question: Question): Promise<void> {
     const { request, timeoutMs = Infinity } = question;
     const model = modelOf(this.host, question.model);
     const hash = this.#hashOf(question);
-    const spare = this.engine.journal.state.spareReplies.find(hash, request.agentId);
-    if (spare)
-      return question.record({
-        reply: { ...spare.reply, usage: FREE },
-        usage: FREE,
-        hash,
-        reused: true,
-        lacks: spare.lacks,
-      });
+    const { spareReplies } = this.engine.journal.state;
+    const spare = spareReplies.find(hash, request.agentId);
+    if (spare) {
+      if (question.review) await question.review(spare.reply.text);
+      // Another call that asks the same may have taken it meanwhile.
+      if (spare !== spareReplies.find(hash, request.agentId)) return this.ask(question);
+      const reply = { ...spare.reply, usage: FREE };
+      return question.record({ reply, usage: FREE, hash, reused: true, lacks: spare.lacks });
+    }
 
     const timeout = timeoutMs < 2 ** 31 ? AbortSignal.timeout(timeoutMs) : undefined;
     const timed = (signal: AbortSignal): AbortSignal =>
@@ -93,16 +111,20 @@ export class Gate {
       const error = timeout?.aborted
         ? new ModelError("timeout", `No reply came in ${timeoutMs} ms.`)
         : thrown;
-      throw error instanceof ModelError && model instanceof ModelClient
-        ? await model.diagnose(error, question.signal)
-        : error;
+      if (!(error instanceof ModelError && model instanceof ModelClient)) throw error;
+      const diagnosed = await model.diagnose(error, question.signal);
+      diagnosed.room = error.room;
+      if (error.fault !== "context") throw diagnosed;
+      if (question.compacts) diagnosed.room = model.window.noteOverflow(request);
+      await describeModels(this.host, this.engine, [question.model]);
+      throw diagnosed;
     }
   }
 
-  #hashOf({ model, request, scope }: Question): string {
-    const { agentId, tools, temperature, maxTokens, stop, responseSchema } = request;
+  #hashOf({ model, request, scope, isAside }: Question): string {
+    const { agentId, tools, temperature, maxTokens, stop, responseSchema, effort } = request;
     let { messages } = request;
-    if (scope === undefined) {
+    if (scope === undefined && !isAside) {
       messages = freezeMessages(this.#lastPrompts.get(agentId) ?? [], messages);
       if (messages.length > LONG_HISTORY) this.#lastPrompts.set(agentId, messages);
     }
@@ -114,15 +136,27 @@ export class Gate {
       maxTokens,
       stop,
       responseSchema,
+      effort,
     ]);
   }
 
-  #persist(client: ModelClient, question: Question, hash: string): Promise<void> {
+  async #persist(client: ModelClient, question: Question, hash: string): Promise<void> {
     const { request, tokenCap, windDown } = question;
+    const lookingUp = client.lookUp();
+    if (lookingUp) await abortable(lookingUp, question.signal);
+    recall(this.engine.journal.state.settings, question.model, client);
+    const { room } = client.window;
+    if (
+      question.compacts === "early" &&
+      room < Infinity &&
+      roughSizeOf(request.messages, request.tools) > room
+    )
+      throw Object.assign(new ModelError("crowded", `There is room for ${room} tokens.`), { room });
+
     const budget = Budget.of(this.engine.journal);
     const tryOnce = (): Promise<void> => {
       const ceiling = client.ceilingOf(request, tokenCap);
-      const estimate = client.estimate(request) + (ceiling < Infinity ? ceiling : this.#longestReply);
+      const estimate = estimateOf(client, request, ceiling < Infinity ? ceiling : this.#longestReply);
       return budget.during(estimate, windDown, (free) => {
         windDown.throwIfAborted();
         const isCutByBudget = tokenCap !== undefined && free < ceiling;
@@ -138,23 +172,27 @@ export class Gate {
   }
 
   async #send(client: ModelClient, question: Question, hash: string, isCutByBudget: boolean): Promise<void> {
-    const { request, tokenCap, signal, scope, isQuery } = question;
-    const { agentId } = request;
-    const from = { runId: this.engine.journal.id, agentId, isQuery };
+    const { request, tokenCap, signal, isQuery, isAside, compacts } = question;
     let uncounted: SentRequest | undefined;
     // On an abort this runs at once, so the cost is in the journal before the run's halt is.
     const bill = (): void => {
-      const usage = uncounted?.cost();
+      const cost = uncounted?.cost();
       uncounted = undefined;
-      if (usage) this.engine.append([{ type: "tokens_spent", scope, usage }]);
+      if (cost) this.engine.append([spent(question, { ...cost, model: client.modelId })]);
     };
     signal.addEventListener("abort", bill);
     try {
-      const onToken = (text: string): void => {
-        if (!signal.aborted) this.host.updates.emit({ type: "token", ...from, text });
+      const from = this.#sourceOf(question);
+      const streaming = (type: "token" | "reasoning") => (text: string) => {
+        if (!signal.aborted && !isAside) this.host.updates.emit({ type, ...from, text });
       };
-      uncounted = client.begin({ ...request, tokenCap, signal, onToken });
-      const { redacted, ...reply } = await uncounted.reply;
+      const [onToken, onReasoning] = [streaming("token"), streaming("reasoning")];
+      const goesOn =
+        compacts || request.tools.length > 0 || request.messages.some(({ role }) => role === "assistant");
+      const isContinued = Boolean(goesOn) && !isQuery;
+      uncounted = client.begin({ ...request, tokenCap, isContinued, signal, onToken, onReasoning });
+      const { redacted, dollars, ...reply } = await uncounted.reply;
+      if (question.review) await question.review(reply.text);
       signal.throwIfAborted();
       if (reply.truncated && isCutByBudget)
         throw new RunFailure(
@@ -163,19 +201,27 @@ export class Gate {
         );
       this.#longestReply = Math.max(this.#longestReply, reply.usage.outputTokens);
       uncounted = undefined;
-      question.record({ reply: { ...reply, model: client.modelId }, usage: reply.usage, hash, redacted });
+      question.record({
+        reply: { ...reply, model: client.modelId },
+        usage: reply.usage,
+        dollars,
+        hash,
+        redacted,
+      });
     } finally {
       signal.removeEventListener("abort", bill);
       bill();
     }
   }
 
-  #tellOfWait(client: ModelClient, { request, isQuery }: Question, pause: Pause, waitMs: number): () => void {
+  #sourceOf({ request: { agentId }, callId, isQuery }: Question): FromModel {
+    return { runId: this.engine.journal.id, agentId, callId, isQuery };
+  }
+
+  #tellOfWait(client: ModelClient, question: Question, pause: Pause, waitMs: number): () => void {
     const { error, until } = pause;
     const wait = {
-      runId: this.engine.journal.id,
-      agentId: request.agentId,
-      isQuery,
+      ...this.#sourceOf(question),
       fault: error.isOffline ? "offline" : error.fault,
       reason: client.explain(error, "cause alone"),
       until,
@@ -183,4 +229,17 @@ export class Gate {
     };
     return this.host.updates.beginWait(wait, waitMs);
   }
+}
+
+function estimateOf(
+  { modelId, window, tariff }: ModelClient,
+  request: Prompt,
+  outputTokens: number,
+): Estimate {
+  const inputTokens = window.estimate(request);
+  const dollars = tariff && {
+    whole: tariff.dollarsFor({ inputTokens, outputTokens }),
+    prompt: tariff.dollarsFor({ inputTokens, outputTokens: 0 }),
+  };
+  return { model: modelId, tokens: inputTokens + outputTokens, dollars };
 }

@@ -1,6 +1,6 @@
 import type { Firing } from "../graph/firing";
 import { messageData } from "../graph/routing";
-import { RunFailure } from "../run/errors";
+import { Refusal, RunFailure } from "../run/errors";
 import type { Routing } from "../run/graph-events";
 import type { Hop, HopReport } from "../run/hop";
 import type { Journal } from "../run/journal";
@@ -8,7 +8,7 @@ import type { Json, JsonObject } from "../run/json";
 import { Denied, type RecordFields, type StoredRecord } from "../run/records";
 import { DEFAULT_LIMITS } from "../run/settings";
 import { toJson } from "../sandbox/packing";
-import { type CallPlan, Refusal } from "./calls";
+import type { CallPlan } from "./calls";
 import type { Host } from "./host";
 import { route, visitorOf } from "./routes";
 import type { Staging } from "./staging";

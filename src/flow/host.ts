@@ -4,6 +4,7 @@ import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
 import type { Message } from "../run/model";
+import type { AgentOptions, Settings } from "../run/settings";
 import type { Runtime } from "../sandbox/runtime";
 import type { Records } from "../store/records";
 import type { Toolbox } from "../tools/toolbox";
@@ -29,4 +30,13 @@ export interface Host {
   records: Records;
   prompts: Prompts;
   askUser: boolean;
+  options: Pick<AgentOptions, "instructions" | "cheapModel" | "effort" | "maxOutputTokens">;
+}
+
+/** The settings that a run takes from the Flow that drives it. It keeps its instructions if the Flow has none. */
+export function settingsFrom({
+  tools,
+  options: { instructions, cheapModel },
+}: Host): Pick<Settings, "tools" | "instructions" | "cheapModel"> {
+  return { tools: tools.names, cheapModel, ...(instructions !== undefined && { instructions }) };
 }

@@ -7,6 +7,7 @@ export type Bounds = Partial<AgentLimits> & { limits?: Limits };
 
 export const LIMIT_NAMES: (keyof Limits)[] = [
   "tokens",
+  "dollars",
   "agents",
   "timeoutMs",
   "maxHops",
@@ -44,5 +45,10 @@ export function capped(settings: Settings, { limits = {}, ...ceilings }: Bounds)
     Object.fromEntries(
       Object.entries(caps).map(([name, cap]) => [name, Math.min(cap, Reflect.get(own, name) ?? cap)]),
     );
-  return overlay(settings, { ...lowest(settings, ceilings), limits: lowest(settings.limits, limits) });
+  const { ceilings: _, ...bounded } = overlay(settings, {
+    ...lowest(settings, ceilings),
+    limits: lowest(settings.limits, limits),
+  });
+  const ofNodes = numbersIn(ceilings, ["maxIters", "maxDepth"], (value) => value >= 0);
+  return Object.keys(ofNodes).length > 0 ? { ...bounded, ceilings: ofNodes } : bounded;
 }

@@ -1,7 +1,7 @@
 import type { Draft, FlowActed, RunEvent } from "../run/events";
-import type { Usage } from "../run/model";
 import type { Run } from "../run/run";
 import type { Secrets } from "../run/secrets";
+import { chargeIn, spent } from "../run/spending";
 import type { Question } from "./gate";
 import type { Engine } from "./task";
 
@@ -17,7 +17,6 @@ export class Mirror {
   readonly #unwanted = new AbortController();
   readonly #underWay = new Map<string, Act>();
   readonly #unsubscribe: () => void;
-  #counted: Usage;
 
   constructor(
     private readonly inner: Run,
@@ -26,9 +25,8 @@ export class Mirror {
     private readonly secrets: Secrets,
   ) {
     this.signal = AbortSignal.any([engine.halt, this.#unwanted.signal]);
-    this.#counted = inner.usage;
     this.#unsubscribe = inner.journal.subscribe((events) => {
-      engine.append([...events.flatMap((event) => this.#copyOf(event)), ...this.#newTokens()]);
+      engine.append(events.flatMap((event) => this.#copyOf(event)));
       if (question.signal.aborted) queueMicrotask(this.#stopIfQuiet);
     });
     question.signal.addEventListener("abort", this.#stopIfQuiet);
@@ -44,6 +42,8 @@ export class Mirror {
   };
 
   #copyOf(event: RunEvent): Draft[] {
+    const charge = chargeIn(event);
+    if (charge) return [spent(this.question, charge)];
     const act = this.#actIn(event);
     if (!act) return [];
     const { key, name, args, end } = act;
@@ -60,15 +60,5 @@ export class Mirror {
     if (event.type === "call_started") return event.sideEffect && { key, name: event.name, args: event.args };
     const started = this.#underWay.get(key);
     return started && { ...started, end: { error: event.error } };
-  }
-
-  #newTokens(): Draft[] {
-    const [before, total] = [this.#counted, this.inner.journal.state.usage];
-    this.#counted = total;
-    const usage = {
-      inputTokens: total.inputTokens - before.inputTokens,
-      outputTokens: total.outputTokens - before.outputTokens,
-    };
-    return total === before ? [] : [{ type: "tokens_spent", scope: this.question.scope, usage }];
   }
 }

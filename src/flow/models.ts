@@ -16,7 +16,7 @@ export function modelOf(host: Host, name: string): ModelClient | FlowModel {
     );
   }
   if (model.source instanceof FlowModel) return model.source;
-  model.client ??= new ModelClient(name, model.source, credentialsIn(host));
+  model.client ??= new ModelClient(name, model.source, credentialsIn(host), host.options);
   return model.client;
 }
 

@@ -43,7 +43,7 @@ export function planWalk(
 export function planAgent(
   state: State,
   name: string,
-  query: Pick<UserQuery, "content" | "inputs" | "model" | "outputSchema">,
+  query: Pick<UserQuery, "content" | "inputs" | "model" | "outputSchema" | "options">,
 ): CallPlan {
   return {
     kind: "nested",

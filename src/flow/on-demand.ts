@@ -1,6 +1,7 @@
 // The public functions whose code is fetched when they are first called.
 import type { ModelConfig } from "../model/config";
 import type { ModelCache } from "../model/wllama-cache";
+import type { ModelFacts } from "../run/model";
 import * as is from "../run/options";
 import type { Run } from "../run/run";
 import type { Store } from "../store/store";
@@ -35,6 +36,11 @@ export async function testModel(config: ModelConfig, options: { signal?: AbortSi
 /** The names of the models that an endpoint offers. */
 export async function listModels(config: Omit<ModelConfig, "model">): Promise<string[]> {
   return (await import("../model/probe")).list(config);
+}
+
+/** A model's price and the size of its context, as far as the price list that comes with Tabloom has them. */
+export async function lookUpModel(config: ModelConfig): Promise<ModelFacts> {
+  return (await import("../model/probe")).factsOf(config);
 }
 
 /** The models that `wllama` has on this device. */

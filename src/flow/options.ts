@@ -2,9 +2,10 @@ import * as v from "valibot";
 import type { PromptBuilder } from "../agent/prompt-builder";
 import type { ModelSource } from "../model/config";
 import type { NodeTypeSource } from "../nodes/registry";
+import { EFFORTS } from "../run/model";
 import * as is from "../run/options";
 import { Run } from "../run/run";
-import type { AgentLimits, Limits } from "../run/settings";
+import type { AgentLimits, AgentOptions, Limits } from "../run/settings";
 import type { AnyTool, Schema } from "../run/tool";
 import type { Runtime } from "../sandbox/runtime";
 import type { Store } from "../store/store";
@@ -13,7 +14,7 @@ import { LIMIT_NAMES } from "./limits";
 
 export type Model = ModelSource | Flow;
 
-export interface FlowOptions extends Partial<AgentLimits> {
+export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   model?: Model;
   /** Further models, which runs, sub-agents and queries pick by name. */
   models?: Record<string, Model>;
@@ -70,6 +71,15 @@ const AGENT_LIMITS = {
   cellMemoryMb: is.number(16, 2047),
   maxOutputLength: is.number(2),
 };
+export const AGENT_OPTIONS = {
+  instructions: is.text,
+  cheapModel: is.text,
+  effort: is.oneOf(EFFORTS),
+  maxOutputTokens: is.number(1),
+  maxIters: AGENT_LIMITS.maxIters,
+  maxDepth: AGENT_LIMITS.maxDepth,
+  maxConcurrency: is.number(1),
+};
 const BOUNDS = {
   ...AGENT_LIMITS,
   limits: is.optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, is.number()])), "limit named"),
@@ -101,7 +111,7 @@ const OPTIONS = {
     nodeTypes: is.listOf(is.anything),
     runtime: v.custom((value) => typeof Object(value).open === "function", "must have a method open"),
     promptBuilder: is.object,
-    maxConcurrency: is.number(1),
+    ...AGENT_OPTIONS,
     eagerChildren: is.flag,
     askUser: is.flag,
   },

@@ -1,42 +1,61 @@
-import { History, WHOLE } from "../agent/history";
+import type { Entry } from "../agent/compaction";
+import { dayOf, History, messagesOf } from "../agent/history";
 import type { AgentInfo } from "../agent/prompt-builder";
 import type { Agent } from "../run/agent";
-import type { Compaction } from "../run/agent-events";
-import type { Message } from "../run/model";
-import { type Settings, turnLimit } from "../run/settings";
+import type { Journal } from "../run/journal";
+import { DEFAULT_MODEL, type Message, type Summary } from "../run/model";
+import { depthLimit, helperModelOf, outputLimit, type Settings, turnLimit } from "../run/settings";
 import type { Host } from "./host";
 
 const histories = new WeakMap<Agent, History>();
 
-/** The prompt of the turn after the first `length` events of a trajectory. */
+/** How things stood before some turn. `length` counts the agent's events. */
+export interface Moment {
+  settings: Settings;
+  summary?: Summary;
+  length?: number;
+}
+
+/** The prompt of an agent's next turn, or of an earlier one. */
 export function promptFor(
   host: Host,
-  settings: Settings,
+  journal: Journal,
   agent: Agent,
-  compaction: Compaction = WHOLE,
-  length = agent.events.length,
+  { settings, summary, length }: Moment = { settings: journal.state.settings, summary: agent.summary },
 ): Message[] {
-  const { content, inputs = {}, outputSchema, attachments } = agent.origin;
+  const { prompts } = host;
+  const { content, inputs = {}, files = {}, outputSchema, attachments, model = DEFAULT_MODEL } = agent.origin;
   const info: AgentInfo = {
     id: agent.id,
     depth: agent.depth,
-    maxDepth: settings.maxDepth,
+    maxDepth: depthLimit(settings, agent),
     maxTurns: turnLimit(settings, agent),
-    maxOutputLength: settings.maxOutputLength,
+    maxOutputLength: outputLimit(settings, agent),
+    cellTimeoutMs: settings.cellTimeoutMs,
+    limits: settings.limits,
+    date: dayOf(journal.events[0]?.at ?? 0),
     query: content,
     inputs,
+    fileCount: Object.keys(files).length,
     outputSchema,
+    answersPerson: !agent.caller,
     tools: host.tools.descriptions,
     models: [...host.models.keys()],
+    modelFacts: settings.models ?? {},
+    model,
+    helperModel: helperModelOf(settings, agent),
     canAskUser: host.askUser,
   };
-  const { prompts } = host;
-  const system: Message = { role: "system", content: prompts.buildSystemPrompt(info) };
-  const task = prompts.firstPrompt(info);
-  const known = histories.get(agent);
-  const history = known?.leadsTo(task, compaction, length) ? known : new History(task, compaction);
-  histories.set(agent, history);
-  const messages = history.upTo(agent.events, length);
+  const instructions = [settings.instructions, agent.options.instructions].filter(Boolean).join("\n\n");
+  const system =
+    prompts.buildSystemPrompt(info) + (instructions && `\n\n## Standing instructions\n${instructions}`);
+  const messages = messagesOf(prompts.firstPrompt(info), entriesOf(agent, settings, length), summary);
   if (attachments) Object.assign(messages[0] ?? {}, { attachments: [...attachments] });
-  return prompts.buildMessages(info, [system].concat(messages));
+  return prompts.buildMessages(info, [{ role: "system", content: system }, ...messages]);
+}
+
+export function entriesOf(agent: Agent, settings: Settings, length?: number): Entry[] {
+  const history = histories.get(agent) ?? new History(agent.events);
+  histories.set(agent, history);
+  return history.entries(outputLimit(settings, agent), length);
 }

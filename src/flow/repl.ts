@@ -1,7 +1,7 @@
 import type { Agent, Cell } from "../run/agent";
 import { abortable } from "../run/async";
 import { messageOf, RunFailure } from "../run/errors";
-import type { Settings } from "../run/settings";
+import { outputLimit, type Settings } from "../run/settings";
 import {
   type Call,
   type Progress,
@@ -139,10 +139,17 @@ export class Repl {
       const { number, action, tools, clock, browser } = cell;
       // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
       const seed = action.ownSeed && `${settings.seed}/${this.agent.id}/${number}`;
-      const outputLimit = settings.maxOutputLength;
       let source = known
         ? undefined
-        : { number, code: action.code, tools, clock, browser, seed, outputLimit };
+        : {
+            number,
+            code: action.code,
+            tools,
+            clock,
+            browser,
+            seed,
+            outputLimit: outputLimit(settings, this.agent),
+          };
       const add = (upTo: number, replayed: boolean): void => {
         const results = cell.results
           .slice(position.given, upTo)

@@ -5,14 +5,14 @@ import type { LlmOutput } from "../run/agent-events";
 import type { CallStarted, RunEvent } from "../run/events";
 import { ROOT_WALK } from "../run/graph-events";
 import type { JsonObject } from "../run/json";
-import type { Message, ModelReply, ModelRequest } from "../run/model";
+import type { Message, ModelReply, Prompt, Summary } from "../run/model";
 import type { Run } from "../run/run";
 import type { Host } from "./host";
-import { promptFor } from "./prompting";
+import { type Moment, promptFor } from "./prompting";
 
 /** One call of a model. */
 export interface Exchange {
-  request: Omit<ModelRequest, "signal" | "onToken">;
+  request: Prompt;
   /** Absent if the call failed, or is under way. */
   reply?: ModelReply & { model: string; reused?: true };
 }
@@ -26,10 +26,16 @@ export function exchangesOf(host: Host, run: Run, id?: string): Exchange[] {
   const planner = plannerOf(host);
   const exchanges: Exchange[] = [];
   const open = new Map<string, Exchange>();
+  const summaries = new Map<string, Summary>();
+  let { settings } = run;
   let followed = 0;
   for (const [index, event] of run.events.entries()) {
+    if ("settings" in event) settings = event.settings ?? settings;
+    if (event.type === "history_summarised") summaries.set(event.agentId, event.summary);
     if (event.type === "llm_output" && !event.injected && (id ?? event.id) === event.id) {
-      exchanges.push(ofTurn(host, run, event));
+      exchanges.push(
+        ofTurn(host, run, event, { settings, summary: summaries.get(event.agentId), length: event.seq }),
+      );
     } else if (isModelCall(event) && (id ?? event.scope) === event.scope) {
       planner.follow(run.events, index - followed);
       followed = index;
@@ -40,7 +46,9 @@ export function exchangesOf(host: Host, run: Run, id?: string): Exchange[] {
       open.set(`${event.scope} ${event.call}`, exchange);
     } else if (event.type === "call_ended") {
       const exchange = open.get(`${event.scope} ${event.call}`);
-      if (exchange) exchange.reply = event.value as Exchange["reply"];
+      // A crowded prompt was never sent.
+      if (exchange && event.error?.fault === "crowded") exchanges.splice(exchanges.lastIndexOf(exchange), 1);
+      else if (exchange) exchange.reply = event.value as Exchange["reply"];
     }
   }
   return exchanges;
@@ -76,14 +84,14 @@ function requestOf({ args }: CallStarted, memory: Memory): Exchange["request"] {
   return { ...rest, messages: memory.expand(messages) };
 }
 
-function ofTurn(host: Host, run: Run, event: LlmOutput): Exchange {
-  const { agentId, seq, compaction, reply: text, model, flaw, reused } = event;
+function ofTurn(host: Host, run: Run, event: LlmOutput, moment: Moment): Exchange {
+  const { agentId, reply: text, reasoning, model, flaw, reused } = event;
   return {
     request: {
       agentId,
       tools: [],
-      messages: promptFor(host, run.settings, run.agent(agentId), compaction, seq),
+      messages: promptFor(host, run.journal, run.agent(agentId), moment),
     },
-    reply: { text, model, truncated: flaw === "reply_cut_short" || undefined, reused },
+    reply: { text, reasoning, model, truncated: flaw === "reply_cut_short" || undefined, reused },
   };
 }

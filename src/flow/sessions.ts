@@ -5,7 +5,7 @@ import type { Journal } from "../run/journal";
 import { sameJson } from "../run/json";
 import { Run } from "../run/run";
 import type { Store } from "../store/store";
-import type { Host } from "./host";
+import { type Host, settingsFrom } from "./host";
 import { type Bounds, capped, limitsOf, overlay } from "./limits";
 import type { Pace, Work } from "./work";
 
@@ -135,7 +135,7 @@ export class Sessions {
     const limits = Object.entries(session.ceilings.limits ?? {}).filter(([name]) => !own.includes(name));
     const renewed =
       raised && overlay(overlay(old, { ...session.ceilings, limits: Object.fromEntries(limits) }), raised);
-    const settings = { ...capped(renewed ?? old, session.ceilings), tools: this.host.tools.names };
+    const settings = { ...capped(renewed ?? old, session.ceilings), ...settingsFrom(this.host) };
     if (!sameJson(settings, old)) journal.append([{ type: "run_configured", settings }]);
   }
 

@@ -2,19 +2,25 @@ import { Pacer } from "../run/async";
 
 /** Bounds the work in flight, first come first served. Taking a slot is also when the page gets its turn. */
 export class Slots {
-  readonly pacer = new Pacer();
+  readonly pacer: Pacer;
   #waiting: (() => void)[] = [];
   #served = 0;
   #taken = 0;
 
-  constructor(private readonly size: number) {}
+  /** With `outer`, work also takes one of those slots, once it has one of these. */
+  constructor(
+    private readonly size: number,
+    private readonly outer?: Slots,
+  ) {
+    this.pacer = outer?.pacer ?? new Pacer();
+  }
 
   async during<T>(work: () => T | Promise<T>): Promise<T> {
     await this.#take();
     const pause = this.pacer.breathe();
     if (pause) await pause;
     try {
-      return await work();
+      return await (this.outer ? this.outer.during(work) : work());
     } finally {
       this.#give();
     }
@@ -27,7 +33,7 @@ export class Slots {
   async without<T>(wait: Promise<T>): Promise<T> {
     this.#give();
     try {
-      return await wait;
+      return await (this.outer ? this.outer.without(wait) : wait);
     } finally {
       this.#taken++;
       await this.pacer.breathe();

@@ -4,7 +4,7 @@ import { roleOf } from "../graph/roles";
 import type { NodeEffects, Routing, StateChange } from "../run/graph-events";
 import { isObject, type JsonObject, sameJson } from "../run/json";
 import type { Message } from "../run/model";
-import type { Container, NodeContext } from "../run/node";
+import type { Container, Transcript } from "../run/node";
 import type { Address, Handover, Patch, Role, Scene } from "../run/turns";
 import { toJson } from "../sandbox/packing";
 import type { NodeEnd } from "./node-run";
@@ -91,16 +91,18 @@ export class Staging implements Scene {
     this.effects.writes.push(change);
   }
 
-  transcript(name: string): ReturnType<NodeContext["transcript"]> {
+  transcript(name: string): Transcript {
     const { walk, past } = this.firing;
+    const staged = (): NonNullable<NodeEffects["transcript"]> => {
+      this.effects.transcript ??= { name, messages: [] };
+      if (this.effects.transcript.name !== name) throw new Error("A firing may add to only one transcript.");
+      return this.effects.transcript;
+    };
     return {
       messages: walk.memory.transcript(name, past),
-      add: (...messages) => {
-        this.effects.transcript ??= { name, messages: [] };
-        if (this.effects.transcript.name !== name)
-          throw new Error("A firing may add to only one transcript.");
-        this.effects.transcript.messages.push(...(toJson(messages) as unknown as Message[]));
-      },
+      summary: walk.memory.summary(name, past),
+      add: (...messages) => void staged().messages.push(...(toJson(messages) as unknown as Message[])),
+      summarise: (summary) => void Object.assign(staged(), { summary }),
     };
   }
 

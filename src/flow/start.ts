@@ -11,7 +11,7 @@ import type { Run } from "../run/run";
 import { DEFAULT_AGENT_LIMITS, type Settings } from "../run/settings";
 import { jsonSchemaOf } from "../tools/schema";
 import { FlowModel } from "./flow-model";
-import type { Host } from "./host";
+import { type Host, settingsFrom } from "./host";
 import { type Bounds, capped, limitsOf, overlay } from "./limits";
 import type { StartOptions } from "./options";
 import { modelsUsed } from "./sessions";
@@ -25,12 +25,13 @@ export function begin(
 ): Journal {
   const defaults = {
     ...DEFAULT_AGENT_LIMITS,
+    maxOutputLength: undefined,
     limits: {},
     ...(options.asSelf && { asSelf: true as const }),
-    tools: host.tools.names,
+    ...settingsFrom(host),
     seed: newId(),
   };
-  const settings = overlay<Settings>(defaults, bounds);
+  const settings = capped(overlay<Settings>(defaults, bounds), bounds);
   const journal = new Journal();
   if (typeof task === "string") {
     const outputSchema = options.outputSchema && jsonSchemaOf(options.outputSchema, "the output");

@@ -11,7 +11,6 @@ export const UNWANTED = new DOMException("The result is no longer wanted.", "Abo
 /** What a driver lends to its tasks. */
 export interface Engine {
   readonly journal: Journal;
-  readonly slots: Slots;
   readonly gate: Gate;
   /** Aborts with the failure once the run is to end. From then on nothing new starts. */
   readonly windDown: AbortSignal;
@@ -33,14 +32,13 @@ export class Task {
   #controller?: AbortController;
   #reason?: Error;
 
-  constructor(readonly engine: Engine) {}
+  constructor(
+    readonly engine: Engine,
+    readonly slots: Slots,
+  ) {}
 
   get journal(): Journal {
     return this.engine.journal;
-  }
-
-  get slots(): Slots {
-    return this.engine.slots;
   }
 
   /** Aborts when the run halts, when an injection overtakes the transition, and when it ends. */

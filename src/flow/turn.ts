@@ -1,59 +1,51 @@
-import { tighter, WHOLE } from "../agent/history";
-import { ModelClient } from "../model/client";
 import { ModelError } from "../model/failure";
 import type { Agent } from "../run/agent";
 import { isItemFault, RunFailure } from "../run/errors";
-import { DEFAULT_MODEL, estimateTokens } from "../run/model";
+import { DEFAULT_MODEL } from "../run/model";
 import { readReply } from "../run/reply";
-import type { Answer } from "./gate";
+import { type Ask, summarise } from "./agent-summary";
+import type { Answer, Question } from "./gate";
 import type { Host } from "./host";
-import { modelOf } from "./models";
 import { promptFor } from "./prompting";
 import type { Task } from "./task";
 
-/** The share of a known context that a prompt may fill, by an estimate that runs low on code and data. */
-const CONTEXT_SHARE = 0.6;
-
-/** An agent's model turn. A history that the model has no room for is compacted until it fits. */
+/** An agent's model turn. A history that leaves the model too little room is summarised first. */
 export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<void> {
-  const { id: agentId } = agent;
+  const { id: agentId, origin, options, caller } = agent;
   const { engine, signal } = task;
-  const name = agent.origin.model ?? DEFAULT_MODEL;
-  const client = modelOf(host, name);
-  const contextTokens = client instanceof ModelClient ? client.config?.contextTokens : undefined;
-  let { compaction } = agent;
-  const record = ({ reply: { text, truncated, model, cachedTokens }, usage, ...marks }: Answer): void => {
+  const record = ({ reply, usage, ...marks }: Answer): void => {
+    const { text, reasoning, truncated, model, cachedTokens } = reply;
     const output = {
       reply: text,
+      reasoning,
       ...readReply(text, truncated),
       model,
       ...marks,
       ...usage,
       cachedTokens,
-      compaction,
     };
     task.append([{ type: "llm_output", agentId, ...output }]);
   };
-  for (;;) {
-    const messages = promptFor(host, task.journal.state.settings, agent, compaction);
-    const next = tighter(compaction ?? WHOLE, agent.replies);
-    if (!next || !contextTokens || estimateTokens(messages) <= CONTEXT_SHARE * contextTokens) {
-      try {
-        return await engine.gate.ask({
-          model: name,
-          request: { agentId, messages, tools: [] },
-          callId: `${agentId}/${agent.replies}`,
-          owner: agent.caller && { scope: agent.caller.scope.id, call: agent.caller.call },
-          signal,
-          windDown: AbortSignal.any([signal, engine.windDown]),
-          record,
-        });
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        if (error.fault !== "context" || !next) return fail(task, agent, error);
-      }
+  const ask: Ask = (messages, question) =>
+    engine.gate.ask({
+      ...question,
+      model: origin.model ?? DEFAULT_MODEL,
+      request: { agentId, messages, tools: [], effort: options.effort, maxTokens: options.maxOutputTokens },
+      owner: caller && { scope: caller.scope.id, call: caller.call },
+      signal,
+      windDown: AbortSignal.any([signal, engine.windDown]),
+    });
+  await engine.gate.describeModels();
+  for (let compacts: Question["compacts"] = "early"; ; ) {
+    try {
+      const messages = promptFor(host, task.journal, agent);
+      return await ask(messages, { callId: `${agentId}/${agent.replies}`, compacts, record });
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      if (error.room && (await summarise(host, task, agent, error.room, ask))) compacts = "early";
+      else if (error.fault === "crowded") compacts = "if refused";
+      else return fail(task, agent, error);
     }
-    compaction = next;
   }
 }
 

@@ -1,10 +1,12 @@
 import type { RunEvent } from "../run/events";
 import type { Run } from "../run/run";
 
-interface FromModel {
+export interface FromModel {
   runId: string;
   /** The agent or node that asks. */
   agentId: string;
+  /** Tells its calls apart, where it makes several at once. */
+  callId: string;
   /** The call is a cell's one-shot query, not a turn of the agent's own. */
   isQuery?: boolean;
 }
@@ -24,6 +26,8 @@ export type Update =
   /** `run` ends with the group of events that this one was appended in. */
   | { type: "event"; run: Run; event: RunEvent }
   | (FromModel & { type: "token"; text: string })
+  /** A piece of what a model thinks before it answers. */
+  | (FromModel & { type: "reasoning"; text: string })
   /** A model call waits, and will be made after that. Any tokens streamed for it so far are void. */
   | (Wait & { type: "retry"; waitMs: number })
   /** Its wait is over. */
@@ -44,12 +48,12 @@ export class Updates {
 
   /** Gives what to call when the wait is over. */
   beginWait(wait: Wait, waitMs: number): () => void {
-    const { runId, agentId, isQuery } = wait;
+    const { runId, agentId, callId, isQuery } = wait;
     this.waits.add(wait);
     this.emit({ type: "retry", ...wait, waitMs });
     return () => {
       this.waits.delete(wait);
-      this.emit({ type: "resume", runId, agentId, isQuery });
+      this.emit({ type: "resume", runId, agentId, callId, isQuery });
     };
   }
 

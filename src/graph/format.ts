@@ -85,6 +85,7 @@ export const HeadSchema = v.looseObject({
       maxHops: limit,
       actions: limit,
       toolStepsPerHop: limit,
+      dollars: limit,
     }),
   ),
 });

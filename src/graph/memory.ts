@@ -1,6 +1,6 @@
 import type { NodeEffects } from "../run/graph-events";
 import { isObject, type Json, type JsonObject } from "../run/json";
-import type { Message } from "../run/model";
+import type { Message, Summary } from "../run/model";
 import { Containers } from "./containers";
 import { type Firing, later } from "./firing";
 import { type Change, Fields, Transcript } from "./merged";
@@ -76,6 +76,11 @@ export class Memory {
     return this.#transcripts.get(name)?.at(past) ?? [];
   }
 
+  /** The latest summary of a transcript's older messages. */
+  summary(name: string, past: Past): Summary | undefined {
+    return this.#transcripts.get(name)?.summaryAt(past);
+  }
+
   get transcripts(): Record<string, Message[]> {
     return Object.fromEntries(Array.from(this.#transcripts.keys(), (name) => [name, this.transcript(name)]));
   }
@@ -116,7 +121,7 @@ export class Memory {
     for (const { channel, patch } of patches ?? [])
       (channel === undefined ? this.#context : this.#fieldsOf(channel)).merge(change, patch);
     if (data) this.#data.merge(change, data);
-    if (transcript) this.#extend(change, transcript.name, transcript.messages);
+    if (transcript) this.#extend(change, transcript);
     return past;
   }
 
@@ -126,11 +131,12 @@ export class Memory {
     return channel;
   }
 
-  #extend(change: Change, name: string, added: readonly Message[]): void {
+  #extend(change: Change, { name, messages, summary }: NonNullable<NodeEffects["transcript"]>): void {
     const transcript = this.#transcripts.get(name) ?? new Transcript();
     this.#transcripts.set(name, transcript);
-    transcript.add(change, added);
-    for (const message of added) this.#places.set(message, this.#kept.push(message) - 1);
+    transcript.add(change, messages, summary);
+    for (const message of summary ? [summary.message, ...messages] : messages)
+      this.#places.set(message, this.#kept.push(message) - 1);
   }
 }
 

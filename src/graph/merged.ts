@@ -1,7 +1,7 @@
 // What several firings add to. Their changes are taken in the order of `later`, whichever landed first, and a reader
 // sees only those in its past. Without a past, all are read.
 import type { JsonObject } from "../run/json";
-import type { Message } from "../run/model";
+import type { Message, Summary } from "../run/model";
 import { type Firing, later } from "./firing";
 import type { Past, Write } from "./past";
 
@@ -66,7 +66,7 @@ export class Fields {
 }
 
 export class Transcript {
-  readonly #additions: (Change & { messages: readonly Message[] })[] = [];
+  readonly #additions: (Change & { messages: readonly Message[]; summary?: Summary })[] = [];
   readonly #last = new LastWrites();
   #all: Message[] = [];
 
@@ -75,9 +75,13 @@ export class Transcript {
     return this.#additions.flatMap(({ write, messages }) => (past?.has(write) ? messages : []));
   }
 
-  add(change: Change, messages: readonly Message[]): void {
+  summaryAt(past: Past): Summary | undefined {
+    return this.#additions.findLast(({ summary, write }) => summary && past.has(write))?.summary;
+  }
+
+  add(change: Change, messages: readonly Message[], summary?: Summary): void {
     this.#last.add(change.write);
-    const isLast = insert(this.#additions, { ...change, messages }) === this.#additions.length - 1;
+    const isLast = insert(this.#additions, { ...change, messages, summary }) === this.#additions.length - 1;
     if (isLast) for (const message of messages) this.#all.push(message);
     else this.#all = this.#additions.flatMap((added) => added.messages);
   }

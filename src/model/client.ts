@@ -1,31 +1,62 @@
 import { abortable } from "../run/async";
 import type { Credentials } from "../run/credentials";
-import { estimateTokens, type ModelReply, type ModelRequest, type Usage } from "../run/model";
+import { hashOf } from "../run/hash";
+import {
+  type ModelReply,
+  type ModelRequest,
+  type Prompt,
+  type ReplyOptions,
+  roughSizeOf,
+  type Usage,
+} from "../run/model";
 import { Secrets } from "../run/secrets";
 import type { ModelConfig, ModelSource, SdkModel } from "./config";
 import { connectionTo } from "./connection";
+import { ContextWindow } from "./context-window";
 import { Endpoint } from "./endpoint";
 import { explain, ModelError } from "./failure";
 import { loadModel } from "./load";
+import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./prices";
 import { baseUrlOf } from "./providers";
-import { callSdk } from "./sdk";
+import { Quirks } from "./quirks";
+import { readReply } from "./reply";
+import { callSdk, type SdkReply } from "./sdk";
+import type { RequestStyle } from "./sdk-request";
 import { isConfig } from "./source";
+import { sortThinking } from "./think-tags";
 
 const SILENCE_MS = 5 * 60_000;
+
+/** With no output limit, OpenRouter checks the credit against the model's highest, and Bedrock's Claude stops at 4,096. */
+const DEFAULT_CAPS: Partial<Record<ModelConfig["provider"], number>> = {
+  openrouter: 32_000,
+  bedrock: 32_000,
+};
+/** A reply that must be shorter than this is not worth asking for. */
+const SHORTEST_REPLY = 500;
 
 export interface ClientRequest extends ModelRequest {
   /** A ceiling on the reply's tokens, to be left out for a model that allows no reply so long. */
   tokenCap?: number;
+  /** The next request will begin with all of this one, which is therefore worth caching. */
+  isContinued?: boolean;
+  onReasoning?(text: string): void;
 }
 
-export type ClientReply = Omit<ModelReply, "blocked"> & { usage: Usage; redacted?: true };
+export type ClientReply = Omit<ModelReply, "blocked"> & Bill & { redacted?: true };
+
+/** What a call has cost. `dollars` is absent where the price is not known. */
+export interface Bill {
+  usage: Usage;
+  dollars?: number;
+}
 
 /** One request under way. */
 export interface SentRequest {
   /** Rejects with a `ModelError`, or with the signal's reason. */
   reply: Promise<ClientReply>;
   /** What the provider may bill if no reply comes of it, by estimate where it has not said. */
-  cost(): Usage | undefined;
+  cost(): Bill | undefined;
 }
 
 /** How far a request has got. */
@@ -33,70 +64,89 @@ interface Meter {
   isSent: boolean;
   /** Characters of text, reasoning and tool calls. */
   received: number;
-  reported?: Usage;
+  reported?: Bill;
 }
 
-/** Any kind of model behind one request, with usage, plain errors and no secrets in what comes back. */
+/** Any kind of model behind one request, with usage, cost, plain errors and no secrets in what comes back. */
 export class ModelClient {
   readonly modelId: string;
   readonly config?: ModelConfig;
   readonly endpoint: Endpoint;
-  /** What tells its replies from another model's. It has no secret. */
+  readonly window: ContextWindow;
+  /** A hash of where the model is and what it is called. */
+  readonly key: string;
+  /** What tells its replies from another model's, or from its own under other options. It has no secret. */
   readonly identity: unknown;
+  /** Absent while the price is not known. */
+  tariff?: Tariff;
   readonly #secrets: Secrets;
+  readonly #options: ReplyOptions;
+  readonly #quirks = new Quirks();
   #loaded?: SdkModel;
-  /** The input tokens that replies have reported, and what they had been estimated at. */
-  readonly #inputs = { billed: 0, estimated: 0 };
-  #refusedCap = Infinity;
-  #refusesSchemas = false;
-  #refusesCache = false;
+  #isLookedUp: boolean;
+  #lastSystemPrompt?: string;
 
-  /** `others` are the credentials of other endpoints, which this one may have been shown. */
+  /** `others` are the credentials of other endpoints, which this one may have been shown. `defaults` are its Flow's. */
   constructor(
     name: string,
-    private readonly source: ModelSource,
+    readonly source: ModelSource,
     others: Credentials[] = [],
+    defaults: ReplyOptions = {},
   ) {
     this.#secrets = new Secrets(...(isConfig(source) ? [source] : []), ...others);
+    let place: unknown[];
     if (typeof source === "function") {
       this.modelId = name;
-      this.identity = [name, source.name, String(source)];
+      place = [name, source.name, String(source)];
     } else if (isConfig(source)) {
-      const { provider, model, maxOutputTokens, file } = source;
       this.config = source;
-      this.modelId = provider === "wllama" ? this.#secrets.hide(model) : model;
-      this.identity = [
-        provider,
-        this.#secrets.hide(baseUrlOf(source)),
-        this.modelId,
-        maxOutputTokens,
-        file?.size,
-      ];
+      this.modelId = source.provider === "wllama" ? this.#secrets.hide(source.model) : source.model;
+      place = [source.provider, this.#secrets.hide(baseUrlOf(source)), this.modelId, source.file?.size];
     } else {
       this.modelId = source.modelId;
-      this.identity = [source.provider, source.modelId];
+      place = [source.provider, source.modelId];
     }
+    const { provider, providerOptions } = this.config ?? {};
+    const { effort = defaults.effort, maxOutputTokens = defaults.maxOutputTokens } = this.config ?? {};
+    this.#options = { effort, maxOutputTokens };
+    this.key = hashOf(place);
+    this.identity = hashOf([place, maxOutputTokens, effort, providerOptions]);
     this.endpoint = Endpoint.of(this.config ? baseUrlOf(this.config) : source);
+    this.window = new ContextWindow(source.contextTokens || undefined);
+    const price = source.price ?? (provider === "wllama" ? { input: 0, output: 0 } : undefined);
+    this.tariff = price && tariffOf(price);
+    this.#isLookedUp = !mayBeListed(source) || Boolean(price && source.contextTokens);
   }
 
-  /** A prompt's tokens, at the rate that this model has billed so far. Logs and tables take far more than prose. */
-  estimate(request: Pick<ModelRequest, "messages" | "tools">): number {
-    return Math.ceil(roughInputOf(request) * this.#rate);
+  /** Fills in the price and the size of the context from the price list. Gives nothing if there is no more to do. */
+  lookUp(): Promise<void> | undefined {
+    if (this.#isLookedUp) return undefined;
+    return lookUp(this.source).then(
+      ({ contextTokens, tariff }) => {
+        this.window.listed = contextTokens;
+        this.tariff ??= tariff;
+        this.#isLookedUp = true;
+      },
+      // If the list cannot be fetched, the price is unknown for this call, and the next one tries again.
+      () => {},
+    );
   }
 
   /** The most tokens that a reply may have: the lowest of the request's limit, the model's, and `cap`. */
-  ceilingOf({ maxTokens = Infinity }: Pick<ModelRequest, "maxTokens">, cap = Infinity): number {
-    return Math.min(maxTokens, cap, this.config?.maxOutputTokens ?? Infinity);
+  ceilingOf({ maxTokens = Infinity }: Pick<Prompt, "maxTokens">, cap = Infinity): number {
+    return Math.min(maxTokens, cap, this.#options.maxOutputTokens ?? Infinity);
   }
 
   begin(request: ClientRequest): SentRequest {
     const meter: Meter = { isSent: false, received: 0 };
-    const cost = (): Usage | undefined =>
-      meter.reported ??
-      (meter.isSent
-        ? { inputTokens: this.estimate(request), outputTokens: Math.ceil((meter.received / 4) * this.#rate) }
-        : undefined);
-    return { reply: this.#adapting(request, meter), cost };
+    const estimate = (): Bill => {
+      const outputTokens = Math.ceil((meter.received / 4) * this.window.rate);
+      return this.#billFor({ inputTokens: this.window.estimate(request), outputTokens });
+    };
+    return {
+      reply: this.#adapting(request, meter),
+      cost: () => meter.reported ?? (meter.isSent ? estimate() : undefined),
+    };
   }
 
   explain({ fault, message }: ModelError, extent?: "cause alone"): string {
@@ -121,81 +171,111 @@ export class ModelClient {
     return new ModelError(cause.fault, this.explain(cause));
   }
 
-  get #rate(): number {
-    const { billed, estimated } = this.#inputs;
-    return estimated > 0 ? billed / estimated : 1;
+  #billFor(tokens: Tokens): Bill {
+    const { inputTokens, outputTokens } = tokens;
+    return { usage: { inputTokens, outputTokens }, dollars: this.tariff?.dollarsFor(tokens) };
   }
 
-  /** Only the provider knows what a model allows, so what was merely hoped for is dropped once it says no. */
-  async #adapting({ tokenCap = Infinity, ...request }: ClientRequest, meter: Meter): Promise<ClientReply> {
-    if (request.tools.length > 0 && this.config?.tools === false)
+  /** Sends a request again for as long as each refusal shows another way to ask. */
+  async #adapting(given: ClientRequest, meter: Meter): Promise<ClientReply> {
+    const { tokenCap, isContinued, onReasoning, ...request } = given;
+    const { config, window } = this;
+    if (request.tools.length > 0 && config?.tools === false)
       throw new ModelError("no_tools", "It is configured without tools.");
-    // A server such as Ollama would drop what does not fit, and answer as if it had read it all.
-    const { contextTokens } = this.config ?? {};
-    if (contextTokens && roughInputOf(request) > contextTokens)
-      throw new ModelError("context", `It is configured with a context of ${contextTokens} tokens.`);
-    for (;;) {
-      const cap = tokenCap < this.#refusedCap ? tokenCap : Infinity;
-      const most = this.ceilingOf(request, cap);
-      const responseSchema = this.#refusesSchemas ? undefined : request.responseSchema;
-      const caches = !this.#refusesCache;
+    if (window.configured && roughSizeOf(request.messages, request.tools) > window.configured)
+      throw this.#overflow();
+    const repeats = this.#repeatsOf(given);
+    request.effort ??= this.#options.effort;
+    for (let affordable = Infinity; ; ) {
+      const [cap, { refused }] = [this.#capFor(given), this.#quirks];
+      const most = Math.min(this.ceilingOf(request, cap), affordable);
+      const sent = this.#quirks.fit({ ...request, maxTokens: most < Infinity ? most : undefined }, this.key);
       try {
-        return await this.#send(
-          { ...request, maxTokens: most < Infinity ? most : undefined, responseSchema },
-          meter,
-        );
+        const reply = await this.#send(sent, { refused, repeats }, meter, onReasoning);
+        if (reply.truncated && affordable < Infinity)
+          throw new ModelError("quota", `Its credit was enough for only ${most} tokens of the reply.`);
+        return reply;
       } catch (thrown) {
         request.signal.throwIfAborted();
         const error = ModelError.from(thrown);
         // A request that is turned away is not billed.
         meter.isSent = meter.received > 0 || error.fault === "cut";
-        meter.reported ??= error.usage;
-        if (cap < Infinity && error.isAbout(/max_?(completion_|output_?)?tokens|maximum tokens/i))
-          this.#refusedCap = cap;
-        else if (responseSchema && error.isAbout(/response_?format|schema|structured|output_config/i))
-          this.#refusesSchemas = true;
-        else if (caches && error.isAbout(/prompt caching|cache_?(point|control)/i)) this.#refusesCache = true;
-        else throw error;
+        meter.reported ??= error.usage && this.#billFor(error.usage);
+        if (meter.reported) throw error;
+        if (error.fault === "context") window.noteRefusal(error.message);
+        // Calls side by side share the credit, so some of it is left over.
+        const offered = Math.floor(0.9 * Number(/can only afford (\d+)/.exec(error.message)?.[1]));
+        if (offered >= SHORTEST_REPLY && offered < most) affordable = offered;
+        else if (
+          this.#capFor(given) >= cap &&
+          !this.#quirks.learn(error, sent, refused, most === cap ? cap : Infinity)
+        )
+          throw error;
       }
     }
   }
 
-  async #send(request: ModelRequest, meter: Meter): Promise<ClientReply> {
-    const stream = this.#secrets.filter(request.onToken);
-    const given = await abortable(this.#call({ ...request, onToken: stream.write }, meter), request.signal);
-    stream.end();
-    const reply = typeof given === "string" ? { text: given } : given;
-    const {
-      text = reply?.toolCalls || reply?.blocked ? "" : undefined,
-      toolCalls,
-      usage: told,
-    } = reply ?? {};
-    if (typeof text !== "string")
-      throw new Error("A model function must give a string, or an object with text.");
-    const isCount = (tokens?: number): tokens is number => Number.isFinite(tokens) && Number(tokens) >= 0;
-    const usage = {
-      inputTokens: isCount(told?.inputTokens) ? told.inputTokens : estimateTokens(request.messages),
-      outputTokens: isCount(told?.outputTokens) ? told.outputTokens : estimateTokens([{ content: text }]),
-    };
-    meter.reported = usage;
-    if (isCount(told?.inputTokens)) {
-      this.#inputs.billed += told.inputTokens;
-      this.#inputs.estimated += roughInputOf(request);
-    }
-    if (reply.blocked) throw new ModelError("blocked", "The reply was withheld.");
-    const said = { text, toolCalls: toolCalls?.length ? toolCalls : undefined };
-    const { value, redacted } = this.#secrets.clean(said, () => request.messages);
-    return {
-      ...value,
-      redacted,
-      truncated: reply.truncated || undefined,
-      cachedTokens: reply.cachedTokens,
-      usage,
-    };
+  /** The ceiling that nobody has asked for. Some servers count it against the context, so it must fit there. */
+  #capFor(request: ClientRequest): number {
+    const usual = this.config && this.ceilingOf(request) === Infinity && DEFAULT_CAPS[this.config.provider];
+    const wanted = request.tokenCap ?? usual;
+    if (!wanted) return Infinity;
+    const left = Math.floor((this.window.tokens ?? Infinity) - 1.25 * this.window.estimate(request));
+    return left < SHORTEST_REPLY && left < wanted ? Infinity : this.#quirks.capFor(Math.min(wanted, left));
   }
 
-  async #call(request: ModelRequest, meter: Meter): Promise<string | ModelReply> {
-    const { source } = this;
+  #repeatsOf({ messages: [first], isContinued }: ClientRequest): RequestStyle["repeats"] {
+    if (isContinued) return "all";
+    if (first?.role !== "system") return "nothing";
+    const isKnown = first.content === this.#lastSystemPrompt;
+    this.#lastSystemPrompt = first.content;
+    return isKnown ? "system prompt" : "nothing";
+  }
+
+  #overflow(): ModelError {
+    return new ModelError("context", `It is configured with a context of ${this.window.configured} tokens.`);
+  }
+
+  async #send(
+    request: ModelRequest,
+    style: RequestStyle,
+    meter: Meter,
+    onReasoning: (text: string) => void = () => {},
+  ): Promise<ClientReply> {
+    const [texts, thoughts] = [this.#secrets.filter(request.onToken), this.#secrets.filter(onReasoning)];
+    const sorter = sortThinking(texts.write, thoughts.write);
+    const called = this.#call({ ...request, onToken: sorter.write }, style, meter, thoughts.write);
+    const read = readReply(await abortable(called, request.signal), request);
+    for (const stream of [sorter, thoughts, texts]) stream.end();
+    const { text, reasoning, toolCalls, usage, cachedTokens, cacheWriteTokens, truncated } = read;
+    const bill = this.#billFor({ ...usage, cachedTokens, cacheWriteTokens });
+    // A charge is believed only from OpenRouter, since another server's may be in any unit.
+    if (this.config?.provider === "openrouter" && !this.config.price)
+      bill.dollars = read.dollars ?? bill.dollars;
+    meter.reported = bill;
+    if (read.blocked) throw new ModelError("blocked", "The reply was withheld.");
+    if (read.isCounted) {
+      // A server that drops what does not fit, as Ollama does, reports a prompt that has filled its context.
+      if (this.config && usage.inputTokens >= (this.window.configured ?? Infinity) - 1)
+        throw this.#overflow();
+      this.window.noteBilled(request, usage.inputTokens);
+    }
+    const verbatim =
+      read.verbatim && request.tools.length > 0 ? { ...read.verbatim, model: this.key } : undefined;
+    const { value, redacted } = this.#secrets.clean(
+      { text, reasoning, toolCalls, verbatim },
+      () => request.messages,
+    );
+    return { ...value, ...bill, redacted, truncated, cachedTokens };
+  }
+
+  async #call(
+    request: ModelRequest,
+    style: RequestStyle,
+    meter: Meter,
+    onReasoning: (text: string) => void,
+  ): Promise<string | SdkReply> {
+    const { source, config } = this;
     const onReceived = (characters: number): void => {
       meter.received += characters;
     };
@@ -209,12 +289,9 @@ export class ModelClient {
     }
     this.#loaded ??= isConfig(source) ? await loadModel(source) : source;
     // A model in the page is silent while it is downloaded, and while other calls have their turn.
-    const silenceMs = this.config?.silenceMs ?? (this.config?.provider === "wllama" ? Infinity : SILENCE_MS);
+    const silenceMs = config?.silenceMs ?? (config?.provider === "wllama" ? Infinity : SILENCE_MS);
     meter.isSent = true;
-    return callSdk(this.#loaded, request, { mayCache: !this.#refusesCache, silenceMs, onReceived });
+    const { providerOptions } = config ?? {};
+    return callSdk(this.#loaded, request, { ...style, providerOptions, silenceMs, onReceived, onReasoning });
   }
-}
-
-function roughInputOf({ messages, tools }: Pick<ModelRequest, "messages" | "tools">): number {
-  return estimateTokens(messages) + (tools.length > 0 ? JSON.stringify(tools).length / 4 : 0);
 }

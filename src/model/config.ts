@@ -1,9 +1,10 @@
-import type { ModelFunction } from "../run/model";
+import type { JsonObject } from "../run/json";
+import type { ModelFacts, ModelFunction, ReplyOptions } from "../run/model";
 
 export type Provider =
   "anthropic" | "openai" | "google" | "openrouter" | "bedrock" | "openai-compatible" | "wllama";
 
-export interface ModelConfig {
+export interface ModelConfig extends ModelFacts, ReplyOptions {
   provider: Provider;
   model: string;
   apiKey?: string;
@@ -13,9 +14,8 @@ export interface ModelConfig {
   region?: string;
   /** Further headers. Their values are kept as secret as the key. */
   headers?: Record<string, string>;
-  /** The size of the model's context. Give it for a server that drops what does not fit without saying so. */
-  contextTokens?: number;
-  maxOutputTokens?: number;
+  /** Options of the provider's package in the AI SDK. For OpenRouter and compatible servers, fields of the request. */
+  providerOptions?: JsonObject;
   /** Set it to false for a model that cannot call tools. */
   tools?: boolean;
   /** The most times that a call is made again. By default only the time that it may wait is bounded. */
@@ -44,4 +44,4 @@ export interface SdkModel {
   doStream(options: never): PromiseLike<{ stream: ReadableStream<unknown> }>;
 }
 
-export type ModelSource = ModelConfig | SdkModel | ModelFunction;
+export type ModelSource = ModelConfig | ((SdkModel | ModelFunction) & ModelFacts);

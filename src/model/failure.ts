@@ -1,11 +1,14 @@
 import { messageOf } from "../run/errors";
+import { parseJson } from "../run/json";
 import type { Usage } from "../run/model";
+import { isOverflow } from "./overflow";
 
 type ModelFault =
   | "key"
   | "permission"
   | "not_found"
   | "context"
+  | "crowded"
   | "quota"
   | "blocked"
   | "no_tools"
@@ -20,13 +23,15 @@ type ModelFault =
 
 const TRANSIENT: readonly ModelFault[] = ["rate_limit", "server", "cut", "unreachable"];
 
-const CONTEXT_FULL =
-  /context[_ ](length|window|size)|maximum context|(prompt|input) is too long|input token count|too many (input )?tokens/i;
 const BAD_KEY =
   /api[_ ]key.{0,20}(not valid|invalid|missing|expired)|invalid api key|make sure your api key is valid/i;
 const NO_TOOLS =
   /(not|n't|no endpoints found that) support (tool|function)|tools? (use |calling |choice )?(is|are) not (supported|enabled)|tool.{0,20} requires --/i;
 const NO_CREDIT = /insufficient_quota|credit[_ ]balance|spend_limit|reached your .{0,30}usage limits/i;
+/** Gemini names a wait of seconds for its daily quota too, which no such wait mends. */
+const DAILY_QUOTA = /quotaId\W{1,8}\w*PerDay|free-models-per-day/;
+/** One request that is over the whole allowance of a minute will never pass. */
+const OVER_ALLOWANCE = /request too large/i;
 const NO_BROWSERS = /CORS requests are not allowed/i;
 const NO_CACHE = /did not allow prompt caching/i;
 const FLAGGED = /requires moderation|flagged_input|"content_filter"|content management policy/i;
@@ -49,6 +54,8 @@ interface HttpError {
 /** A failed model call, sorted by what should be done about it. */
 export class ModelError extends Error {
   override name = "ModelError";
+  /** With `context` and `crowded`: the size to compact the prompt to, in tokens by the rough count. */
+  room?: number;
 
   constructor(
     readonly fault: ModelFault,
@@ -85,7 +92,7 @@ export class ModelError extends Error {
       isRetryable,
     }: HttpError = Object(error);
     // For a body of another shape than it expects, the SDK's message is only the status text.
-    const message = (!data && responseBody.trim()) || messageOf(error);
+    const message = (!data && responseBody.trim()) || messageOf(error) + upstreamOf(responseBody || error);
     const said = `${message} ${responseBody}`;
     const waitMs = retryAfter(responseHeaders) ?? waitIn(said);
     const fail = (fault: ModelFault): ModelError =>
@@ -97,10 +104,10 @@ export class ModelError extends Error {
     if (status === 402 && retryAfter(responseHeaders)) return fail("rate_limit");
     if (status === 401 || BAD_KEY.test(said)) return fail("key");
     if (status === 403) return fail("permission");
-    if (status === 402 || NO_CREDIT.test(said)) return fail("quota");
+    if (status === 402 || NO_CREDIT.test(said) || DAILY_QUOTA.test(said)) return fail("quota");
     if (NO_TOOLS.test(said)) return fail("no_tools");
-    if (status === 429) return fail("rate_limit");
-    if (status === 413 || CONTEXT_FULL.test(said)) return fail("context");
+    if (status === 429) return fail(OVER_ALLOWANCE.test(said) ? "context" : "rate_limit");
+    if (status === 413 || isOverflow(said)) return fail("context");
     if (status === 404) return fail("not_found");
     if (status && (status >= 500 || status === 408)) return fail("server");
     if (status && status >= 400) return fail("refused");
@@ -108,6 +115,13 @@ export class ModelError extends Error {
     if (FETCH_FAILED.test(message)) return fail("unreachable");
     return fail(isRetryable ? "server" : "refused");
   }
+}
+
+/** OpenRouter says only "Provider returned error", and has that provider's own words beside it. */
+function upstreamOf(body: unknown): string {
+  const parsed = Object(typeof body === "string" ? parseJson(body) : body);
+  const raw: unknown = (parsed.error ?? parsed).metadata?.raw;
+  return raw ? `: ${typeof raw === "string" ? raw : JSON.stringify(raw)}` : "";
 }
 
 function retryAfter(headers: Record<string, string> = {}): number | undefined {
@@ -134,6 +148,7 @@ function waitIn(text: string): number | undefined {
 
 /** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */
 export function explain({ fault, message }: ModelError, where: string, extent?: "cause alone"): string {
+  const model = where.startsWith("the model") ? where : `the model at ${where}`;
   const texts: Record<ModelFault, [cause: string, fix?: string]> = {
     key: [`${where} refused the API key.`, "Check that it is right, and has not expired."],
     permission: [
@@ -144,13 +159,14 @@ export function explain({ fault, message }: ModelError, where: string, extent?: 
       `${where} knows no such model or path.`,
       "Check the model's name and the base URL, which often ends in /v1.",
     ],
-    context: [
-      `The prompt is too long for the model at ${where}.`,
-      "Shorten it, or use a model with a larger context.",
+    context: [`The prompt is too long for ${model}.`, "Shorten it, or use a model with a larger context."],
+    crowded: [`The prompt leaves ${model} too little room to answer, so it is compacted first.`],
+    quota: [
+      `The account at ${where} is out of credit, or at its spending limit or daily quota.`,
+      "Mend that, then retry.",
     ],
-    quota: [`The account at ${where} is out of credit, or at its spending limit.`, "Mend that, then retry."],
     blocked: [`${where} blocked the reply with its content filter.`, "Reword the task."],
-    no_tools: [`The model at ${where} cannot call tools.`, "Use one that can."],
+    no_tools: [`Tools were offered, but ${model} cannot call tools.`, "Use one that can."],
     timeout: [`${where} did not answer in the time allowed.`],
     refused: [`The call to ${where} failed.`],
     rate_limit: [`${where} is limiting the rate of requests.`, "Wait a while, then retry."],

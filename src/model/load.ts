@@ -2,6 +2,7 @@ import { disableZodCompiler } from "../run/sdk-support";
 import type { ModelConfig, Provider, SdkModel } from "./config";
 import { type Connection, connectionTo } from "./connection";
 import { regionOf } from "./providers";
+import { REASONING_DETAILS } from "./reasoning-details";
 
 type Loader = (connection: Connection, config: ModelConfig) => Promise<SdkModel>;
 
@@ -13,6 +14,7 @@ const compatible: Loader = async (connection, { provider, model }) => {
     name: provider,
     includeUsage: true,
     supportsStructuredOutputs: true,
+    metadataExtractor: REASONING_DETAILS,
   })(model);
 };
 

@@ -1,11 +1,13 @@
 // What a settings screen asks of a provider.
 import { invalid } from "../run/errors";
+import type { ModelFacts } from "../run/model";
 import { checked } from "../run/options";
 import { Secrets } from "../run/secrets";
 import { ModelClient } from "./client";
 import type { ModelConfig } from "./config";
 import { connectionTo } from "./connection";
 import { ModelError } from "./failure";
+import { lookUp, mayBeListed } from "./prices";
 import { checkedSource, MODEL_CONFIG } from "./source";
 
 const TIMEOUT_MS = 30_000;
@@ -16,8 +18,10 @@ export async function test(config: ModelConfig, stop = new AbortController().sig
   const signal =
     config.provider === "wllama" ? stop : AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
   const messages = [{ role: "user" as const, content: "Say OK." }];
+  // OpenRouter checks the credit against the output limit, so a test with a low one would pass where no run can.
+  const maxTokens = config.provider === "openrouter" ? undefined : 16;
   try {
-    await client.begin({ agentId: "test", messages, tools: [], maxTokens: 16, signal, onToken() {} }).reply;
+    await client.begin({ agentId: "test", messages, tools: [], maxTokens, signal, onToken() {} }).reply;
   } catch (error) {
     stop.throwIfAborted();
     throw await client.diagnose(
@@ -25,6 +29,12 @@ export async function test(config: ModelConfig, stop = new AbortController().sig
       stop,
     );
   }
+}
+
+export async function factsOf(config: ModelConfig): Promise<ModelFacts> {
+  if (!mayBeListed(checked("lookUpModel", MODEL_CONFIG, config))) return {};
+  const { contextTokens, tariff } = await lookUp(config);
+  return { contextTokens, price: tariff?.price };
 }
 
 export async function list(config: Omit<ModelConfig, "model">): Promise<string[]> {

@@ -1,17 +1,33 @@
+import * as v from "valibot";
 import { invalid } from "../run/errors";
+import { EFFORTS } from "../run/model";
 import * as is from "../run/options";
 import type { ModelConfig, ModelSource } from "./config";
 import { baseUrlOf, PROVIDERS } from "./providers";
 
+const FACTS = {
+  contextTokens: is.number(0),
+  price: v.pipe(
+    is.optionsOf({ input: is.number(0, 1e6), output: is.number(0, 1e6), cachedInput: is.number(0, 1e6) }),
+    v.check(
+      (price) => Object(price).input >= 0 && Object(price).output >= 0,
+      "needs input and output, in dollars for a million tokens",
+    ),
+  ),
+  description: is.text,
+};
+
 export const MODEL_CONFIG = is.optionsOf({
+  ...FACTS,
   provider: is.text,
   model: is.text,
   apiKey: is.text,
   baseUrl: is.text,
   region: is.text,
   headers: is.texts,
-  contextTokens: is.number(0),
   maxOutputTokens: is.number(1),
+  effort: is.oneOf(EFFORTS),
+  providerOptions: is.object,
   tools: is.flag,
   maxRetries: is.number(0),
   silenceMs: is.number(1),
@@ -25,7 +41,10 @@ export function isConfig(source: ModelSource): source is ModelConfig {
 
 /** Throws if a provider's model could never be called. */
 export function checkedSource(name: string, source: ModelSource): ModelSource {
-  return isConfig(source) ? checked(name, source) : source;
+  if (isConfig(source)) return checked(name, source);
+  const { contextTokens, price, description } = source;
+  is.checked(`the model "${name}"`, is.optionsOf(FACTS), { contextTokens, price, description });
+  return source;
 }
 
 function checked(name: string, config: ModelConfig): ModelConfig {

@@ -1,8 +1,9 @@
 import * as v from "valibot";
-import { type Graph, wholeObject } from "../graph/format";
+import { type Graph, positive, wholeObject } from "../graph/format";
 import { onDemand } from "../run/async";
 import { messageOf } from "../run/errors";
 import { isObject, type Json } from "../run/json";
+import { EFFORTS } from "../run/model";
 import type { NodeType } from "../run/node";
 import { ITEM_FAILED } from "../run/walks";
 import { defineNode, unoffered } from "./define";
@@ -52,16 +53,27 @@ export const toolCall = defineNode({
   },
 });
 
+const AgentConfig = v.object({
+  query: v.pipe(v.string(), v.minLength(1)),
+  instructions: v.nullish(v.string()),
+  profile: v.nullish(v.string()),
+  cheap_profile: v.nullish(v.string()),
+  output_schema: v.nullish(wholeObject),
+  effort: v.nullish(v.picklist(EFFORTS)),
+  max_tokens: v.nullish(positive),
+  max_iters: v.nullish(positive),
+  max_depth: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0))),
+  max_concurrency: v.nullish(positive),
+});
+export type AgentConfig = v.InferOutput<typeof AgentConfig>;
+
 export const agent = defineNode({
   type: "agent",
   repeatable: true,
   outputs: ["result"],
-  configSchema: v.object({
-    query: v.pipe(v.string(), v.minLength(1)),
-    profile: v.nullish(v.string()),
-    output_schema: v.nullish(wholeObject),
-  }),
-  check: ({ profile }, offer) => unoffered("models", profile, offer),
+  configSchema: AgentConfig,
+  check: ({ profile, cheap_profile }, offer) =>
+    unoffered("models", profile, offer) ?? unoffered("models", cheap_profile, offer),
   run: async (inputs, context) => (await templated()).runAgent(inputs, context),
 });
 

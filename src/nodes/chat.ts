@@ -45,11 +45,12 @@ class ChatNode extends LlmNode {
   }
 
   override getLlmConfig(): LlmConfig {
-    const { profile, temperature, max_tokens } = this.#config;
+    const { profile, temperature, max_tokens, effort } = this.#config;
     return {
       model: profile || undefined,
       temperature: temperature ?? undefined,
       maxTokens: max_tokens ?? undefined,
+      effort: effort ?? undefined,
     };
   }
 

@@ -168,12 +168,12 @@ export class Invocation {
     const [node, { mode, space, policy, maxRounds }] = [this.#node, this.#role];
     const transcript = mode === "conversation" ? this.context.transcript(space) : undefined;
     const input = await this.#unlessCancelled(() => node.onEnter(incoming, this.caller?.id));
-    const history = [...(transcript?.messages ?? []), ...(input ? [input] : [])];
     const request = {
       ...node.getLlmConfig(),
       agentId: this.id,
       prompt: await this.#unlessCancelled(() => node.getPrompt(this.state)),
-      history,
+      transcript,
+      history: input ? [input] : [],
       policy,
       isForUser: transcript && !this.#role.json,
       onUsage: (usage: Usage) => this.#spend(usage),
@@ -202,7 +202,10 @@ export class Invocation {
           usage: { ...this.usage },
         };
         await this.#unlessCancelled(() => node.onExit(exit));
-        const said: Message[] = ending.text ? [{ role: "assistant", content: ending.text }] : [];
+        const isOwnWords = ending.text === result.response;
+        const verbatim = isOwnWords ? result.verbatim : undefined;
+        const said: Message[] = ending.text ? [{ role: "assistant", content: ending.text, verbatim }] : [];
+        if (result.truncated) this.context.incomplete("This reply was cut off at the model's output limit.");
         transcript?.add(...(input ? [input] : []), ...result.messages, ...said);
         return ending;
       },

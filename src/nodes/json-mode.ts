@@ -4,7 +4,7 @@ import { toJson } from "../sandbox/packing";
 import { mismatch } from "../sandbox/patterns";
 import type { FollowUp, Maybe } from "./runner";
 
-type Reading = { text: string; value: Json } | { fault: string };
+export type JsonReading = { text: string; value: Json } | { fault: string };
 
 /** Holds a node's text to JSON that fits the schema. A fault gets one round of repair, and then the node's hook. */
 export async function asValidJson(
@@ -13,26 +13,30 @@ export async function asValidJson(
   followUp: FollowUp,
   lastResort: (text: string, fault: string) => Maybe<string>,
 ): Promise<{ text: string; value: Json }> {
-  const first = await read(text, schema);
+  const first = await readJson(text, schema);
   if (!("fault" in first)) return first;
 
-  const shape = schema ? ` It must fit this JSON Schema:\n${JSON.stringify(schema)}` : "";
-  const exchange: Message[] = [
-    { role: "assistant", content: text },
-    { role: "user", content: `${first.fault}\nReply with the corrected JSON and nothing else.${shape}` },
-  ];
-  const response = await followUp.ask(exchange);
-  const repaired = await read(response, schema);
+  const response = await followUp.ask(repairOf(text, first.fault, schema));
+  const repaired = await readJson(response, schema);
   if (!("fault" in repaired)) return repaired;
 
   const given = await lastResort(response, repaired.fault);
-  const last = typeof given === "string" ? await read(given, schema) : repaired;
+  const last = typeof given === "string" ? await readJson(given, schema) : repaired;
   if ("fault" in last)
     throw followUp.blame(new Error(`Its response is not the JSON that the graph asks for. ${last.fault}`));
   return last;
 }
 
-async function read(given: string, schema?: JsonObject): Promise<Reading> {
+/** The messages that ask for a reply again. Give the schema if the model has not seen it. */
+export function repairOf(text: string, fault: string, schema?: JsonObject): Message[] {
+  const shape = schema ? ` It must fit this JSON Schema:\n${JSON.stringify(schema)}` : "";
+  return [
+    { role: "assistant", content: text.trim() ? text : "(no reply)" },
+    { role: "user", content: `${fault}\nReply with the corrected JSON and nothing else.${shape}` },
+  ];
+}
+
+export async function readJson(given: string, schema?: JsonObject): Promise<JsonReading> {
   const text = given
     .trim()
     .replace(/^```(?:json)?[^\S\n]*\n(.*)```$/s, "$1")

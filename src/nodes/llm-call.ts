@@ -22,11 +22,13 @@ export async function run(inputs: JsonObject, context: NodeContext<LlmCallConfig
   };
   const request = {
     prompt: asText(inputs.system_prompt ?? config.system_prompt ?? ""),
-    history: [...(transcript?.messages ?? []), question],
+    transcript,
+    history: [question],
     policy: context.scene.role.policy,
     model: config.profile || undefined,
     temperature: config.temperature ?? undefined,
     maxTokens: config.max_tokens ?? undefined,
+    effort: config.effort ?? undefined,
     stop: config.stop?.length ? [config.stop].flat() : undefined,
   };
   const results = await Promise.all(Array.from({ length: config.n }, () => LlmRunner.run(context, request)));

@@ -7,7 +7,7 @@ import type { ModelSwitch, Outcome, OutcomeKind } from "./outcomes";
 import type { LlmError, Maybe, Recovery } from "./runner";
 import type { NodeTool } from "./tool-round";
 
-export type LlmConfig = Pick<ModelCall, "model" | "temperature" | "maxTokens" | "stop">;
+export type LlmConfig = Pick<ModelCall, "model" | "temperature" | "maxTokens" | "stop" | "effort">;
 
 export type LlmNodeExitOutcome<Output = string> =
   | { readonly kind: "reply"; readonly response: string }

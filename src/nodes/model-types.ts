@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { positive, wholeObject } from "../graph/format";
 import { isReserved } from "../graph/routing";
 import { PortsSchema } from "../graph/structural";
+import { EFFORTS } from "../run/model";
 import { defineNode, runOnDemand, unoffered } from "./define";
 import { STAGE } from "./llm-node";
 import { namesIn, templateFault } from "./mustache-check";
@@ -12,6 +13,7 @@ const SAMPLING = {
   profile: v.nullish(v.string()),
   temperature: v.nullish(v.number()),
   max_tokens: v.nullish(positive),
+  effort: v.nullish(v.picklist(EFFORTS)),
 };
 
 const LlmCallConfig = v.object({

@@ -53,6 +53,7 @@ async function ask(content: string, context: Context, notes: ToolCallNote[]): Pr
       model: config.profile || undefined,
       temperature: config.temperature ?? undefined,
       maxTokens: config.max_tokens ?? undefined,
+      effort: config.effort ?? undefined,
       tokenCap: MAX_REPLY_TOKENS,
       responseSchema: config.extractionSpec.length > 0 ? schemaOf(config.extractionSpec) : undefined,
       // The runner only describes a hop's own tools: `execute` makes their calls.

@@ -1,16 +1,28 @@
 import * as v from "valibot";
-import { isOutage } from "../run/errors";
-import type { Message, ModelReply, ToolCall, ToolDescription, Usage } from "../run/model";
-import type { ModelCall, NodeContext } from "../run/node";
+import type { Compaction } from "../agent/compaction";
+import { isItemFault, isOutage } from "../run/errors";
+import {
+  cutOffAfter,
+  type Message,
+  type ModelReply,
+  roughSizeOf,
+  type ToolCall,
+  type ToolDescription,
+  type Usage,
+  type Verbatim,
+} from "../run/model";
+import type { ModelCall, NodeContext, Transcript } from "../run/node";
 import * as is from "../run/options";
 import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../run/turns";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
+import { Past } from "./past";
 import { Conflict, type NodeTool, runBatch, ToolRounds } from "./tool-round";
 
 /** How often a rejected reply is asked for again, and the most that `shouldRetryLlmError` may ask for. */
 const MAX_REJECTIONS = 2;
 const MAX_ERROR_RETRIES = 5;
 
+type Reply = ModelReply & { usage: Usage };
 type Awaitable<T> = T | Promise<T>;
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook that has nothing to say need not return.
 export type Maybe<T> = Awaitable<T | void>;
@@ -20,6 +32,8 @@ export interface LlmError extends Error {
   code: "LLM_FAILED";
   /** Such as `key`, `rate_limit`, `server`, `timeout`, `blocked`, `truncated`, `empty` or `rejected`. */
   fault: string;
+  /** @internal The size to compact the transcript to. */
+  room?: number;
 }
 
 /** Text or an outcome that stands in for the model's reply. */
@@ -38,9 +52,11 @@ export interface LlmLifecycle {
 }
 
 export interface LlmRunRequest
-  extends Omit<ModelCall, "messages" | "tools" | "timeoutMs" | "rejectsInOutage"> {
+  extends Omit<ModelCall, "messages" | "tools" | "timeoutMs" | "isFromLoop" | "compacts" | "isAside"> {
   /** The system prompt. */
   prompt?: string;
+  /** The conversation so far, which goes before `history`. It is summarised when it outgrows the model's context. */
+  transcript?: Transcript;
   history: readonly Message[];
   tools?: readonly NodeTool[];
   /** Goes around each tool call. `proceed` checks its arguments, runs it and records it. */
@@ -51,7 +67,7 @@ export interface LlmRunRequest
   /** The most rounds of the model, 8 by default. More is an error, unless the loop is to end with its last text. */
   maxRounds?: number;
   endAtLimit?: boolean;
-  /** The response is plain text for a person to read. */
+  /** The response is plain text for a person to read, who can ask for the rest of one that is cut off. */
   isForUser?: boolean;
 }
 
@@ -69,12 +85,12 @@ const HOOKS = is.optionsOf(
 const REQUEST = is.optionsOf({
   // The model's own options are checked where it is called.
   ...Object.fromEntries(
-    ["model", "agentId", "temperature", "maxTokens", "stop", "responseSchema", "tokenCap"].map((name) => [
-      name,
-      is.anything,
-    ]),
+    ["model", "agentId", "temperature", "maxTokens", "stop", "effort", "responseSchema", "tokenCap"].map(
+      (name) => [name, is.anything],
+    ),
   ),
   prompt: is.text,
+  transcript: is.object,
   history: is.listOf(is.object),
   tools: is.listOf(is.anything),
   execute: is.callback,
@@ -94,6 +110,10 @@ const REQUEST = is.optionsOf({
 export interface LlmRunResult {
   /** The model's last text. */
   response: string;
+  /** To keep with the response in a history. */
+  verbatim?: Verbatim;
+  /** With `isForUser`: the response was cut off at the output limit. */
+  truncated?: boolean;
   /** What a tool selected, or a hook recovered with, where the loop did not end in text. */
   outcome?: Outcome;
   /** What came before the response: the seed, and each round's calls and answers. */
@@ -118,6 +138,7 @@ export class LlmRunner {
   readonly #request: LlmRunRequest;
   readonly #policy: LlmPolicy;
   readonly #tools: ToolRounds;
+  readonly #past: Past;
   #alternate?: string;
   #latest?: ModelReply;
 
@@ -145,11 +166,13 @@ export class LlmRunner {
   ) {
     this.#request = request;
     this.#policy = { ...DEFAULT_LLM_POLICY, ...request.policy };
+    this.#past = new Past(request.transcript);
     this.#tools = new ToolRounds(context, request.tools ?? []);
   }
 
   async #loop(): Promise<LlmRunResult> {
-    const { history, maxRounds = 8, endAtLimit, execute = (_, proceed) => proceed() } = this.#request;
+    const { transcript, maxRounds = 8, endAtLimit, execute = (_, proceed) => proceed() } = this.#request;
+    const history = [...(transcript?.messages ?? []), ...this.#request.history];
     const { emptyHistorySeed } = this.#policy;
     const needsSeed = emptyHistorySeed !== null && (history.at(-1)?.role ?? "assistant") === "assistant";
     const messages: Message[] = needsSeed ? [{ role: "user", content: emptyHistorySeed }] : [];
@@ -157,8 +180,15 @@ export class LlmRunner {
     for (let rounds = 0, response = ""; ; ) {
       const reply = await this.#nextReply(messages, this.#tools.descriptions);
       if (reply instanceof Outcome) return { response, outcome: reply, messages, usage };
-      const { text, toolCalls = [] } = reply;
-      if (toolCalls.length === 0) return { response: text, messages, usage };
+      const { text, toolCalls = [], verbatim, truncated } = reply;
+      if (toolCalls.length === 0)
+        return {
+          response: text,
+          messages,
+          usage,
+          ...(verbatim && { verbatim }),
+          ...(truncated && { truncated }),
+        };
       response = text || response;
       const calls = toolCalls.map((call, index) => ({
         ...call,
@@ -174,7 +204,10 @@ export class LlmRunner {
             : error;
         },
       );
-      messages.push({ role: "assistant", content: text, toolCalls: calls }, ...batch.messages);
+      messages.push(
+        { role: "assistant", content: text, toolCalls: calls, ...(verbatim && { verbatim }) },
+        ...batch.messages,
+      );
       if (batch.selected) return { response, outcome: batch.selected, messages, usage };
       if (endAtLimit && rounds >= maxRounds) return { response, messages, usage, isAtLimit: true };
       if (rounds >= maxRounds)
@@ -236,19 +269,14 @@ export class LlmRunner {
         )
           return reply;
         this.context.accept(reply);
+      } else if (reply.truncated && (!this.#request.isForUser || reply.toolCalls || !reply.text.trim())) {
+        return this.#blame(
+          fault("truncated", `${cutOffAfter(reply.usage)} Ask for less, or allow more tokens.`),
+        );
       } else if (!reply.toolCalls && !reply.text.trim()) {
         if (tries.empty++ >= this.#policy.emptyResponseRetries)
-          return this.#blame(
-            fault("empty", "The model gave an empty reply. If it reasons first, allow it more tokens."),
-          );
+          return this.#blame(fault("empty", "The model gave an empty reply."));
         nudge = "Your reply was empty. Please answer.";
-      } else if (reply.truncated && !this.#takesCut(reply)) {
-        return this.#blame(
-          fault(
-            "truncated",
-            "The reply was cut off at the output limit. Ask for less, or allow more tokens.",
-          ),
-        );
       } else {
         const verdict = (await this.#hooks.checkResponse?.(reply)) ?? true;
         if (verdict === true) return reply;
@@ -261,38 +289,61 @@ export class LlmRunner {
     }
   }
 
-  /** Only plain text is of use when it is cut: where the node has set that length, or a person reads it and can ask on. */
-  #takesCut({ toolCalls }: ModelReply): boolean {
-    const { maxTokens, responseSchema, isForUser = false } = this.#request;
-    return !toolCalls && !responseSchema && (maxTokens !== undefined || isForUser);
+  /** One round's call. It asks again if compacting the transcript may help. */
+  async #ask(messages: Message[], tools: ToolDescription[]): Promise<Reply | LlmError> {
+    const { prompt, history, temperature, maxTokens, stop, responseSchema } = this.#request;
+    const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
+    const turn = [...history, ...messages];
+    for (let compacts = this.#past.compacts; ; ) {
+      const all = [...system, ...this.#past.before(turn)];
+      const reply = await this.#call({
+        messages: all,
+        tools: tools[0] && tools,
+        temperature,
+        maxTokens,
+        stop,
+        responseSchema,
+        compacts,
+      });
+      if (!(reply instanceof Error)) {
+        this.#latest = reply;
+        return tools.length > 0 ? reply : { ...reply, toolCalls: undefined };
+      }
+      const compaction = reply.room && this.#past.plan(reply.room, roughSizeOf([...system, ...turn], tools));
+      if (!compaction && reply.fault !== "crowded") return reply;
+      this.context.accept(reply);
+      const failure = compaction && (await this.#summarise(compaction));
+      if (failure) return failure;
+      compacts = compaction ? this.#past.compacts : "if refused";
+    }
   }
 
-  async #ask(messages: Message[], tools: ToolDescription[]): Promise<ModelReply | LlmError> {
-    const { model, agentId, temperature, maxTokens, stop, responseSchema, tokenCap } = this.#request;
-    const { prompt, history } = this.#request;
-    const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
-    const options = {
-      agentId,
-      temperature,
-      maxTokens,
-      stop,
-      responseSchema,
-      tokenCap,
-      timeoutMs: this.#policy.timeoutMs,
-      rejectsInOutage: true,
-    };
+  /** A summary can do without a model's notes, but an outage must not be the reason that it has none. */
+  async #summarise({ request, summaryWith }: Compaction): Promise<LlmError | undefined> {
+    const notes = await this.#call({ messages: request, isAside: true });
+    if (notes instanceof Error && !isItemFault(notes.fault)) return notes;
+    if (notes instanceof Error) this.context.accept(notes);
+    this.#past.summarise(summaryWith(notes instanceof Error || notes.truncated ? undefined : notes.text));
+    return undefined;
+  }
+
+  async #call(call: ModelCall): Promise<Reply | LlmError> {
+    const { model, agentId, effort, tokenCap, onUsage } = this.#request;
+    const { timeoutMs } = this.#policy;
     try {
       const reply = await this.context.model({
-        ...options,
+        agentId,
+        ...call,
+        effort,
+        tokenCap,
+        timeoutMs,
+        isFromLoop: true,
         model: this.#alternate ?? model,
-        messages: [...system, ...history, ...messages],
-        tools: tools[0] && tools,
       });
-      this.#latest = reply;
-      this.#request.onUsage?.(reply.usage);
+      onUsage?.(reply.usage);
       this.#usage.inputTokens += reply.usage.inputTokens;
       this.#usage.outputTokens += reply.usage.outputTokens;
-      return tools.length > 0 ? reply : { ...reply, toolCalls: undefined };
+      return reply;
     } catch (error) {
       if ((error as LlmError).fault) return error as LlmError;
       throw error;

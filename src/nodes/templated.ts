@@ -1,19 +1,24 @@
 // What the nodes that fill a `{name}` template do. It is fetched when the first of them fires.
 import { asText, type Json, type JsonObject } from "../run/json";
 import type { NodeContext } from "../run/node";
+import type { AgentConfig } from "./basic";
 import { fill, lookUpIn, own } from "./template";
 
-export async function runAgent(
-  inputs: JsonObject,
-  context: NodeContext<{
-    query: string;
-    profile?: string | null;
-    output_schema?: Record<string, unknown> | null;
-  }>,
-): Promise<JsonObject> {
-  const { query, profile, output_schema } = context.config;
-  const options = { inputs, model: profile ?? undefined, outputSchema: output_schema ?? undefined };
-  return { result: await context.agent(fill(query, lookUpIn(inputs, context)), options) };
+export async function runAgent(inputs: JsonObject, context: NodeContext<AgentConfig>): Promise<JsonObject> {
+  const { config } = context;
+  const result = await context.agent(fill(config.query, lookUpIn(inputs, context)), {
+    inputs,
+    model: config.profile ?? undefined,
+    outputSchema: config.output_schema ?? undefined,
+    instructions: config.instructions || undefined,
+    cheapModel: config.cheap_profile || undefined,
+    effort: config.effort ?? undefined,
+    maxOutputTokens: config.max_tokens ?? undefined,
+    maxIters: config.max_iters ?? undefined,
+    maxDepth: config.max_depth ?? undefined,
+    maxConcurrency: config.max_concurrency ?? undefined,
+  });
+  return { result };
 }
 
 export async function runAskUser(

@@ -1,7 +1,8 @@
-import { asText, sameJson } from "../run/json";
-import type { Message, ToolCall, ToolDescription } from "../run/model";
+import { asText, type Json, sameJson } from "../run/json";
+import { type Message, TOOL_IMAGES, type ToolCall, type ToolDescription } from "../run/model";
 import type { NodeContext } from "../run/node";
 import type { AnyTool, Tool } from "../run/tool";
+import { clip } from "../sandbox/clip";
 import { salvage } from "../sandbox/packing";
 import { Toolbox } from "../tools/toolbox";
 import { Outcome, type OutcomeData, stay } from "./outcomes";
@@ -10,7 +11,7 @@ import { Outcome, type OutcomeData, stay } from "./outcomes";
 export type NodeTool = AnyTool | string;
 
 /** Errors that are the model's to deal with. Any other is the application's. */
-const FOR_THE_MODEL = ["INVALID_ARGUMENTS", "OUTCOME_UNKNOWN", "DECLINED"];
+const FOR_THE_MODEL = ["INVALID_ARGUMENTS", "OUTCOME_UNKNOWN", "DECLINED", "TOOL_ERROR"];
 
 /** The calls of one round chose outcomes that exclude each other. */
 export class Conflict extends Error {}
@@ -19,7 +20,27 @@ export class Conflict extends Error {}
 export function outcomeOf(given: unknown): Outcome {
   if (given instanceof Outcome) return given;
   // The model reads the text that stands for a part which is not JSON, so it needs no other word of that.
-  return stay(given === undefined ? undefined : asText(salvage(given, () => {})));
+  const value = given === undefined ? undefined : salvage(given, () => {});
+  if (!Array.isArray(value)) return stay(value === undefined ? undefined : asText(value));
+  const attachments: string[] = [];
+  const outcome = stay(asText(value.map((part) => withoutBytes(part, attachments))));
+  return attachments[0]
+    ? outcome.with({ messages: [{ role: "user", content: TOOL_IMAGES, attachments }] })
+    : outcome;
+}
+
+/** A part of an MCP result may hold a file in base64, which no model can read as text. An image goes to `images`. */
+function withoutBytes(part: Json, images: string[]): Json {
+  const { type, resource, data = Object(resource).blob, mimeType = Object(resource).mimeType } = Object(part);
+  if (
+    !["image", "audio", "resource"].includes(type) ||
+    typeof data !== "string" ||
+    typeof mimeType !== "string"
+  )
+    return part;
+  const isShown = /^image\/(png|jpeg|gif|webp)$/.test(mimeType);
+  if (isShown) images.push(`data:${mimeType};base64,${data}`);
+  return { type, mimeType, note: isShown ? "It is in the next message." : "It cannot be shown to you." };
 }
 
 /** The tools of one run of the loop. */
@@ -90,7 +111,12 @@ export async function runBatch(
   const attached: Message[] = [];
   const endings: Outcome[] = [];
   for (const call of calls) {
-    const outcome = await execute(call);
+    const outcome =
+      call.unreadArgs === undefined
+        ? await execute(call)
+        : stay(
+            `The tool was not run, since its arguments are not a JSON object: ${clip(call.unreadArgs, 200)}`,
+          );
     const { kind, feedback = "Done.", messages = [] } = outcome.data;
     answers.push({ role: "tool", content: feedback, toolCall: { id: call.id, name: call.name } });
     attached.push(...messages);

@@ -1,7 +1,7 @@
 import type { FailedItem } from "./items";
 import type { Json, JsonObject } from "./json";
 import type { Owner } from "./scope";
-import type { Settings } from "./settings";
+import type { AgentOptions, Settings } from "./settings";
 
 export interface Stamp {
   /** Unique in its run. */
@@ -31,6 +31,8 @@ export interface UserQuery extends Step {
   attachments?: string[];
   model?: string;
   outputSchema?: JsonObject;
+  /** What the node that started it has set for it and its sub-agents. */
+  options?: AgentOptions;
   parentId?: string;
   /** The call of its parent's cell that launched it. */
   call?: number;
@@ -48,18 +50,14 @@ export interface LlmAction extends Step {
   notice?: string;
 }
 
-/** How many of an agent's oldest turns have their output shortened in its prompt, and how many are left out. */
-export interface Compaction {
-  shortened: number;
-  dropped: number;
-}
-
 /** What is noted with a model's reply. */
 export interface ReplyMarks {
   /** What a Flow that serves as a model has answered without. */
   lacks?: FailedItem[];
   /** Of the request: its endpoint, model, messages, tools and options. */
   hash?: string;
+  /** What it cost. Absent if the model's price is not known. */
+  dollars?: number;
   /** It was paid for earlier, and cost nothing now. */
   reused?: true;
   /** A key in it was replaced by `[redacted]`. */
@@ -69,6 +67,8 @@ export interface ReplyMarks {
 export interface LlmOutput extends Step, ReplyMarks {
   type: "llm_output";
   reply: string;
+  /** What the model thought before it replied. */
+  reasoning?: string;
   /** The cell to run. Empty if the reply has none that may run. */
   code: string;
   /** Where the code block ends in the reply. Later prompts leave out the rest. */
@@ -78,7 +78,6 @@ export interface LlmOutput extends Step, ReplyMarks {
   inputTokens: number;
   outputTokens: number;
   cachedTokens?: number;
-  compaction?: Compaction;
 }
 
 export interface ExecAction extends Step {
@@ -151,6 +150,8 @@ export interface ErrorOutput extends CellEnd {
 export interface DoneOutput extends CellEnd {
   type: "done_output";
   result: Json;
+  /** The model never called `done`, so its last words were taken as its answer. */
+  bestEffort?: true;
 }
 
 export type Action = LlmAction | ExecAction | ResumeAction;

@@ -1,14 +1,15 @@
 import type {
   AgentEvent,
   CellEnding,
-  Compaction,
   DoneOutput,
   ErrorOutput,
   ExecAction,
   ExecOutput,
   UserQuery,
 } from "./agent-events";
+import type { Summary } from "./model";
 import { type Caller, type CallRecord, Scope } from "./scope";
+import type { AgentOptions } from "./settings";
 
 export const ROOT = "root";
 
@@ -62,9 +63,14 @@ export class Agent {
   phase: Phase = "observed";
   /** Model turns taken on its latest query. */
   turns = 0;
-  /** Its replies to all queries, and how its history was compacted for the model's latest. */
+  /** Its replies to all queries. */
   replies = 0;
-  compaction?: Compaction;
+  /** The `seq` of the query that it is working on. A message that comes meanwhile does not count as one. */
+  queryAt = 0;
+  /** What stands in its prompt for its older turns. */
+  summary?: Summary;
+  /** Its own, or its parent's. */
+  readonly options: AgentOptions;
   outcome?: DoneOutput | ErrorOutput;
   /** An answer to its latest query has been held back, which happens only once. */
   wasHeldBack = false;
@@ -78,6 +84,7 @@ export class Agent {
     readonly parent?: Agent,
   ) {
     this.id = origin.agentId;
+    this.options = origin.options ?? parent?.options ?? {};
     if (!parent) return;
     parent.children.push(this);
     parent.cell?.children.push(this);
@@ -118,6 +125,7 @@ export class Agent {
     this.events.push(event);
     switch (event.type) {
       case "user_query":
+        if (!event.injected) this.queryAt = event.seq;
         this.wasHeldBack = false;
         this.restart();
         break;
@@ -128,7 +136,6 @@ export class Agent {
         this.#endCell();
         this.turns++;
         this.replies++;
-        if (!event.injected) this.compaction = event.compaction;
         this.phase = "replied";
         break;
       case "exec_action":

@@ -71,6 +71,16 @@ export class RunFailure extends TabloomError {
   }
 }
 
+/** What a call is turned down with, by Tabloom or by the tool's server. The code reaches the caller. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** This one prompt is too long, or its reply was filtered or cut. Other items of a batch may fare better. */
 export function isItemFault(fault: unknown): boolean {
   return ["context", "blocked", "truncated", "prompt_refused"].includes(fault as string);

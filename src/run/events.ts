@@ -3,7 +3,7 @@ import type { Failure } from "./errors";
 import type { GraphEvent } from "./graph-events";
 import type { FailedItem } from "./items";
 import type { Json } from "./json";
-import type { ModelReply, Usage } from "./model";
+import type { ModelReply, Summary, Usage } from "./model";
 import type { Owner } from "./scope";
 import type { Settings } from "./settings";
 import type { FileChange } from "./workspace";
@@ -60,12 +60,15 @@ export interface CallStarted extends Made {
 export interface CallEnded extends OfCall, ReplyMarks {
   type: "call_ended";
   value?: Json;
-  /** For a model call, `fault` is the kind of failure. */
-  error?: { message: string; code?: string; fault?: string };
+  /** For a model call, `fault` is the kind of failure, and `room` the size to compact a history to. */
+  error?: { message: string; code?: string; fault?: string; room?: number };
   usage?: Usage;
   changes?: FileChange[];
   /** For a model call, the model that answered. */
   model?: string;
+  /** For a query: the text of the reply where `value` is not that, and what the model thought first. */
+  reply?: string;
+  reasoning?: string;
   /** The parts of a tool's result that are not JSON, and were replaced by text. */
   refused?: string[];
 }
@@ -101,8 +104,22 @@ export interface ActionCharged extends Scoped {
 export interface TokensSpent extends Stamp {
   type: "tokens_spent";
   usage: Usage;
-  /** The code that made the call, unless it was an agent's turn. */
+  dollars?: number;
+  model?: string;
+  /** The code that made the call, and the call's number there, unless it was an agent's turn. */
   scope?: string;
+  call?: number;
+}
+
+/** An agent's history has outgrown its model's context. From here on its prompts have this summary. */
+export interface HistorySummarised extends Stamp, ReplyMarks {
+  type: "history_summarised";
+  agentId: string;
+  summary: Summary;
+  /** The call for the summary's notes, unless it has failed. */
+  model?: string;
+  reply?: string;
+  usage?: Usage;
 }
 
 /** A reply that has been paid for. The next request with its hash takes it. */
@@ -175,6 +192,7 @@ export type RunEvent =
   | GraphEvent
   | ScopeEvent
   | TokensSpent
+  | HistorySummarised
   | RepliesOffered
   | FlowCalled
   | FlowActed

@@ -53,14 +53,17 @@ function inputOf({ unanswered }: State, calls: CallRecord[]): Message | undefine
   };
 }
 
+type Asked = ToolCall & Pick<Message, "verbatim">;
+
 /** The tool calls that the model asked for, and any other call that had side effects. */
 function exchangesIn(calls: CallRecord[], tryNumber: number): Message[] {
-  const asked: ToolCall[] = [];
+  const asked: Asked[] = [];
   return calls.flatMap((record, index): Message[] => {
     const { name = "", args = null, path, scope } = record.started ?? {};
     const id = `call_${scope}_${tryNumber}_${index}`;
     if (name === "model") {
-      if (!path?.includes(".")) asked.push(...((Object(record.ended?.value) as ModelReply).toolCalls ?? []));
+      const { toolCalls = [], verbatim }: Partial<ModelReply> = Object(record.ended?.value);
+      if (!path?.includes(".")) asked.push(...toolCalls.map((call) => ({ ...call, verbatim })));
       // A model has side effects of its own if it is a Flow.
       return (record.effects ?? []).flatMap(({ intent, end }, place) =>
         intent.type === "flow_acted" ? exchange(intent, `${id}_${place}`, answerOf(end, true)) : [],
@@ -77,16 +80,16 @@ function exchange(
   { name, args }: { name: string; args: Json },
   id: string,
   answer: string,
-  asked?: ToolCall,
+  { verbatim, ...asked }: Partial<Asked> = {},
 ): Message[] {
   const call = {
     name: name.replace(/[^\w-]/g, "_"),
     args: isObject(args) ? args : { args },
     ...asked,
-    id: asked?.id ?? id,
+    id: asked.id ?? id,
   };
   return [
-    { role: "assistant", content: "", toolCalls: [call] },
+    { role: "assistant", content: "", toolCalls: [call], verbatim },
     { role: "tool", content: answer, toolCall: { id: call.id, name: call.name } },
   ];
 }

@@ -2,7 +2,7 @@ import type { Stamp } from "./agent-events";
 import type { FailureCode } from "./errors";
 import type { HopReport } from "./hop";
 import type { Json, JsonObject } from "./json";
-import type { Message } from "./model";
+import type { Message, Summary } from "./model";
 import type { Owner } from "./scope";
 import type { Settings } from "./settings";
 import type { Handover, Patch } from "./turns";
@@ -107,8 +107,8 @@ export interface NodeEffects {
   handover?: Handover;
   hop?: HopReport;
   writes?: StateChange[];
-  /** Messages to add to the transcript of this name. */
-  transcript?: { name: string; messages: Message[] };
+  /** Messages to add to the transcript of this name, and a new summary of its older ones. */
+  transcript?: { name: string; messages: Message[]; summary?: Summary };
   logs?: string[];
   /** Why its outputs may be less than they seem. */
   incomplete?: string[];

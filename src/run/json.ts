@@ -36,3 +36,12 @@ export function lookUp(root: unknown, path: string): Json | undefined {
   const whole = field(root, path);
   return whole === undefined ? path.split(".").reduce(field, root as Json | undefined) : whole;
 }
+
+/** The value of some JSON, or nothing if the text is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,7 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Hop } from "./hop";
 import type { Json, JsonObject } from "./json";
-import type { Message, ModelReply, ModelRequest, ToolDescription, Usage } from "./model";
+import type { Message, ModelReply, ModelRequest, Summary, ToolDescription, Usage } from "./model";
+import type { AgentOptions } from "./settings";
 import type { AnyTool, Schema } from "./tool";
 import type { Scene } from "./turns";
 
@@ -55,7 +56,10 @@ export interface AnyNodeType extends Pick<NodeType, "type" | "repeatable" | "isM
 
 export interface ModelCall
   extends Partial<
-    Pick<ModelRequest, "tools" | "temperature" | "maxTokens" | "stop" | "responseSchema" | "agentId">
+    Pick<
+      ModelRequest,
+      "tools" | "temperature" | "maxTokens" | "stop" | "effort" | "responseSchema" | "agentId"
+    >
   > {
   messages: readonly Message[];
   /** A name in the Flow's `models`. */
@@ -63,11 +67,27 @@ export interface ModelCall
   timeoutMs?: number;
   /** @internal A ceiling on the reply's tokens, which is lowered to what the budget has left. */
   tokenCap?: number;
-  /** @internal An outage rejects the call, for the caller to recover from or `fail` with. By default it fails the run. */
-  rejectsInOutage?: boolean;
+  /**
+   * @internal The caller is the model/tool loop, which has hooks for all faults. So it is given a reply that was cut
+   * off, where others get an error, and an error for an outage, which otherwise fails the run.
+   */
+  isFromLoop?: boolean;
+  /** @internal The messages begin with a transcript that the caller can compact. */
+  compacts?: "early" | "if refused";
+  /** @internal The reply is not streamed. */
+  isAside?: boolean;
 }
 
-export interface AgentCall {
+export interface Transcript {
+  /** All of them, also those that a summary covers. */
+  readonly messages: readonly Message[];
+  readonly summary?: Summary;
+  add(...messages: Message[]): void;
+  /** @internal */
+  summarise(summary: Summary): void;
+}
+
+export interface AgentCall extends AgentOptions {
   inputs?: Record<string, unknown>;
   model?: string;
   outputSchema?: Schema;
@@ -124,7 +144,7 @@ export interface NodeContext<Config = JsonObject> {
   /** Sends a signal, such as `episode_reset`, to the graph's containers. */
   emit(signal: string): void;
   /** The messages of a transcript so far, and a way to add to it. A firing may add to one. */
-  transcript(name: string): { messages: readonly Message[]; add(...messages: Message[]): void };
+  transcript(name: string): Transcript;
   log(line: string): void;
   /** Says that its outputs lack something. The run goes on, and lists it among its `failedItems`. */
   incomplete(reason: string): void;

@@ -29,6 +29,9 @@ export const signal = v.instance(AbortSignal, "must be an AbortSignal");
 export const listOf = (item: v.GenericSchema): v.GenericSchema => v.array(item, "must be a list");
 export const texts = v.record(v.string(), text, "must be an object of texts");
 
+export const oneOf = (choices: readonly string[]): v.GenericSchema =>
+  v.picklist(choices, `must be one of: ${choices.join(", ")}`);
+
 export function number(min = -Infinity, max = Infinity): v.GenericSchema {
   const range = min === -Infinity ? "" : ` from ${min}${max < Infinity ? ` to ${max}` : " up"}`;
   const fits = (value: unknown): boolean => typeof value === "number" && value >= min && value <= max;

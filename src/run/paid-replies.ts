@@ -5,8 +5,8 @@ import type { Draft, RunEvent, SpareReply } from "./events";
 import type { NodeStarted } from "./graph-events";
 import { isAgentEvent } from "./guards";
 import type { Journal } from "./journal";
-import { replyIn } from "./spare-replies";
-import { callersFrom } from "./state";
+import { isReplied, replyIn } from "./spare-replies";
+import { callersFrom } from "./walks";
 
 const indexOf = (id: string): number => Number(id.slice(1));
 
@@ -27,7 +27,7 @@ export function repliesAmong(journal: Journal, events: readonly RunEvent[]): Spa
   const found = events.flatMap((event) => {
     for (const key of event.type === "replies_offered" ? event.replies.map(keyOf) : [])
       if (offeredAgain.has(key)) offeredAgain.set(key, (offeredAgain.get(key) ?? 0) + 1);
-    if ((event.type !== "llm_output" && event.type !== "call_ended") || !event.hash) return [];
+    if (!isReplied(event) || !event.hash) return [];
     const [scope, call] = event.type === "call_ended" ? [event.scope, event.call] : [event.id, 0];
     if (rejected.has(`${scope}/${call}`)) return [];
     const agentId = event.agentId ?? (journal.events[indexOf(scope)] as NodeStarted).nodeId;

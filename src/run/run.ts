@@ -11,6 +11,7 @@ import type { Usage } from "./model";
 import { checked, object, optionsOf } from "./options";
 import { offer, repliesOf, repliesReplaced } from "./paid-replies";
 import type { Settings } from "./settings";
+import { type Cost, type Spending, spendingOf } from "./spending";
 import type { State, Status, Summary } from "./state";
 import { branch, type Injection, injections, isNote, replaced } from "./steering";
 import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./trail";
@@ -42,6 +43,7 @@ export class Run {
   readonly status: Status;
   readonly failure?: Failure;
   readonly usage: Usage;
+  readonly cost: Cost;
   /** How many transitions have been completed. */
   readonly steps: number;
   readonly #journal: Journal;
@@ -57,6 +59,7 @@ export class Run {
     this.status = summary.status;
     this.failure = summary.failure;
     this.usage = summary.usage;
+    this.cost = summary.cost;
     this.steps = summary.steps;
     Object.freeze(this);
   }
@@ -123,6 +126,11 @@ export class Run {
   /** What the run went on without: failed queries, sub-agents and items of a `map`, and what nodes say that they lack. */
   get failedItems(): FailedItem[] {
     return failedItemsOf(this.state);
+  }
+
+  /** Tokens and dollars, in a row for each model that each agent or node has used. */
+  get spending(): Spending[] {
+    return spendingOf(this.events, this.state);
   }
 
   /** The batches of queries, sub-agents and items that are under way, and how far each has got. */

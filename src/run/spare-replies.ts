@@ -1,5 +1,12 @@
 import type { LlmOutput } from "./agent-events";
-import type { CallEnded, SpareReply } from "./events";
+import type { CallEnded, HistorySummarised, RunEvent, SpareReply } from "./events";
+
+/** An event that may hold a model's reply. */
+export type Replied = LlmOutput | CallEnded | HistorySummarised;
+
+export function isReplied(event: RunEvent): event is Replied {
+  return event.type === "llm_output" || event.type === "call_ended" || event.type === "history_summarised";
+}
 
 /** The replies that a run has been offered and has not taken yet, by the hash of their request. */
 export class SpareReplies {
@@ -18,7 +25,7 @@ export class SpareReplies {
   }
 
   /** Removes the reply that an event has taken, if it has taken one. */
-  strike(event: LlmOutput | CallEnded): void {
+  strike(event: Replied): void {
     const alike = event.reused && this.#byHash.get(event.hash ?? "");
     if (!alike) return;
     const { text } = replyIn(event);
@@ -28,14 +35,16 @@ export class SpareReplies {
   }
 }
 
-/** The reply that an agent's turn, a cell's query or a node's model call has ended with. */
-export function replyIn(event: LlmOutput | CallEnded): SpareReply["reply"] {
+/** The reply that an agent's turn, a summary, a cell's query or a node's model call has ended with. */
+export function replyIn(event: Replied): SpareReply["reply"] {
   const model = event.model ?? "";
+  if (event.type === "history_summarised") return { model, text: event.reply ?? "" };
+  const { reasoning } = event;
   if (event.type === "llm_output")
-    return { model, text: event.reply, truncated: event.flaw === "reply_cut_short" || undefined };
-  // The only error that a reply gives is that of a query which was cut off.
-  if (event.error) return { model, text: "", truncated: true };
-  if (typeof event.value === "string") return { model, text: event.value };
-  const { text, toolCalls, truncated } = Object(event.value) as SpareReply["reply"];
-  return { model, text, toolCalls, truncated };
+    return { model, reasoning, text: event.reply, truncated: event.flaw === "reply_cut_short" || undefined };
+  const text = event.reply ?? (event.error ? "" : event.value);
+  if (typeof text === "string")
+    return { model, reasoning, text, truncated: event.error?.fault === "truncated" || undefined };
+  const { usage: _, cachedTokens: __, reused: ___, ...reply } = Object(event.value);
+  return { ...reply, model };
 }

@@ -1,16 +1,7 @@
 import { Agent, Cell } from "./agent";
-import type { AgentEvent, LlmOutput, UserQuery } from "./agent-events";
+import type { AgentEvent, UserQuery } from "./agent-events";
 import type { Failure } from "./errors";
-import type {
-  CallAsked,
-  CallEnded,
-  FlowActed,
-  RunEvent,
-  RunHalted,
-  RunResumed,
-  ScopeEvent,
-  SpareReply,
-} from "./events";
+import type { CallAsked, FlowActed, RunEvent, RunHalted, RunResumed, ScopeEvent, SpareReply } from "./events";
 import {
   type GraphEnded,
   type GraphEvent,
@@ -25,8 +16,9 @@ import type { Json } from "./json";
 import type { Usage } from "./model";
 import type { Caller, CallRecord, Effect, Owner, Scope } from "./scope";
 import type { Settings } from "./settings";
-import { SpareReplies } from "./spare-replies";
-import { Attempt, ITEM_FAILED, WalkRecord } from "./walks";
+import { isReplied, type Replied, SpareReplies } from "./spare-replies";
+import { type Cost, chargeIn, costWith, NO_COST } from "./spending";
+import { Attempt, callersFrom, ITEM_FAILED, WalkRecord } from "./walks";
 import { changed } from "./workspace";
 
 export type Status = "RUNNING" | "WAITING" | "COMPLETED" | "FAILED" | "CANCELLED" | "TIMED_OUT";
@@ -37,6 +29,7 @@ export interface Summary {
   steps: number;
   status: Status;
   usage: Usage;
+  cost: Cost;
   failure?: Failure;
   result?: Json;
   reply?: string;
@@ -65,6 +58,7 @@ export class State {
   root?: Agent;
   settings!: Settings;
   usage: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
+  cost = NO_COST;
   /** The actions that `prompt` hops have spent. */
   actions = 0;
   length = 0;
@@ -100,10 +94,10 @@ export class State {
   }
 
   get summary(): Summary {
-    const { length, usage, status, failure } = this;
+    const { length, usage, cost, status, failure } = this;
     const end = status === "COMPLETED" ? (this.root?.outcome ?? this.#graphEnd) : undefined;
     const result = end && "result" in end ? end.result : undefined;
-    return { length, steps: this.steps.length - 1, status, usage, failure, result, reply: this.#reply };
+    return { length, steps: this.steps.length - 1, status, usage, cost, failure, result, reply: this.#reply };
   }
 
   get questions(): CallAsked[] {
@@ -125,16 +119,17 @@ export class State {
     if ("settings" in event && event.settings) this.settings = event.settings;
     if ("files" in event)
       for (const [path, text] of Object.entries(event.files ?? {})) this.files.set(path, text);
+    this.#spend(event);
     if (isGraphEvent(event)) this.#applyToWalk(event);
     else if (isAgentEvent(event)) this.#applyToAgent(event);
-    else if (event.type === "tokens_spent") this.#spend(event.usage);
-    else if ("scope" in event) this.#applyToScope(event);
+    else if (event.type === "history_summarised") this.agent(event.agentId).summary = event.summary;
+    else if ("scope" in event && event.type !== "tokens_spent") this.#applyToScope(event);
     else if (event.type === "replies_offered") this.#offer(event.replies);
     else if (event.type === "flow_called") this.flowCalls.add(event.callId);
     else if (event.type === "flow_acted") this.#noteFlowEffect(event);
     else if (event.type === "run_halted") this.halt = event;
     else if (event.type === "run_resumed") this.#resume(event);
-    if (event.type === "llm_output" || event.type === "call_ended") this.#takeReply(event);
+    if (isReplied(event)) this.#takeReply(event);
     if (this.length === 1) this.#completeStep();
   }
 
@@ -144,7 +139,6 @@ export class State {
     const { acting } = agent;
     agent.apply(event, this.settings.tools);
     if (event.type === "exec_action" && agent.cell) this.scopes.set(event.id, agent.cell);
-    if (event.type === "llm_output") this.#spend(event);
     this.#place(agent);
     if (agent.parent && agent.outcome) this.#place(agent.parent);
     if (agent.outcome && agent.caller && !agent.parent) this.#report(agent.caller, agent.report);
@@ -277,7 +271,6 @@ export class State {
       noteEffect({ intent: event }, { scope, call: event.call });
     if (event.type === "call_started" && event.resumes) this.#takeOver(event.resumes, event);
     if (event.type === "call_ended") {
-      if (event.usage) this.#spend(event.usage);
       for (const change of event.changes ?? [])
         this.files.set(change.path, changed(this.files.get(change.path), change));
     }
@@ -285,7 +278,7 @@ export class State {
       this.#park(scope, event.type === "scope_parked");
   }
 
-  #takeReply(event: LlmOutput | CallEnded): void {
+  #takeReply(event: Replied): void {
     this.spareReplies.strike(event);
     for (const item of event.lacks ?? []) {
       this.reportedFailures.push(item);
@@ -360,7 +353,11 @@ export class State {
       this.steps.splice(-1, 1, this.summary);
   }
 
-  #spend({ inputTokens, outputTokens }: Usage): void {
+  #spend(event: RunEvent): void {
+    const charge = chargeIn(event);
+    if (!charge) return;
+    const { inputTokens, outputTokens } = charge.usage;
+    this.cost = costWith(this.cost, charge.dollars);
     this.usage = Object.freeze({
       inputTokens: this.usage.inputTokens + inputTokens,
       outputTokens: this.usage.outputTokens + outputTokens,
@@ -386,15 +383,6 @@ function nest(work: Agent | WalkRecord): void {
   const { scope, call } = work.caller;
   scope.nested.push(work);
   scope.record(call).work = work;
-}
-
-/** A call, the call that started the agent or graph that made it, and so on up to the root. */
-export function* callersFrom(first?: Caller): Generator<Caller> {
-  for (let caller = first; caller; ) {
-    yield caller;
-    const { scope } = caller;
-    caller = (scope instanceof Cell ? scope.agent : (scope as Attempt).walk).caller;
-  }
 }
 
 /** The cell that called this graph, or one around it, must hear of what fails inside. */

@@ -1,3 +1,4 @@
+import type { Cell } from "./agent";
 import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "./graph-events";
 import type { Json } from "./json";
 import { type Caller, type CallRecord, type Effect, Scope } from "./scope";
@@ -71,5 +72,14 @@ export class WalkRecord {
   /** The walk that a node started this one from. */
   get parent(): WalkRecord | undefined {
     return this.caller?.scope instanceof Attempt ? this.caller.scope.walk : undefined;
+  }
+}
+
+/** A call, the call that started the agent or graph that made it, and so on up to the root. */
+export function* callersFrom(first?: Caller): Generator<Caller> {
+  for (let caller = first; caller; ) {
+    yield caller;
+    const { scope } = caller;
+    caller = (scope instanceof Attempt ? scope.walk : (scope as Cell).agent).caller;
   }
 }

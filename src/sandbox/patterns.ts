@@ -38,3 +38,17 @@ export async function mismatch(schema: Json, value: Json): Promise<string | unde
   );
   return faults.join("\n") || undefined;
 }
+
+let lastSchema: { json: string; fault: Promise<string | undefined> } | undefined;
+
+/** Why no value could be checked against a JSON Schema. A batch has one schema, which is looked at once. */
+export function faultInSchema(schema: Json): Promise<string | undefined> {
+  const json = JSON.stringify(schema);
+  if (lastSchema?.json === json) return lastSchema.fault;
+  const fault = withPatterns((patterns) => patterns.faultIn(schema));
+  lastSchema = { json, fault };
+  fault.catch(() => {
+    lastSchema = undefined;
+  });
+  return fault;
+}

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { RunEvent } from "../run/events";
 import { isObject } from "../run/json";
+import { EFFORTS } from "../run/model";
 
 const text = v.string();
 const count = v.pipe(v.number(), v.minValue(0));
@@ -10,13 +11,36 @@ const object = v.custom(isObject, "Expected an object");
 const flag = v.optional(v.boolean());
 const usage = { inputTokens: count, outputTokens: count };
 
+const maybeCount = v.optional(count);
+const positive = v.optional(v.pipe(v.number(), v.minValue(1)));
+
+const modelInfo = v.object({
+  contextTokens: maybeCount,
+  price: v.optional(v.object({ input: count, output: count })),
+  description: v.optional(text),
+  learnt: v.optional(v.object({ model: text, tokens: positive, room: positive })),
+});
+const agentOptions = v.object({
+  instructions: v.optional(text),
+  cheapModel: v.optional(text),
+  effort: v.optional(v.picklist(EFFORTS)),
+  maxOutputTokens: positive,
+  maxIters: positive,
+  maxDepth: maybeCount,
+  maxConcurrency: positive,
+});
+
 const settings = v.object({
   maxDepth: count,
   maxIters: count,
   childMaxIters: count,
   cellTimeoutMs: count,
   cellMemoryMb: count,
-  maxOutputLength: count,
+  maxOutputLength: v.optional(count),
+  instructions: v.optional(text),
+  cheapModel: v.optional(text),
+  ceilings: v.optional(v.record(text, count)),
+  models: v.optional(v.record(text, modelInfo)),
   limits: v.record(text, count),
   tools: names,
   seed: text,
@@ -47,7 +71,13 @@ const start = { owner, settings: v.optional(settings), files: v.optional(files) 
 const tried = v.object({ edge: text, name: text, target: text, saw: v.optional(object) });
 const routing = { route: v.optional(text), tried: v.optional(v.array(tried)) };
 const toolCalls = v.optional(v.array(v.object({ name: text, ok: v.boolean(), ms: count })));
-const message = v.object({ role: v.picklist(["system", "user", "assistant", "tool"]), content: text });
+const verbatim = v.optional(v.object({ parts: v.array(v.object({ type: text, text: v.optional(text) })) }));
+const message = v.object({
+  role: v.picklist(["system", "user", "assistant", "tool"]),
+  content: text,
+  verbatim,
+});
+const summary = v.object({ covers: count, message, notes: v.optional(text) });
 const toolCall = v.object({ name: text, id: v.optional(text) });
 const lacks = v.optional(
   v.array(
@@ -59,12 +89,25 @@ const lacks = v.optional(
     }),
   ),
 );
-const marks = { lacks, hash: v.optional(text), reused: flag, redacted: flag };
+const marks = {
+  lacks,
+  dollars: maybeCount,
+  reasoning: v.optional(text),
+  hash: v.optional(text),
+  reused: flag,
+  redacted: flag,
+};
 const spareReply = v.object({
   lacks,
   hash: text,
   agentId: text,
-  reply: v.object({ text, model: text, toolCalls: v.optional(v.array(toolCall)) }),
+  reply: v.object({
+    text,
+    model: text,
+    reasoning: v.optional(text),
+    verbatim,
+    toolCalls: v.optional(v.array(toolCall)),
+  }),
 });
 const effects = {
   hop: v.optional(v.object({ toolCalls, wrote: v.optional(text) })),
@@ -73,7 +116,7 @@ const effects = {
   writes: v.optional(
     v.array(v.union([v.object({ container: text, state: text, value: json }), v.object({ signal: text })])),
   ),
-  transcript: v.optional(v.object({ name: text, messages: v.array(message) })),
+  transcript: v.optional(v.object({ name: text, messages: v.array(message), summary: v.optional(summary) })),
   logs: v.optional(names),
   incomplete: v.optional(names),
   patches: v.optional(v.array(v.object({ channel: v.optional(text), patch: object }))),
@@ -97,6 +140,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     attachments: v.optional(names),
     model: v.optional(text),
     outputSchema: v.optional(object),
+    options: v.optional(agentOptions),
     parentId: v.optional(text),
     call: v.optional(count),
     ...start,
@@ -110,7 +154,6 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     code: text,
     model: text,
     codeEnd: v.optional(count),
-    compaction: v.optional(v.object({ shortened: count, dropped: count })),
   },
   exec_action: { ...step, code: text },
   resume_action: { ...step, code: text, resumedFrom: names },
@@ -138,15 +181,24 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
     ...ofCall,
     ...marks,
     model: v.optional(text),
+    reply: v.optional(text),
     refused: v.optional(names),
-    error: v.optional(v.object({ message: text, code: v.optional(text) })),
+    error: v.optional(v.object({ message: text, code: v.optional(text), room: positive })),
     usage: v.optional(v.object(usage)),
     changes: v.optional(v.array(change)),
   },
   clock_read: { scope: text, readings: v.array(v.tuple([v.number(), count])) },
   browser_read: { scope: text, answers: v.pipe(text, v.parseJson(), v.instance(Array)) },
   queries_made: { scope: text, count },
-  tokens_spent: { usage: v.object(usage) },
+  tokens_spent: { usage: v.object(usage), dollars: maybeCount, model: v.optional(text) },
+  history_summarised: {
+    ...marks,
+    agentId: text,
+    summary,
+    model: v.optional(text),
+    reply: v.optional(text),
+    usage: v.optional(v.object(usage)),
+  },
   replies_offered: { replies: v.array(spareReply) },
   flow_called: { callId: text },
   flow_acted: {

@@ -1,11 +1,11 @@
 import type { CallToolResult, MCPClient } from "@ai-sdk/mcp";
 import { noteCredentials } from "../run/credentials";
-import { invalid, messageOf } from "../run/errors";
+import { invalid, messageOf, Refusal } from "../run/errors";
 import type { JsonObject } from "../run/json";
 import * as is from "../run/options";
-import { disableZodCompiler, fetchFor } from "../run/sdk-support";
 import { Secrets } from "../run/secrets";
 import type { Tool } from "../run/tool";
+import { McpSession } from "./mcp-session";
 import { isToolName } from "./toolbox";
 
 export interface McpServer {
@@ -16,6 +16,8 @@ export interface McpServer {
   prefix?: string;
   /** A person must approve each call of a tool that the server does not mark as read-only. */
   needsApproval?: boolean;
+  /** How long connecting may take. By default 15 seconds. */
+  timeoutMs?: number;
 }
 
 export interface McpConnection {
@@ -23,28 +25,44 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
-const MCP_SERVER = is.optionsOf({ url: is.text, headers: is.texts, prefix: is.text, needsApproval: is.flag });
+const MCP_SERVER = is.optionsOf({
+  url: is.text,
+  headers: is.texts,
+  prefix: is.text,
+  needsApproval: is.flag,
+  timeoutMs: is.number(1, 2 ** 31 - 1),
+});
+
+/** JSON-RPC's code for arguments that a server will not take. */
+const INVALID_PARAMS = -32602;
 
 export async function connect(server: McpServer): Promise<McpConnection> {
-  const { url, headers, prefix = "", needsApproval } = is.checked("connectMcp", MCP_SERVER, server);
+  const {
+    url,
+    headers,
+    prefix = "",
+    needsApproval,
+    timeoutMs = 15_000,
+  } = is.checked("connectMcp", MCP_SERVER, server);
   const address = URL.parse(url);
   if (!address) throw invalid("An MCP server needs a URL such as http://localhost:3001/mcp.");
   const credentials = { headers, baseUrl: url };
   const secrets = new Secrets(credentials);
-  const guarded = <T>(work: Promise<T>, context = ""): Promise<T> =>
-    work.catch((error) => Promise.reject(new Error(context + secrets.hide(messageOf(error)))));
+  // What the tool itself has to say against a call is for the model to read. Any other error is the application's.
+  const guarded = <T>(work: Promise<T>): Promise<T> =>
+    work.catch((error) => {
+      const message = secrets.hide(messageOf(error));
+      const isFeedback = error instanceof Refusal || error?.code === INVALID_PARAMS;
+      throw isFeedback ? new Refusal("TOOL_ERROR", message) : new Error(message);
+    });
 
-  await disableZodCompiler();
-  const { createMCPClient } = await import("@ai-sdk/mcp");
-  const client = await guarded(
-    createMCPClient({
-      clientName: "tabloom",
-      transport: { type: "http", url: address.origin + address.pathname, headers, fetch: fetchFor(address) },
-    }),
-    "The MCP server did not answer. Check its address, and that it allows this page (CORS). ",
-  );
+  const session = new McpSession(address, headers, timeoutMs);
+  const listing = await guarded(session.sendBriefly(listTools)).catch((error) => {
+    session.close().catch(Boolean);
+    throw error;
+  });
   const names = new Set<string>();
-  const tools = (await guarded(listTools(client))).map((listed): Tool => {
+  const tools = listing.map((listed): Tool => {
     let name = (prefix + secrets.hide(listed.name)).replace(/\W/g, "_").replace(/^(?=\d)/, "_");
     while (!isToolName(name) || names.has(name)) name += "_";
     names.add(name);
@@ -57,13 +75,15 @@ export async function connect(server: McpServer): Promise<McpConnection> {
       needsApproval: needsApproval && !readOnly,
       run: (args: JsonObject, { signal }) =>
         guarded(
-          client.callTool({ name: listed.name, arguments: args, options: { signal } }).then(plainResult),
+          session
+            .send((client) => client.callTool({ name: listed.name, arguments: args, options: { signal } }))
+            .then(plainResult),
         ).then((value) => secrets.hideIn(value)),
     };
     noteCredentials(tool, credentials);
     return tool;
   });
-  return { tools, close: () => guarded(client.close()) };
+  return { tools, close: () => guarded(session.close()) };
 }
 
 type Listing = Awaited<ReturnType<MCPClient["listTools"]>>;
@@ -77,6 +97,6 @@ async function listTools(client: MCPClient, cursor?: string): Promise<Listing["t
 function plainResult(result: CallToolResult): unknown {
   const parts = (result.content ?? []) as { type: string; text?: string }[];
   const text = parts.flatMap((part) => part.text ?? []).join("\n");
-  if (result.isError) throw new Error(text || "The MCP tool failed.");
+  if (result.isError) throw new Refusal("TOOL_ERROR", text || "The MCP tool failed.");
   return result.structuredContent ?? (parts.every(({ type }) => type === "text") ? text : parts);
 }

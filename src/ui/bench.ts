@@ -2,6 +2,7 @@ import { type ReadonlySignal, signal } from "@preact/signals";
 import {
   type Failure,
   type Flow,
+  type FlowOptions,
   type Limits,
   quickJs,
   type Run,
@@ -38,6 +39,7 @@ export abstract class Bench {
   abstract get store(): Store | undefined;
   /** The limits that a run may have without anyone being asked, where they are not the defaults. */
   abstract get limits(): Limits;
+  abstract get agentLimits(): Pick<FlowOptions, "maxIters" | "childMaxIters" | "maxDepth">;
   /** Whether a person can do something about a failure in the settings. */
   abstract settingsMend(failure: Failure): boolean;
   abstract flowFor(run: Run): Flow;

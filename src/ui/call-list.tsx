@@ -31,7 +31,9 @@ export function CallList({ events }: { events: RunEvent[] }): JSX.Element | null
               >{`${name}(${preview(args, 400)})\n→ ${outcome}`}</pre>
             );
           })}
-          {calls.length > MAX_SHOWN && <p class="hint">Export the run to see the rest.</p>}
+          {calls.length > MAX_SHOWN && (
+            <p class="hint">The Queries tab has every query. Export the run to see other calls.</p>
+          )}
         </>
       )}
     </Fold>

@@ -10,6 +10,7 @@ import { EditDialog } from "./edit-dialog";
 import { FailedItems } from "./failed-items";
 import { useFollowing } from "./following";
 import { Markdown } from "./markdown";
+import { Reasoning, reasoningIn, Summarised } from "./reasoning";
 import type { Session } from "./session";
 import { Streaming } from "./streaming";
 import { Value } from "./value";
@@ -46,10 +47,21 @@ export function Chat({ session }: { session: Session }): JSX.Element {
           )}
           <Earlier count={said.length - shown} noun="message" onShow={() => setShown(shown + PAGE)} />
           {said.slice(-shown).map((event) => (
-            <Said key={event.id} event={event} isUnanswered={unanswered.has(event)} onEdit={setEditing} />
+            <Said
+              key={event.id}
+              event={event}
+              view={view}
+              isUnanswered={unanswered.has(event)}
+              onEdit={setEditing}
+            />
           ))}
-          {!isLive && <FailedItems view={view} />}
-          {isLive && <Streaming text={[...session.streams.value.values()].at(-1)} />}
+          {!isLive && (
+            <FailedItems
+              view={view}
+              shown={said.flatMap((event) => (event.type === "node_ended" && event.incomplete) || [])}
+            />
+          )}
+          {isLive && <Streaming streams={session.streams.value.slice(-1)} />}
           {view.status === "COMPLETED" && <p class="divider">The conversation has ended</p>}
         </div>
       </Scroll>
@@ -63,10 +75,12 @@ export function Chat({ session }: { session: Session }): JSX.Element {
 
 function Said({
   event,
+  view,
   isUnanswered,
   onEdit,
 }: {
   event: UserMessage | NodeEnded;
+  view: Run;
   isUnanswered: boolean;
   onEdit(event: UserMessage): void;
 }): JSX.Element {
@@ -100,11 +114,28 @@ function Said({
           )}
         </Card>
       ) : (
-        <Card kind="reply" label={event.nodeId}>
-          <Markdown text={event.handover?.reply ?? ""} />
-        </Card>
+        <Reply event={event} view={view} />
       ),
     [event, isUnanswered],
+  );
+}
+
+function Reply({ event, view }: { event: NodeEnded; view: Run }): JSX.Element {
+  const [from, to] = [event.scope, event.id].map((id) => Number(id.slice(1)));
+  const own = view.events.slice(from, to).filter((other) => "scope" in other && other.scope === event.scope);
+  return (
+    <>
+      <Summarised summary={event.transcript?.summary} />
+      <Card kind="reply" label={event.nodeId}>
+        <Reasoning text={reasoningIn(own)} />
+        <Markdown text={event.handover?.reply ?? ""} />
+        {event.incomplete?.map((reason) => (
+          <p class="unanswered" part="incomplete" key={reason}>
+            <CircleAlert size={14} /> {reason}
+          </p>
+        ))}
+      </Card>
+    </>
   );
 }
 

@@ -12,10 +12,12 @@ import type {
 import { Card } from "./card";
 import { Code, LongText } from "./code";
 import { Button } from "./controls";
+import { formatDollars } from "./cost";
 import type { Editable } from "./edit-dialog";
 import { Exchanges } from "./exchanges";
 import { asText, formatCount, plural } from "./format";
 import { Markdown } from "./markdown";
+import { Reasoning } from "./reasoning";
 import type { Session } from "./session";
 
 const MAX_CHIPS = 24;
@@ -96,7 +98,7 @@ function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
 function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element {
   const label = event.injected
     ? "Edited reply"
-    : `${event.model} · ${event.reused ? "reused" : `${formatCount(event.inputTokens)} in, ${formatCount(event.outputTokens)} out`}`;
+    : `${event.model} · ${event.reused ? "reused" : `${formatCount(event.inputTokens)} in, ${formatCount(event.outputTokens)} out`}${event.dollars ? ` · ${formatDollars(event.dollars)}` : ""}`;
   const actions = (
     <>
       <Edit label="Edit reply" event={event} onEdit={onEdit} />
@@ -106,6 +108,7 @@ function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element 
   const dropped = event.reply.slice(event.codeEnd ?? event.reply.length).trim();
   return (
     <Card kind="reply" label={label} actions={actions}>
+      <Reasoning text={event.reasoning} />
       <Markdown text={event.reply.slice(0, event.codeEnd)} />
       {dropped && (
         <details>
@@ -161,7 +164,13 @@ function Answer({ event, onEdit }: Props<DoneOutput>): JSX.Element {
       )}
       <Card
         kind="answer"
-        label={event.injected ? "Edited answer" : "Answer"}
+        label={
+          event.injected
+            ? "Edited answer"
+            : event.bestEffort
+              ? "Best effort: the model’s last words, since it gave no formal answer"
+              : "Answer"
+        }
         actions={event.agentId !== "root" && <Edit label="Edit answer" event={event} onEdit={onEdit} />}
       >
         {typeof result === "string" ? <Markdown text={result} /> : <Code text={asText(result)} />}

@@ -6,9 +6,9 @@ import { ITEM_NOUNS } from "./progress";
 
 const MAX_SHOWN = 100;
 
-/** Stands beside an answer, and says what failed on the way to it. */
-export function FailedItems({ view }: { view: Run }): JSX.Element | null {
-  const items = useMemo(() => view.failedItems, [view]);
+/** Stands beside an answer, and says what failed on the way to it, but for the messages that are `shown` already. */
+export function FailedItems({ view, shown = [] }: { view: Run; shown?: string[] }): JSX.Element | null {
+  const items = useMemo(() => view.failedItems.filter(({ message }) => !shown.includes(message)), [view]);
   if (items.length === 0) return null;
   const counts = Array.from(
     Map.groupBy(items, ({ kind }) => kind),

@@ -7,6 +7,7 @@ import { Fold } from "./controls";
 import { Exchanges } from "./exchanges";
 import { lastFiringOf } from "./flat-ids";
 import { formatCount } from "./format";
+import { Reasoning, reasoningIn } from "./reasoning";
 import type { Session } from "./session";
 import { FIRING_TONES } from "./status";
 import { Streaming } from "./streaming";
@@ -29,7 +30,8 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
     route,
     endedBy,
   } = line;
-  const streamed = status === "running" && session.streams.value.get(line.nodeId);
+  const streamed =
+    status === "running" ? session.streams.value.filter(({ agentId }) => agentId === line.nodeId) : [];
   const events = session.view.value.events.filter((event) => "scope" in event && event.scope === id);
   const isModelCall = new Set(
     events.flatMap((event) => (event.type === "call_started" && event.name === "model" ? event.call : [])),
@@ -51,7 +53,8 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
           {status === "skipped" ? `Skipped. ${reason}` : reason}
         </p>
       )}
-      {streamed && <Streaming text={streamed} />}
+      {streamed.length > 0 && <Streaming streams={streamed} />}
+      <Reasoning text={reasoningIn(events)} />
       {status !== "skipped" && (
         <Fold label="Inputs">{() => <Inputs values={inputsOf(session, line)} />}</Fold>
       )}

@@ -1,7 +1,6 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import {
   connectMcp,
-  DEFAULT_LIMITS,
   FILE_TOOLS,
   Flow,
   type FlowOptions,
@@ -14,7 +13,9 @@ import {
 import { AS_SHOWN } from "./bench";
 import { DEMO_MODEL, demoModel, isScripted, scriptedModelOf } from "./scripted";
 import { LEFT_OUT } from "./settings/addresses";
-import { modelsOf, type Server, type Settings } from "./settings/settings";
+import { boundsOf, ownOptionsOf, type Server, type Settings } from "./settings/settings";
+
+const RETRY_WAIT_MS = 2000;
 
 export async function connect({ name, url, apiKey, needsApproval }: Server): Promise<McpConnection> {
   if (url.includes(LEFT_OUT))
@@ -29,15 +30,18 @@ export async function connect({ name, url, apiKey, needsApproval }: Server): Pro
 
 /** The Flows that follow from the settings: the person's own, and those with scripted models. */
 export class Flows {
-  readonly own = computed(() => this.#make({ models: modelsOf(this.settings.value) }));
+  readonly own = computed(() => this.#make(ownOptionsOf(this.settings.value)));
   readonly demo = computed(() => this.#make({ models: { [DEMO_MODEL]: demoModel } }));
   /** The names that a graph may use. */
   readonly offer = computed(() => ({
     models: this.settings.value.models.map(({ name }) => name),
     tools: this.#tools.value.map(({ name }) => name),
   }));
-  /** Resolves once each MCP server has answered or failed. */
-  connected: Promise<unknown> = Promise.resolve();
+  #wanted: Server[] = [];
+  /** All work on the connections, the part of it that followed the latest settings, and a later try. */
+  #queue: Promise<void> = Promise.resolve();
+  #connected = this.#queue;
+  #retrying?: Promise<void>;
   readonly #connections = signal<ReadonlyMap<string, McpConnection>>(new Map());
   readonly #tools = computed(() => [
     ...FILE_TOOLS,
@@ -49,6 +53,7 @@ export class Flows {
     private readonly settings: ReadonlySignal<Settings>,
     private readonly store: ReadonlySignal<Store | undefined>,
     private readonly runtime: Runtime,
+    private readonly onFault: (text: string) => void,
   ) {}
 
   forGraph(graph: Record<string, unknown>): Flow {
@@ -63,34 +68,48 @@ export class Flows {
   }
 
   /** Keeps the connections that are still wanted, so that a run under way keeps its tools. */
-  connect(servers: Server[], onFault: (text: string) => void): void {
-    this.connected = this.connected.then(async () => {
+  connect(servers: Server[]): void {
+    this.#wanted = servers.filter(({ isOff }) => !isOff);
+    this.#connected = this.#reconcile();
+  }
+
+  /** Resolves once each MCP server has answered or failed. One that had failed is tried again, and gets a moment. */
+  async ready(): Promise<void> {
+    await this.#connected;
+    if (this.#wanted.every((server) => this.#connections.value.has(JSON.stringify(server)))) return;
+    this.#retrying ??= this.#reconcile().finally(() => {
+      this.#retrying = undefined;
+    });
+    await Promise.race([this.#retrying, new Promise((resolve) => setTimeout(resolve, RETRY_WAIT_MS))]);
+  }
+
+  #reconcile(): Promise<void> {
+    this.#queue = this.#queue.then(async () => {
       const [old, wanted] = [this.#connections.value, new Map<string, McpConnection>()];
       const open = async (server: Server): Promise<void> => {
         const key = JSON.stringify(server);
         wanted.set(key, old.get(key) ?? (await connect(server)));
       };
       await Promise.all(
-        servers
-          .filter(({ isOff }) => !isOff)
-          .map((server) => open(server).catch((error: Error) => onFault(`${server.name}: ${error.message}`))),
+        this.#wanted.map((server) =>
+          open(server).catch((error: Error) => this.onFault(`${server.name}: ${error.message}`)),
+        ),
       );
       for (const [key, { close }] of old) if (!wanted.has(key)) close().catch(Boolean);
-      if (old.size + wanted.size > 0) this.#connections.value = wanted;
+      if (old.size !== wanted.size || old.keys().some((key) => !wanted.has(key)))
+        this.#connections.value = wanted;
     });
+    return this.#queue;
   }
 
-  #make(models: FlowOptions): Flow {
-    // Left unset, the default is no ceiling, so a graph may ask the person for more.
-    const { tokens } = this.settings.value;
-    const limits = tokens === DEFAULT_LIMITS.tokens ? {} : { tokens };
+  #make(own: FlowOptions): Flow {
     return new Flow({
-      ...models,
+      ...own,
+      ...AS_SHOWN,
+      ...boundsOf(this.settings.value),
       store: this.store.value,
       tools: this.#tools.value,
-      ...AS_SHOWN,
       runtime: this.runtime,
-      limits,
     });
   }
 }

@@ -16,6 +16,7 @@ import { useEffect } from "preact/hooks";
 import { exportRun } from "../index";
 import { Compare, relativesOf } from "./compare";
 import { Button, Dialog, IconButton } from "./controls";
+import { CostButton } from "./cost";
 import { download } from "./download";
 import { addStyles } from "./draw";
 import { formatCount, formatDuration, plural } from "./format";
@@ -69,6 +70,7 @@ function Header({ session, children }: { session: Session; children: ComponentCh
   const listed = bench.runs.value.find(({ id }) => id === run.id);
   const title =
     listed?.title ?? String(run.graph ? run.graph.name || "Untitled graph" : agents[0]?.query).slice(0, 200);
+  const hasCost = usage.inputTokens + usage.outputTokens > 0 && !isScripted(run);
   const relatives = relativesOf(session);
   const isComparing = session.otherId.value !== undefined;
   const compare = (): void => {
@@ -81,7 +83,7 @@ function Header({ session, children }: { session: Session; children: ComponentCh
     <header class="run-header" part="header">
       <div part="title">
         <h1 title={title}>{title}</h1>
-        <p class="meta">
+        <div class="meta facts">
           <span class="status" role="status">
             <Dot tone={tone} />
             {session.driver.value === "elsewhere" ? "Running in another tab" : status}
@@ -89,6 +91,7 @@ function Header({ session, children }: { session: Session; children: ComponentCh
           {agents.length > 0 && <span>{plural(agents.length, "agent")}</span>}
           <span>{plural(events.length, "event")}</span>
           <span>{formatCount(usage.inputTokens + usage.outputTokens)} tokens</span>
+          {hasCost && <CostButton view={view} />}
           {!run.settings.recordedBy && <span>{formatDuration(events.at(-1)?.elapsed ?? 0)}</span>}
           {isScripted(run) && <span class="tag">Scripted model</span>}
           {run.settings.recordedBy && (
@@ -99,7 +102,7 @@ function Header({ session, children }: { session: Session; children: ComponentCh
               <GitBranch size={13} /> Branched at step {origin.step}
             </button>
           )}
-        </p>
+        </div>
       </div>
       <div class="actions">
         {(isComparing || relatives.length > 0) && (

@@ -12,6 +12,15 @@ interface Warning {
   answer(accepts: boolean): void;
 }
 
+/** What a model has sent of a reply that is not complete. */
+export interface Stream {
+  callId: string;
+  /** The agent or node that asks. */
+  agentId: string;
+  text: string;
+  reasoning: string;
+}
+
 /** A run on screen or being driven, and what a person does with it. */
 export class Session {
   readonly id: string;
@@ -42,11 +51,11 @@ export class Session {
   readonly driver = signal<"here" | "pausing" | "elsewhere" | undefined>(undefined);
   /** It is being driven, and the timeline follows it. */
   readonly isLive = computed(() => this.driver.value !== undefined && this.cursor.value === undefined);
-  /** What each agent's or node's model has sent of a reply that is not complete. */
-  readonly streams = signal<ReadonlyMap<string, string>>(new Map());
+  readonly streams = signal<Stream[]>([]);
   readonly waits = signal<Wait[]>([]);
   readonly warning = signal<Warning | undefined>(undefined);
-  readonly #streams = new Map<string, string>();
+  /** By agent or node, and then by call. */
+  readonly #streams = new Map<string, Map<string, Stream>>();
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   readonly #redraw = new Redraw(() => this.#show());
   #hasConsent = false;
@@ -163,7 +172,7 @@ export class Session {
         (branch) => branch,
         (session) => session.#advance(go),
       );
-    this.#hasConsent ||= await this.#confirm("limits", raisedLimits(this.run.value, this.bench.limits));
+    this.#hasConsent ||= await this.#confirm("limits", raisedLimits(this.run.value, this.bench));
     if (!this.#hasConsent || !(await this.bench.prepare()) || this.#driving) return;
     const flow = this.bench.flowFor(this.run.value);
     const stop = new AbortController();
@@ -214,8 +223,10 @@ export class Session {
   /** A run that has spent a budget goes on under the bench's. Its other limits stay as they are. */
   #raisedFor(run: Run): Limits {
     if (run.failure?.code !== "ACTIVATION_DENIED") return {};
-    const { tokens, actions } = this.bench.limits;
-    return run.record.budgetActions === 0 ? { actions } : { tokens };
+    // Where the bench has no limit in dollars any more, the run has none either, unless its graph sets one.
+    const { tokens, actions, dollars = Object(run.graph?.limits).dollars ?? Infinity } = this.bench.limits;
+    if (run.record.budgetActions === 0) return { actions };
+    return run.settings.limits.dollars ? { tokens, dollars } : { tokens };
   }
 
   #take(update: Update): void {
@@ -225,10 +236,15 @@ export class Session {
       if ("seq" in event || "nodeId" in event)
         this.#streams.delete("seq" in event ? event.agentId : event.nodeId);
     } else {
-      const { type, runId, agentId, isQuery } = update;
-      if (runId !== this.id || (isQuery && type === "token")) return;
-      if (type === "token") this.#streams.set(agentId, (this.#streams.get(agentId) ?? "") + update.text);
-      else if (!isQuery) this.#streams.delete(agentId);
+      const { runId, agentId, callId, isQuery } = update;
+      if (runId !== this.id || (isQuery && "text" in update)) return;
+      const calls = this.#streams.get(agentId) ?? new Map<string, Stream>();
+      this.#streams.set(agentId, calls);
+      if ("text" in update) {
+        const stream = calls.get(callId) ?? { callId, agentId, text: "", reasoning: "" };
+        const field = update.type === "token" ? "text" : "reasoning";
+        calls.set(callId, { ...stream, [field]: stream[field] + update.text });
+      } else calls.delete(callId);
     }
     this.#redraw.request();
   }
@@ -236,7 +252,7 @@ export class Session {
   #show(): void {
     batch(() => {
       this.run.value = this.run.value.latest;
-      this.streams.value = new Map(this.#streams);
+      this.streams.value = [...this.#streams.values().flatMap((calls) => calls.values())];
       this.waits.value = this.#driving?.flow.waits(this.run.value) ?? [];
     });
   }

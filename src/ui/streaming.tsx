@@ -1,7 +1,19 @@
 import type { JSX } from "preact";
 import { Markdown } from "./markdown";
+import { Reasoning } from "./reasoning";
+import type { Stream } from "./session";
 
-/** A reply that is on its way. */
-export function Streaming({ text }: { text?: string }): JSX.Element {
-  return text ? <Markdown text={text} /> : <p class="activity">Thinking…</p>;
+/** Replies that are on their way, each by itself. */
+export function Streaming({ streams }: { streams: Stream[] }): JSX.Element {
+  return (
+    <>
+      {streams.map(({ callId, text, reasoning }) => (
+        <div class="stream" key={callId}>
+          <Reasoning text={reasoning} />
+          {text && <Markdown text={text} />}
+        </div>
+      ))}
+      {!streams.some(({ text }) => text) && <p class="activity">Thinking…</p>}
+    </>
+  );
 }

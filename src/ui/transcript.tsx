@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { AgentEvent, AgentSummary } from "../index";
+import type { AgentEvent, AgentSummary, Summary } from "../index";
 import { CallList } from "./call-list";
 import { Scroll } from "./controls";
 import { Earlier, PAGE } from "./earlier";
@@ -8,6 +8,7 @@ import { type Editable, EditDialog } from "./edit-dialog";
 import { Entry } from "./entry";
 import { FailedItems } from "./failed-items";
 import { useFollowing } from "./following";
+import { Summarised } from "./reasoning";
 import type { Session } from "./session";
 import { Streaming } from "./streaming";
 
@@ -30,6 +31,14 @@ export function Transcript({ session, agent }: Props): JSX.Element {
     view.events.filter((event) => "call" in event && event.agentId === agent.id && "scope" in event),
     (event) => ("scope" in event ? event.scope : ""),
   );
+  // A summary is shown after the action that it was made for.
+  const summaries = new Map<string | undefined, Summary>();
+  let latest: string | undefined;
+  for (const event of view.events) {
+    if (event.agentId !== agent.id) continue;
+    if (event.type === "history_summarised") summaries.set(latest, event.summary);
+    else if (event.type === "llm_action") latest = event.id;
+  }
   const onEdit = view.settings.recordedBy ? undefined : setEditing;
   return (
     <Scroll scroller={scroller} onScroll={onScroll}>
@@ -45,6 +54,7 @@ export function Transcript({ session, agent }: Props): JSX.Element {
               session={session}
               onEdit={onEdit}
             />,
+            <Summarised key={`${event.id} summary`} summary={summaries.get(event.id)} />,
             <CallList key={`${event.id} calls`} events={callsOf.get(event.id) ?? []} />,
           ])}
         {agent.phase === "done" && !view.graph && !agent.parentId && <FailedItems view={view} />}
@@ -68,5 +78,7 @@ function StableEntry(props: {
 function Activity({ session, agent }: Props): JSX.Element | null {
   if (!session.isLive.value) return null;
   if (agent.phase === "executing") return <p class="activity">Running the cell…</p>;
-  return agent.phase === "thinking" ? <Streaming text={session.streams.value.get(agent.id)} /> : null;
+  return agent.phase === "thinking" ? (
+    <Streaming streams={session.streams.value.filter(({ agentId }) => agentId === agent.id)} />
+  ) : null;
 }

@@ -1,5 +1,5 @@
-import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits, type Run } from "../index";
-import { AS_SHOWN } from "./bench";
+import { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Run } from "../index";
+import { AS_SHOWN, type Bench } from "./bench";
 import { preview } from "./format";
 
 /** The calls and firings with side effects that a branch does not share with its original. */
@@ -17,8 +17,14 @@ export function sideEffectsLeftOut(original: Run, branch: Run): string[] {
 /** The defaults of the limits that a graph sets for its loops and conversations, at any depth. */
 const GRAPH_LIMITS = { step_budget: 500, maxAgentRounds: 8 };
 
+/** An agent's limits by the names that they have in an agent node. */
+const asInNode = ({ maxIters, maxDepth }: AgentOptions): object => ({
+  max_iters: maxIters,
+  max_depth: maxDepth,
+});
+
 /** The limits that a run carries, from a file perhaps, which let it spend more than one of the person's own. */
-export function raisedLimits({ settings, events }: Run, allowed: Limits): string[] {
+export function raisedLimits({ settings, events }: Run, { limits: allowed, agentLimits }: Bench): string[] {
   const raised = new Set<string>();
   const compare = (given: object, usual: object, own: object = {}): void => {
     for (const [name, fallback] of Object.entries(usual)) {
@@ -31,11 +37,15 @@ export function raisedLimits({ settings, events }: Run, allowed: Limits): string
   const search = (part: unknown): void => {
     if (typeof part !== "object" || part === null) return;
     compare(part, GRAPH_LIMITS);
+    compare(part, asInNode(DEFAULT_AGENT_LIMITS), asInNode(agentLimits));
     const { nodes, config, subgraph }: Record<string, unknown> = Object(part);
     for (const inner of [nodes, config, subgraph].flat()) search(inner);
   };
-  compare(settings, DEFAULT_AGENT_LIMITS, AS_SHOWN);
+  compare(settings, DEFAULT_AGENT_LIMITS, { ...AS_SHOWN, ...agentLimits });
   compare(settings.limits, DEFAULT_LIMITS, allowed);
-  for (const event of events) if (event.type === "graph_started") search(event.graph);
+  for (const event of events) {
+    if (event.type === "graph_started") search(event.graph);
+    if (event.type === "user_query" && event.options) search(asInNode(event.options));
+  }
   return [...raised];
 }

@@ -24,7 +24,14 @@ import { Library, nameOf } from "./library";
 import { DEMO_MODEL } from "./scripted";
 import { Session } from "./session";
 import { finishLogin } from "./settings/openrouter";
-import { loadSettings, modelsOf, type Settings, saveSettings } from "./settings/settings";
+import {
+  boundsOf,
+  loadSettings,
+  modelsOf,
+  ownOptionsOf,
+  type Settings,
+  saveSettings,
+} from "./settings/settings";
 
 export interface WorkbenchOptions {
   storeName: string;
@@ -64,9 +71,11 @@ export class Workbench extends Bench {
   constructor(readonly options: WorkbenchOptions) {
     super();
     this.settings = signal(loadSettings(options.storeName));
-    this.flows = new Flows(this.settings, this.#store, this.runtime);
+    this.flows = new Flows(this.settings, this.#store, this.runtime, (text) => {
+      this.notice.value = { text };
+    });
     this.opened = this.#openStore();
-    this.#connect();
+    this.flows.connect(this.settings.value.servers);
     if (!options.ownsUrl) return;
     finishLogin();
     this.#address = new Address(this, this.#closed.signal);
@@ -87,9 +96,9 @@ export class Workbench extends Bench {
       ({ name, model }) => model && !Object.hasOwn(modelsOf(settings), name),
     );
     if (keyless && keyless.name === "default") throw new Error("The model needs an API key.");
-    new Flow({ models: modelsOf(settings), limits: { tokens: settings.tokens } }).dispose();
+    new Flow({ ...ownOptionsOf(settings), ...boundsOf(settings) }).dispose();
     this.settings.value = settings;
-    this.#connect();
+    this.flows.connect(settings.servers);
     try {
       saveSettings(this.options.storeName, settings);
     } catch {
@@ -100,7 +109,12 @@ export class Workbench extends Bench {
   }
 
   get limits(): Limits {
-    return { tokens: this.settings.value.tokens };
+    const { tokens, dollars } = this.settings.value;
+    return { tokens, dollars };
+  }
+
+  get agentLimits(): Bench["agentLimits"] {
+    return boundsOf(this.settings.value);
   }
 
   settingsMend({ code }: Failure): boolean {
@@ -112,12 +126,18 @@ export class Workbench extends Bench {
   }
 
   async prepare(): Promise<boolean> {
-    await this.flows.connected;
+    const waiting = { text: "Waiting for an MCP server to answer…" };
+    const timer = setTimeout(() => {
+      this.notice.value = waiting;
+    }, 300);
+    await this.flows.ready();
+    clearTimeout(timer);
+    if (this.notice.value === waiting) this.notice.value = undefined;
     return true;
   }
 
   async ask(): Promise<void> {
-    await Promise.all([this.opened, this.flows.connected]);
+    await this.opened;
     const run = this.flows.own.value.start(this.draft.query.value, { inputs: this.draft.inputs });
     this.draft.clear();
     await this.show(run).drive();
@@ -136,7 +156,7 @@ export class Workbench extends Bench {
 
   /** Shows a new run of a graph, whose inputs are its own and the files in the task box. */
   async startGraph(graph: Graph, reusing?: string): Promise<Session> {
-    await Promise.all([this.opened, this.flows.connected]);
+    await Promise.all([this.opened, this.prepare()]);
     const inputs = { ...this.draft.inputs, ...(graph.example_inputs as JsonObject) };
     const reuse = reusing ? await this.load(reusing) : undefined;
     return this.show(this.flows.forGraph(graph).start(graph, { inputs, reuse }));
@@ -251,7 +271,7 @@ export class Workbench extends Bench {
     Promise.all([this.opened, this.stop()]).then(() => {
       this.freeSandboxes();
       this.runtime.close();
-      this.flows.connect([], Boolean);
+      this.flows.connect([]);
       this.store?.close();
     });
   }
@@ -259,12 +279,6 @@ export class Workbench extends Bench {
   /** The session of a run that is further on in this page than in the store. */
   #held(id: string): Session | undefined {
     return this.live.value.get(id) ?? this.library.unsaved(id);
-  }
-
-  #connect(): void {
-    this.flows.connect(this.settings.value.servers, (text) => {
-      this.notice.value = { text };
-    });
   }
 
   async #openStore(): Promise<void> {

@@ -181,18 +181,18 @@ describe("prompts", () => {
     }
   });
 
-  test("lose old outputs, then old turns, when the model has no room, but never the task", async () => {
+  test("lose old turns when the model has no room, but never the task or the latest output", async () => {
     const prompts = [];
     const model = ({ messages }) => {
+      if (messages[0].role !== "system") return "Notes.";
       const history = messages.slice(1).map(({ content }) => content);
       if (history.join("").length > 5000)
         throw Object.assign(new Error("prompt is too long"), { status: 400 });
       prompts.push(history);
       return js(prompts.length < 30 ? `print("${prompts.length}:".padEnd(3000, "x"))` : "done('fit')");
     };
-    expect(await new Flow({ model, maxIters: 30 }).run("The task.")).toBe("fit");
+    expect(await new Flow({ model, maxIters: 30, maxOutputLength: 4000 }).run("The task.")).toBe("fit");
     expect(prompts.every((history) => history[0].startsWith("The task."))).toBe(true);
-    expect(prompts[2][2]).toContain("2808 characters cut");
     expect(prompts.at(-1)[0]).toContain("turns are left out");
     expect(prompts.at(-1).at(-1)).toContain("29:".padEnd(3000, "x"));
   });

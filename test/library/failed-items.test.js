@@ -183,9 +183,10 @@ describe("a reply that is cut at the output limit", () => {
     expect([run.failure.code, (await flow.retry(run)).result()]).toEqual(["LLM_FAILED", "Whole."]);
   });
 
-  test("stands where the node has asked for that length", async () => {
+  test("fails also where the node has set that limit itself", async () => {
     const node = ["llmCall", { template: "Q:x", max_tokens: 9 }];
-    expect((await walk(graph({ n: node }), { model: answering(() => cut) })).run.result()).toBe(cut.text);
+    const { run } = await walk(graph({ n: node }), { model: answering(() => cut) });
+    expect(run.failure.message).toContain("cut off at the output limit");
   });
 });
 

@@ -267,7 +267,7 @@ describe("nesting", () => {
       { tools, nodeTypes },
     );
     expect(run.result()).toEqual([{ twice: 8 }, expect.stringContaining('Node "d" failed')]);
-    expect(model.requests[0].messages[0].content).toContain('"properties":{"n":{}}');
+    expect(model.requests[0].messages[0].content).toContain("double({ n?: any })");
     for (let step = 0; step < run.steps; step++)
       expect((await flow.drive(run.at(step))).result()).toEqual(run.result());
     expectAlternation(run);

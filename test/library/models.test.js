@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { Flow } from "tabloom";
 import { describe, expect, inject, test, vi } from "vitest";
-import { callSdk } from "../../src/model/sdk";
+import { ModelClient } from "../../src/model/client";
 import { js, scripted } from "../support/runs.js";
 
 const urls = inject("urls");
@@ -205,11 +205,8 @@ test("an image goes to the provider beside the text", async () => {
 test("blank text beside tool calls is not sent", async () => {
   const doStream = vi.fn(() => Promise.reject(new Error("seen")));
   const messages = [{ role: "assistant", content: "\n\n", toolCalls: [{ id: "1", name: "look", args: {} }] }];
-  await expect(
-    callSdk(
-      { provider: "p", modelId: "m", doStream },
-      { messages, tools: [], signal: new AbortController().signal },
-    ),
-  ).rejects.toThrow("seen");
+  const request = { messages, tools: [], signal: new AbortController().signal, onToken() {} };
+  const client = new ModelClient("m", { provider: "p", modelId: "m", doStream });
+  await expect(client.begin(request).reply).rejects.toThrow("seen");
   expect(doStream.mock.calls[0][0].prompt[0].content.map(({ type }) => type)).toEqual(["tool-call"]);
 });

@@ -2,7 +2,6 @@
 import { listModels } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { ModelClient } from "../../src/model/client";
-import { callSdk } from "../../src/model/sdk";
 import { canned, chat, stream } from "../support/canned.js";
 
 const apiKey = "sk-test-0123456789abcdef";
@@ -13,10 +12,18 @@ const messages = [
   { role: "user", content: "q" },
 ];
 
-function ask(config, more) {
-  const request = { messages, tools: [], signal: new AbortController().signal, onToken() {} };
-  return new ModelClient("m", { model: "m", apiKey, ...config }).begin({ ...request, ...more }).reply;
+function send(model, more) {
+  const request = {
+    messages,
+    tools: [],
+    isContinued: true,
+    signal: new AbortController().signal,
+    onToken() {},
+  };
+  return new ModelClient("m", model).begin({ ...request, ...more }).reply;
 }
+
+const ask = (config, more) => send({ model: "m", apiKey, ...config }, more);
 
 describe("listModels", () => {
   const data = [{ id: "b" }, { id: "a" }];
@@ -114,7 +121,7 @@ test("an error of a shape that the SDK does not know is still quoted, and acted 
     { status: 400, body: { detail: "No model is loaded" } },
   );
   await expect(
-    ask({ provider: LOCAL, baseUrl: url }, { responseSchema: { type: "object" } }),
+    ask({ provider: LOCAL, baseUrl: url }, { responseSchema: { type: "object", properties: {} } }),
   ).rejects.toThrow("No model is loaded");
   expect((await requests()).map(({ body }) => "response_format" in body)).toEqual([true, false]);
 });
@@ -167,10 +174,7 @@ test("a reply that ends with Bedrock's context window counts as cut short", asyn
   const doStream = async () => ({
     stream: new ReadableStream({ start: (c) => c.enqueue(finish) ?? c.close() }),
   });
-  const reply = await callSdk(
-    { provider: "amazon-bedrock", modelId: "m", doStream },
-    { messages, tools: [], signal: new AbortController().signal },
-  );
+  const reply = await send({ provider: "amazon-bedrock", modelId: "m", doStream });
   expect(reply.truncated).toBe(true);
 });
 

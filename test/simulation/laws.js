@@ -28,6 +28,8 @@ const unansweredIn = (run) =>
 /** What an agent is told of its budget, of failures and of how its calls ended. Faults change these, and nothing else. */
 const NOTES =
   /\s*(The run has used \d+ of its .* finish soon\.|These calls (were|failed).*|\d+ of \d+ queries failed.*(\n- .*)+|\S+ answered without .*)| \(wording \d+\)/g;
+/** A schedule with a small budget tells its agents so. */
+const STATED_BUDGET = /may spend [\d,]+ tokens/;
 /** The failures that the user has been shown, which leaves out one that a failed write hid at once. */
 const haltsOf = (run) =>
   run.events
@@ -98,7 +100,7 @@ export class Laws {
       !this.#isEdited &&
       !this.#has("model refuses", "model will not take the prompt")
     ) {
-      const text = prompt.join("\n").replace(NOTES, "");
+      const text = prompt.join("\n").replace(NOTES, "").replace(STATED_BUDGET, "");
       const expected = this.undisturbed?.prompts.get(key) ?? text;
       this.require(
         text === expected,

@@ -6,7 +6,7 @@ import { Button, Check, Field, IconButton, Select } from "../controls";
 import { CodeEditor } from "./code-editor";
 import { AS_JSON, AS_LITERAL, useTyped } from "./typed";
 
-const PROSE = /^(template|system_prompt|prompt|content|query|question|markdown|description)$/;
+const PROSE = /^(template|system_prompt|prompt|content|query|instructions|question|markdown|description)$/;
 
 interface Props<Value = unknown> {
   name: string;
@@ -21,13 +21,17 @@ interface Props<Value = unknown> {
 type Fields = Record<string, unknown>;
 const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+const LABELS = new Map([
+  ["profile", "Model"],
+  ["cheap_profile", "Cheaper model"],
+  ["max_iters", "Max turns"],
+]);
 const labelOf = (name: string): string =>
-  name === "profile"
-    ? "Model"
-    : name
-        .replace(/_|(?<=[a-z])(?=[A-Z])/g, " ")
-        .toLowerCase()
-        .replace(/^./, (first) => first.toUpperCase());
+  LABELS.get(name) ??
+  name
+    .replace(/_|(?<=[a-z])(?=[A-Z])/g, " ")
+    .toLowerCase()
+    .replace(/^./, (first) => first.toUpperCase());
 
 export function Form({ schema, value, onChange, choices }: Omit<Props, "name">): JSX.Element {
   const fields = isFields(value) ? value : {};
@@ -73,7 +77,7 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
       <Field label={label}>
         <Select
           value={String(value ?? "")}
-          none={fallback || (name === "profile" ? "default" : "none")}
+          none={fallback || (/profile$|^effort$/.test(name) ? "default" : "none")}
           options={names.filter((one) => one !== fallback || one === value)}
           onPick={(picked) => onChange(picked || undefined)}
         />

@@ -1,16 +1,9 @@
 import { computed, signal } from "@preact/signals";
-import {
-  type Failure,
-  Flow,
-  type Limits,
-  type ModelConfig,
-  type Run,
-  type Store,
-  type Update,
-} from "../../index";
-import { AS_SHOWN, Bench, type ListedRun } from "../bench";
+import type { Failure, Flow, Limits, ModelConfig, Run, Store, Update } from "../../index";
+import { Bench, type ListedRun } from "../bench";
 import { Session } from "../session";
-import { checkRequest, inputsFor, modelsFor, modelsLacking } from "./needs";
+import type { makeFlow } from "./flow";
+import { checkRequest, inputsFor, modelsLacking } from "./needs";
 import { Opening } from "./opening";
 import type { Emit, Options, Request } from "./options";
 
@@ -20,6 +13,7 @@ export class Embed extends Bench {
   readonly options = signal<Options>({});
   readonly opening = new Opening({
     onClosing: () => this.#clear(),
+    onOpening: ({ run }) => run && this.#fetchEngine(),
     onOpened: ({ run }) => run && this.show(run),
     onFault: (error) => this.emit("error", { error }),
   });
@@ -28,19 +22,11 @@ export class Embed extends Bench {
   readonly runs = signal<(ListedRun & { session: Session })[]>([]);
   /** The visitor's model, with their key. It is never stored. */
   readonly ownModel = signal<ModelConfig | undefined>(undefined);
+  #makeFlow?: typeof makeFlow;
   readonly #flow = computed(() => {
-    const [options, source] = [this.options.value, this.opening.source.value ?? {}];
-    const { tools, nodeTypes, limits } = options;
-    const models = modelsFor(source, options, this.ownModel.value);
-    const flow = new Flow({
-      ...AS_SHOWN,
-      models,
-      tools,
-      nodeTypes,
-      limits,
-      store: source.store,
-      runtime: this.runtime,
-    });
+    const make = this.#makeFlow;
+    if (!make) throw new Error("The element has no run yet.");
+    const flow = make(this.options.value, this.opening.source.value ?? {}, this.runtime, this.ownModel.value);
     flow.subscribe((update) => this.#relay(update));
     return flow;
   });
@@ -62,6 +48,10 @@ export class Embed extends Bench {
 
   get limits(): Limits {
     return this.options.value.limits ?? {};
+  }
+
+  get agentLimits(): Bench["agentLimits"] {
+    return this.options.value;
   }
 
   get run(): Run | undefined {
@@ -186,6 +176,10 @@ export class Embed extends Bench {
     return Boolean(model ?? models?.default);
   }
 
+  async #fetchEngine(): Promise<void> {
+    this.#makeFlow ??= (await import("./flow")).makeFlow;
+  }
+
   #inTurn(work: (isWanted: () => boolean) => Promise<Run>): Promise<Run> {
     const [opened, stops] = [this.opening.open(this.options.value, { retries: true }), this.#stops];
     const done = this.#queue.then(async () => {
@@ -200,6 +194,7 @@ export class Embed extends Bench {
 
   async #begin({ query = this.options.value.query, inputs }: Request, isWanted: () => boolean): Promise<Run> {
     checkRequest({ query, inputs }, this.options.value);
+    await this.#fetchEngine();
     const mayStart = isWanted() && (await this.prepare()) && isWanted();
     const [flow, graph] = [this.#flow.value, this.opening.source.value?.graph];
     const run = flow.start(graph ?? query ?? "", {
@@ -223,6 +218,11 @@ export class Embed extends Bench {
     }
     if (update.type === "event") this.emit("event", { run: update.run, event: update.event });
     if (update.type === "token")
-      this.emit("token", { runId: update.runId, agentId: update.agentId, text: update.text });
+      this.emit("token", {
+        runId: update.runId,
+        agentId: update.agentId,
+        callId: update.callId,
+        text: update.text,
+      });
   }
 }

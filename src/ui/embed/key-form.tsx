@@ -4,12 +4,15 @@ import { Flow } from "../../index";
 import { submitting } from "../controls";
 import { ModelForm } from "../settings/model-form";
 import { useReport } from "../settings/report";
-import { BLANK_MODEL, configOf } from "../settings/settings";
+import { BLANK_MODEL, configOf, type NamedModel } from "../settings/settings";
 import type { Embed } from "./embed";
+
+/** What each element's visitor has entered, for when they open the form again. */
+const entered = new WeakMap<Embed, NamedModel>();
 
 /** Asks the visitor for a model, where the host page gives none. */
 export function KeyForm({ embed }: { embed: Embed }): JSX.Element {
-  const [model, setModel] = useState({ ...BLANK_MODEL, ...embed.ownModel.value });
+  const [model, setModel] = useState(entered.get(embed) ?? BLANK_MODEL);
   const [report, attempt] = useReport();
   const close = (): void => {
     embed.settingsOpen.value = false;
@@ -18,6 +21,7 @@ export function KeyForm({ embed }: { embed: Embed }): JSX.Element {
     const config = configOf(model);
     // A Flow refuses a model that could never be called.
     new Flow({ model: config }).dispose();
+    entered.set(embed, model);
     embed.ownModel.value = config;
     close();
     if (embed.run?.failure?.code === "LLM_FAILED") embed.attempt(() => embed.session.value?.drive());

@@ -75,7 +75,12 @@ export function modelsLacking(
     .map(({ type }) => type);
   const namesIn = ({ type, config, subgraph }: GraphNode): string[] =>
     subgraph?.nodes.flatMap(namesIn) ??
-    (calling.includes(type) ? [String(config?.profile || "default")] : []);
+    (calling.includes(type)
+      ? [
+          String(config?.profile || "default"),
+          ...(config?.cheap_profile ? [String(config.cheap_profile)] : []),
+        ]
+      : []);
   const names = graph
     ? (isWellFormed(graph) ? graph.nodes : []).flatMap(namesIn)
     : (run?.events.filter(isUserQuery).map((query) => query.model ?? "default") ?? ["default"]);

@@ -5,6 +5,8 @@ import { openSource, type Source } from "./source";
 interface Listener {
   /** The source is about to go. Its store stays open until this resolves. */
   onClosing(): Promise<void>;
+  /** The source has been read. It is shown once this resolves. */
+  onOpening(source: Source): Promise<void> | undefined;
   onOpened(source: Source): void;
   onFault(error: Error): void;
 }
@@ -24,6 +26,13 @@ export class Opening {
     if (this.#current?.key === key && !(retries && this.fault.value)) return this.#current.done;
     const done: Promise<void> = this.close()
       .then(() => openSource(options))
+      .then(async (source) => {
+        await this.listener.onOpening(source)?.catch((error) => {
+          source.store?.close();
+          throw error;
+        });
+        return source;
+      })
       .then(
         (source) => {
           if (this.#current?.done !== done) return source.store?.close();

@@ -1,13 +1,30 @@
-import type { FlowOptions, Graph, Run, RunEvent } from "../../index";
+import type { AgentOptions, FlowOptions, Graph, Run, RunEvent } from "../../index";
 
 /** What a host page gives its element, as attributes and properties. */
-export interface Options extends Pick<FlowOptions, "model" | "models" | "tools" | "nodeTypes" | "limits"> {
+export interface Options
+  extends AgentOptions,
+    Pick<FlowOptions, "model" | "models" | "tools" | "nodeTypes" | "limits"> {
   id?: string;
   src?: string;
   query?: string;
   store?: string;
   graph?: Graph;
   inputs?: Record<string, unknown>;
+}
+
+/** The options for agents, each with the way to read its attribute. */
+export const AGENT_OPTIONS: Record<keyof AgentOptions, (attribute: string) => unknown> = {
+  instructions: String,
+  cheapModel: String,
+  effort: String,
+  maxOutputTokens: Number,
+  maxIters: Number,
+  maxDepth: Number,
+  maxConcurrency: Number,
+};
+
+export function agentOptionsIn(options: Options): AgentOptions {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => name in AGENT_OPTIONS));
 }
 
 export interface Request {
@@ -18,7 +35,7 @@ export interface Request {
 /** The `detail` of each `tabloom-…` event. */
 export interface TabloomEvents {
   start: { run: Run };
-  token: { runId: string; agentId: string; text: string };
+  token: { runId: string; agentId: string; callId: string; text: string };
   event: { run: Run; event: RunEvent };
   wait: { run: Run };
   finish: { run: Run };

@@ -3,12 +3,14 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Button, Check, Dialog, Field, IconButton, Tabs, TextInput } from "../controls";
 import type { Workbench } from "../workbench";
+import { AgentsForm } from "./agents-form";
 import { ModelForm } from "./model-form";
+import { NumberField } from "./number-field";
 import { ServersForm } from "./servers-form";
-import { BLANK_MODEL, isStillRemembered, type NamedModel, type Settings } from "./settings";
+import { BLANK_MODEL, isStillRemembered, type NamedModel, NO_MODEL, type Settings } from "./settings";
 import { StorageForm } from "./storage-form";
 
-const TABS = ["Models", "Tools", "Storage"] as const;
+const TABS = ["Models", "Agents", "Tools", "Storage"] as const;
 
 export function SettingsDialog({ bench }: { bench: Workbench }): JSX.Element {
   const [form, setForm] = useState(bench.settings.value);
@@ -25,6 +27,10 @@ export function SettingsDialog({ bench }: { bench: Workbench }): JSX.Element {
       ...old,
       models: old.models.map((one, at) => (at === index ? { ...one, ...change } : one)),
     }));
+  const rename = (name: string): void => {
+    if (form.cheapModel === model.name) set({ cheapModel: name });
+    setModel({ name });
+  };
   const show = (list: NamedModel[], at: number): void => {
     set({ models: list });
     setIndex(at);
@@ -66,14 +72,25 @@ export function SettingsDialog({ bench }: { bench: Workbench }): JSX.Element {
               label="Add a model"
               icon={Plus}
               onClick={() =>
-                show([...models, { ...model, name: `model${models.length + 1}`, model: "" }], models.length)
+                show(
+                  [
+                    ...models,
+                    {
+                      ...model,
+                      ...NO_MODEL,
+                      contextTokens: model.provider === "openai-compatible" ? model.contextTokens : 0,
+                      name: `model${models.length + 1}`,
+                    },
+                  ],
+                  models.length,
+                )
               }
             />
           </div>
           {index > 0 && (
             <div class="joined">
               <Field label="Name, for graphs and agents">
-                <TextInput required value={model.name} onText={(name) => setModel({ name })} />
+                <TextInput required value={model.name} onText={rename} />
               </Field>
               <IconButton
                 label="Remove this model"
@@ -83,20 +100,28 @@ export function SettingsDialog({ bench }: { bench: Workbench }): JSX.Element {
             </div>
           )}
           <ModelForm key={index} model={model} canLogIn={bench.options.ownsUrl} onChange={setModel} />
-          <Field label="Token budget for a run">
-            <TextInput
-              type="number"
+          <div class="pair">
+            <NumberField
               required
-              min={1}
-              value={`${form.tokens || ""}`}
-              onText={(text) => set({ tokens: Number(text) })}
+              label="Token budget for a run"
+              value={form.tokens || undefined}
+              onChange={(tokens = 0) => set({ tokens })}
             />
-          </Field>
+            <NumberField
+              isAmount
+              min={0.0001}
+              label="Limit for a run, in $"
+              usual="None"
+              value={form.dollars}
+              onChange={(dollars) => set({ dollars })}
+            />
+          </div>
         </>
       )}
+      {tab === "Agents" && <AgentsForm settings={form} onChange={set} />}
       {tab === "Tools" && <ServersForm servers={form.servers} onChange={(servers) => set({ servers })} />}
       {tab === "Storage" && bench.store && <StorageForm store={bench.store} settings={form} onChange={set} />}
-      {tab !== "Storage" && (
+      {(tab === "Models" || tab === "Tools") && (
         <div class="field">
           <Check label="Remember keys after this tab closes" checked={remembers()} onToggle={setChosen} />
           <p class="hint">A key goes only to its own endpoint, and is never saved in a run.</p>

@@ -5,10 +5,12 @@ import { listModels, type Provider, testModel } from "../../index";
 import { Button, Field, Select, TextInput } from "../controls";
 import { plural } from "../format";
 import { InPageForm } from "./in-page-form";
+import { ModelOptions } from "./model-options";
+import { NumberField } from "./number-field";
 import { logIn } from "./openrouter";
 import { LOCAL_SERVERS } from "./presets";
 import { useReport } from "./report";
-import { configOf, keyAfterMove, type NamedModel, PROVIDER_NAMES } from "./settings";
+import { configOf, keyAfterMove, type NamedModel, NO_MODEL, PROVIDER_NAMES } from "./settings";
 
 interface Props {
   model: NamedModel;
@@ -24,9 +26,7 @@ export function ModelForm(props: Props): JSX.Element {
         <Select
           value={model.provider}
           options={PROVIDER_NAMES}
-          onPick={(picked) =>
-            onChange({ provider: picked as Provider, apiKey: "", model: "", contextTokens: 0 })
-          }
+          onPick={(picked) => onChange({ provider: picked as Provider, apiKey: "", ...NO_MODEL })}
         />
       </Field>
       {model.provider === "wllama" ? (
@@ -34,6 +34,7 @@ export function ModelForm(props: Props): JSX.Element {
       ) : (
         <EndpointForm {...props} />
       )}
+      <ModelOptions model={model} onChange={onChange} />
     </>
   );
 }
@@ -137,17 +138,12 @@ function EndpointForm({ model, canLogIn, onChange }: Props): JSX.Element {
       </div>
       {report}
       {isLocal && (
-        <Field
+        <NumberField
           label="Context size, in tokens"
           hint="Give it if the server drops what does not fit, as Ollama does past 4,096 by default."
-        >
-          <TextInput
-            type="number"
-            min={1}
-            value={`${model.contextTokens || ""}`}
-            onText={(text) => onChange({ contextTokens: Number(text) })}
-          />
-        </Field>
+          value={model.contextTokens || undefined}
+          onChange={(contextTokens = 0) => onChange({ contextTokens })}
+        />
       )}
     </>
   );

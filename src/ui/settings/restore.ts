@@ -1,6 +1,6 @@
 // What a backup, which may be anyone's, gets to add to the settings.
 import * as v from "valibot";
-import type { Provider } from "../../index";
+import { EFFORTS, type Provider } from "../../index";
 import { type NamedModel, PROVIDER_NAMES, type Settings } from "./settings";
 
 const [text, number] = [v.string(), v.number()];
@@ -14,11 +14,33 @@ const BackedUp = v.object({
       baseUrl: text,
       region: text,
       contextTokens: number,
+      effort: v.optional(v.picklist(EFFORTS)),
+      maxOutputTokens: v.optional(number),
+      inputPrice: v.optional(number),
+      outputPrice: v.optional(number),
+      description: v.optional(text),
+      providerOptions: v.optional(text),
     }),
   ),
   servers: v.array(v.object({ ...keyless, url: text })),
   tokens: number,
+  dollars: v.optional(number),
+  instructions: v.optional(text),
+  cheapModel: v.optional(text),
+  maxIters: v.optional(number),
+  maxDepth: v.optional(number),
+  maxConcurrency: v.optional(number),
 });
+
+/** What a backup fills in where the person has set nothing. */
+const FILLED_IN = [
+  "dollars",
+  "instructions",
+  "cheapModel",
+  "maxIters",
+  "maxDepth",
+  "maxConcurrency",
+] as const;
 
 /** Nothing of the person's own is changed, no budget is raised, and servers arrive switched off. */
 export function restoredSettings(
@@ -34,13 +56,17 @@ export function restoredSettings(
     needsApproval: true,
     isOff: true,
   }));
+  const filled = FILLED_IN.filter((name) => (own[name] ?? "") === "" && (output[name] ?? "") !== "");
   const change = {
+    ...Object.fromEntries(filled.map((name) => [name, output[name]])),
     servers: [...own.servers, ...servers],
     ...(models.length > 0 && { models: [...kept, ...models] }),
     ...(kept.length === 0 && output.tokens >= 1 && { tokens: Math.min(own.tokens, output.tokens) }),
   };
   const sentences = [
     models.length > 0 && `Save adds these models, without keys: ${models.map(describe).join(", ")}.`,
+    filled.some((name) => name !== "dollars") &&
+      "It has instructions or limits for agents. Read them under Agents before you save.",
     servers.length > 0 && "Its MCP servers are under Tools, switched off.",
     output.tokens > own.tokens && `Its budget of ${output.tokens} tokens is above yours, which stays.`,
   ];

@@ -1,8 +1,15 @@
-import { DEFAULT_LIMITS, type ModelConfig, type Provider } from "../../index";
+import {
+  type AgentOptions,
+  DEFAULT_LIMITS,
+  type FlowOptions,
+  type ModelConfig,
+  type Provider,
+} from "../../index";
 import { withoutCredentials } from "./addresses";
 import { noteDownload } from "./download-progress";
+import { LOCAL_SERVERS } from "./presets";
 
-export interface NamedModel {
+export interface NamedModel extends Pick<ModelConfig, "effort" | "maxOutputTokens"> {
   /** What graphs and agents call it. The first model's is "default". */
   name: string;
   provider: Provider;
@@ -10,8 +17,14 @@ export interface NamedModel {
   apiKey: string;
   baseUrl: string;
   region: string;
-  /** The size of a local model's context, or 0 where it is not known. */
+  /** The size of its context, or 0 where none is given. */
   contextTokens: number;
+  /** In dollars for a million tokens. */
+  inputPrice?: number;
+  outputPrice?: number;
+  description?: string;
+  /** As typed, which should be a JSON object. */
+  providerOptions?: string;
 }
 
 export interface Server {
@@ -24,12 +37,13 @@ export interface Server {
   isOff?: boolean;
 }
 
-export interface Settings {
+export interface Settings extends Omit<AgentOptions, "effort" | "maxOutputTokens"> {
   models: NamedModel[];
   servers: Server[];
   /** Keeps the keys after the tab closes. */
   rememberKey: boolean;
   tokens: number;
+  dollars?: number;
 }
 
 export const PROVIDER_NAMES: Record<Provider, string> = {
@@ -52,6 +66,18 @@ export const BLANK_MODEL: NamedModel = {
   contextTokens: 0,
 };
 
+/** Clears all that is about one model, and leaves its endpoint. */
+export const NO_MODEL: Partial<NamedModel> = {
+  model: "",
+  contextTokens: 0,
+  effort: undefined,
+  maxOutputTokens: undefined,
+  inputPrice: undefined,
+  outputPrice: undefined,
+  description: undefined,
+  providerOptions: undefined,
+};
+
 const DEFAULTS: Settings = {
   models: [BLANK_MODEL],
   servers: [],
@@ -59,19 +85,56 @@ const DEFAULTS: Settings = {
   tokens: DEFAULT_LIMITS.tokens,
 };
 
-export function configOf({
-  provider,
-  model,
-  apiKey,
-  baseUrl,
-  region,
-  contextTokens,
-}: NamedModel): ModelConfig {
-  if (provider === "wllama")
-    return { provider, model, contextTokens: contextTokens || undefined, onProgress: noteDownload };
-  return provider === "openai-compatible"
-    ? { provider, model, apiKey, baseUrl, contextTokens: contextTokens || undefined }
-    : { provider, model, apiKey, region };
+export function isOnThisMachine({ provider, baseUrl }: NamedModel): boolean {
+  return (
+    provider === "wllama" ||
+    (provider === "openai-compatible" && LOCAL_SERVERS.some((server) => server.baseUrl === baseUrl))
+  );
+}
+
+/** Throws if its provider options are not JSON. */
+export function configOf(named: NamedModel): ModelConfig {
+  const { provider, model, apiKey, baseUrl, region, effort, maxOutputTokens } = named;
+  const usual = isOnThisMachine(named) ? 0 : undefined;
+  const { inputPrice: input = usual, outputPrice: output = usual } = named;
+  const config = {
+    provider,
+    model,
+    effort,
+    maxOutputTokens,
+    contextTokens: named.contextTokens || undefined,
+    price: input === undefined || output === undefined ? undefined : { input, output },
+    description: named.description?.trim() || undefined,
+    providerOptions: providerOptionsOf(named),
+  };
+  if (provider === "wllama") return { ...config, onProgress: noteDownload };
+  return provider === "openai-compatible" ? { ...config, apiKey, baseUrl } : { ...config, apiKey, region };
+}
+
+function providerOptionsOf({ name, providerOptions = "" }: NamedModel): ModelConfig["providerOptions"] {
+  try {
+    return providerOptions.trim() ? JSON.parse(providerOptions) : undefined;
+  } catch {
+    throw new Error(
+      `The provider options of the model "${name}" are not JSON. Write them like { "top_k": 20 }.`,
+    );
+  }
+}
+
+/** The limits of every run. Left unset, a default is no ceiling, so a graph may ask the person for more. */
+export function boundsOf({ tokens, dollars, maxIters, maxDepth, maxConcurrency }: Settings): FlowOptions {
+  const limits = { tokens: tokens === DEFAULT_LIMITS.tokens ? undefined : tokens, dollars };
+  return { limits, maxIters, childMaxIters: maxIters, maxDepth, maxConcurrency };
+}
+
+/** The person's own models, and how agents use them. */
+export function ownOptionsOf(settings: Settings): FlowOptions {
+  const [models, { cheapModel = "", instructions }] = [modelsOf(settings), settings];
+  return {
+    models,
+    cheapModel: Object.hasOwn(models, cheapModel) ? cheapModel : undefined,
+    instructions: instructions?.trim() || undefined,
+  };
 }
 
 /** The models whose settings are complete, by name. */

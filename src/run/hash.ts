@@ -1,4 +1,4 @@
-import type { Message } from "../run/model";
+import type { Message } from "./model";
 
 /** The hashes of frozen objects, which cannot change. A long history's messages come again in every request. */
 const ofFrozen = new WeakMap<object, Hash>();

@@ -1,0 +1,41 @@
+import { type Compaction, planCompaction, withSummary } from "../agent/compaction";
+import { type Message, type Summary, TOOL_IMAGES } from "../run/model";
+import type { ModelCall, Transcript } from "../run/node";
+
+/** A conversation's earlier turns as the model is shown them: a summary of the older ones, and the rest in full. */
+export class Past {
+  readonly #messages: readonly Message[];
+  #summary?: Summary;
+
+  constructor(private readonly transcript?: Transcript) {
+    this.#messages = transcript?.messages ?? [];
+    this.#summary = transcript?.summary;
+  }
+
+  /** Absent if there is nothing left to compact. */
+  get compacts(): ModelCall["compacts"] {
+    return this.#messages.length > (this.#summary?.covers ?? 0) ? "early" : undefined;
+  }
+
+  /** The earlier turns, and then this one's messages. */
+  before(turn: readonly Message[]): Message[] {
+    const later = [...this.#messages.slice(this.#summary?.covers), ...turn];
+    // A parallel branch may have moved the messages since the summary, and a tool's answer cannot come first.
+    while (this.#summary && later[0]?.role === "tool") later.shift();
+    return withSummary(this.#summary, later);
+  }
+
+  plan(room: number, fixed: number): Compaction | undefined {
+    const entries = this.#messages.map((message, at) => {
+      const { role, content, toolCalls } = message;
+      const asked = role === "user" && content !== TOOL_IMAGES ? content : undefined;
+      return { at, message, asked, answered: role === "assistant" && !toolCalls ? content : undefined };
+    });
+    return planCompaction({ entries, earlier: this.#summary, room, fixed });
+  }
+
+  summarise(summary: Summary): void {
+    this.#summary = summary;
+    this.transcript?.summarise(summary);
+  }
+}

@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Field, TextInput } from "../controls";
+
+interface Props {
+  label: string;
+  hint?: string;
+  /** What holds while the box is empty. */
+  usual?: number | string;
+  min?: number;
+  /** It takes fractions. */
+  isAmount?: boolean;
+  required?: boolean;
+  value?: number;
+  onChange(value: number | undefined): void;
+}
+
+export function NumberField({
+  label,
+  hint,
+  usual = "",
+  min = 1,
+  isAmount,
+  required,
+  value,
+  onChange,
+}: Props): JSX.Element {
+  // "0.0" is on its way to "0.05", and must not be rewritten as "0".
+  const [typed, setTyped] = useState("");
+  return (
+    <Field label={label} hint={hint}>
+      <TextInput
+        type="number"
+        required={required}
+        min={min}
+        step={isAmount ? "any" : 1}
+        placeholder={String(usual)}
+        value={(typed ? Number(typed) : undefined) === value ? typed : String(value ?? "")}
+        onText={(text) => {
+          setTyped(text);
+          onChange(text ? Number(text) : undefined);
+        }}
+      />
+    </Field>
+  );
+}
