@@ -42,14 +42,6 @@ const SUMMARY_SHARE = 0.3;
 const MAX_SUMMARY_TOKENS = 6000;
 const NOTES_SHARE = 0.35;
 
-const ACKNOWLEDGEMENT: Message = Object.freeze({ role: "assistant", content: "Understood." });
-
-/** A summary and the messages after it. Some chat templates refuse two messages from the user in a row. */
-export function withSummary(summary: Summary | undefined, later: readonly Message[]): Message[] {
-  if (!summary) return [...later];
-  return [summary.message, ...(later[0]?.role === "user" ? [ACKNOWLEDGEMENT] : []), ...later];
-}
-
 /** The next step in making a history fit. Gives nothing if no summary could help. */
 export function planCompaction({ entries, earlier, room, fixed, task }: Pressure): Compaction | undefined {
   const context = room / HISTORY_SHARE;
@@ -84,6 +76,7 @@ export function planCompaction({ entries, earlier, room, fixed, task }: Pressure
         notes && `Notes on them:\n${notes}`,
         excerpts && `What was asked and answered:\n${excerpts}`,
         closing,
+        "(The summary ends here.)",
       ];
       return { covers, notes, message: { role: "user", content: parts.filter(Boolean).join("\n\n") } };
     },

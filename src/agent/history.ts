@@ -2,7 +2,7 @@ import type { AgentEvent } from "../run/agent-events";
 import type { Message, Summary } from "../run/model";
 import { fenced } from "../run/reply";
 import { clip } from "../sandbox/clip";
-import { type Entry, withSummary } from "./compaction";
+import type { Entry } from "./compaction";
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
@@ -33,7 +33,7 @@ export class History {
 export function messagesOf(task: string, entries: Entry[], summary?: Summary): Message[] {
   const later = entries.filter(({ at }) => at >= (summary?.covers ?? 0)).map(({ message }) => message);
   const messages = [told(task)];
-  for (const { role, content } of withSummary(summary, later)) {
+  for (const { role, content } of summary ? [summary.message, ...later] : later) {
     const last = messages.at(-1) as Message;
     if (role === "user" && last.role === role) last.content += `\n\n${content}`;
     else messages.push({ role, content });

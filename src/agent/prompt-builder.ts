@@ -12,6 +12,7 @@ export interface AgentInfo {
   maxTurns: number;
   maxOutputLength: number;
   cellTimeoutMs: number;
+  cellMemoryMb: number;
   limits: Readonly<Limits>;
   /** The day that the run began, as in `2027-01-31`. */
   date: string;

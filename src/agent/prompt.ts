@@ -16,7 +16,7 @@ const ROLE =
 
 const strategy = (agent: AgentInfo): string =>
   lines(
-    "Look at a sample first. Then split the task into parts:",
+    "Look at sizes and a sample first. Then split the task into parts, and say how you will do each:",
     "- Code searches, parses, counts and calculates.",
     "- Text that must be read for its meaning goes to llm_query_batched in pieces, without repeats. Keywords miss too much.",
     canDelegate(agent) &&
@@ -24,12 +24,12 @@ const strategy = (agent: AgentInfo): string =>
     "Check a surprising or empty result.",
   );
 
-const format = ({ maxOutputLength, cellTimeoutMs }: AgentInfo): string =>
+const format = ({ maxOutputLength, cellTimeoutMs, cellMemoryMb }: AgentInfo): string =>
   lines(
     "Each reply is a short thought and one ```js block. You then get what console.log printed and the last value, " +
       `with the middle cut past ${maxOutputLength} characters.`,
-    `Variables last, even after an error, and may be declared again. A cell may compute for ${cellTimeoutMs / 1000} s; ` +
-      "awaiting is free. There is no network, DOM or import.",
+    `Variables last, even after an error, and may be declared again. A cell may compute for ${cellTimeoutMs / 1000} s ` +
+      `in ${cellMemoryMb} MB; awaiting is free. There is no network, DOM or import.`,
   );
 
 const EXAMPLE = `How many reviews complain about delivery? Plan: number them, label 100 a query, check, count.

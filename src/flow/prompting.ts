@@ -32,6 +32,7 @@ export function promptFor(
     maxTurns: turnLimit(settings, agent),
     maxOutputLength: outputLimit(settings, agent),
     cellTimeoutMs: settings.cellTimeoutMs,
+    cellMemoryMb: settings.cellMemoryMb,
     limits: settings.limits,
     date: dayOf(journal.events[0]?.at ?? 0),
     query: content,

@@ -205,23 +205,22 @@ export class ModelClient {
         if (error.fault === "context") window.noteRefusal(error.message);
         // Calls side by side share the credit, so some of it is left over.
         const offered = Math.floor(0.9 * Number(/can only afford (\d+)/.exec(error.message)?.[1]));
+        const wasCapTooHigh = error.fault === "context" && this.#capFor(given) > cap;
         if (offered >= SHORTEST_REPLY && offered < most) affordable = offered;
-        else if (
-          this.#capFor(given) >= cap &&
-          !this.#quirks.learn(error, sent, refused, most === cap ? cap : Infinity)
-        )
+        else if (!wasCapTooHigh && !this.#quirks.learn(error, sent, refused, most === cap ? cap : Infinity))
           throw error;
       }
     }
   }
 
-  /** The ceiling that nobody has asked for. Some servers count it against the context, so it must fit there. */
+  /** The ceiling that nobody has asked for. Most servers count it against the context, so it is left out where that is tight. */
   #capFor(request: ClientRequest): number {
-    const usual = this.config && this.ceilingOf(request) === Infinity && DEFAULT_CAPS[this.config.provider];
+    const { provider } = this.config ?? {};
+    const usual = provider && this.ceilingOf(request) === Infinity && DEFAULT_CAPS[provider];
     const wanted = request.tokenCap ?? usual;
     if (!wanted) return Infinity;
-    const left = Math.floor((this.window.tokens ?? Infinity) - 1.25 * this.window.estimate(request));
-    return left < SHORTEST_REPLY && left < wanted ? Infinity : this.#quirks.capFor(Math.min(wanted, left));
+    const isTight = wanted + 2 * this.window.estimate(request) > (this.window.tokens ?? Infinity);
+    return isTight && provider !== "bedrock" ? Infinity : this.#quirks.capFor(wanted);
   }
 
   #repeatsOf({ messages: [first], isContinued }: ClientRequest): RequestStyle["repeats"] {

@@ -1,7 +1,7 @@
 // Some servers leave a model's reasoning in its text, between <think> and </think>. Where the chat template has put
 // the opening tag in the prompt, the reply has only the closing one.
 
-const MARKS = /^[ \t]*(?<fence>`{3,}|~{3,})(?![^\n]*`)|<(?<slash>\/?)think(?:ing)?>/gm;
+const MARKS = /^[ \t]*(?<fence>`{3,}|~{3,})(?![^\n<]*`)|<(?<slash>\/?)think(?:ing)?>/gm;
 const OPENING = /^\s*<think(?:ing)?>/;
 const CLOSING = /<\/think(?:ing)?>/;
 const LONGEST_TAG = "</thinking>".length;

@@ -1,4 +1,4 @@
-import { type Compaction, planCompaction, withSummary } from "../agent/compaction";
+import { type Compaction, planCompaction } from "../agent/compaction";
 import { type Message, type Summary, TOOL_IMAGES } from "../run/model";
 import type { ModelCall, Transcript } from "../run/node";
 
@@ -22,7 +22,7 @@ export class Past {
     const later = [...this.#messages.slice(this.#summary?.covers), ...turn];
     // A parallel branch may have moved the messages since the summary, and a tool's answer cannot come first.
     while (this.#summary && later[0]?.role === "tool") later.shift();
-    return withSummary(this.#summary, later);
+    return this.#summary ? [this.#summary.message, ...later] : later;
   }
 
   plan(room: number, fixed: number): Compaction | undefined {

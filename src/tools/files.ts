@@ -43,13 +43,13 @@ export const FILE_TOOLS: readonly AnyTool[] = [
   ),
   fileTool<{ path: string; content: string }>(
     "append_file",
-    "Adds to a file, or creates it.",
+    "Adds text to the end of a file, creating it if need be.",
     { path: TEXT, content: TEXT },
     ({ path, content }, files) => files.append(path, content),
   ),
   fileTool<{ path: string; old: string; new: string; all?: boolean }>(
     "edit_file",
-    "Replaces exact text, which must occur once unless all is true.",
+    "Replaces exact text in a file, and gives the number of replacements. It must occur once, unless all is true.",
     { path: TEXT, old: { ...TEXT, minLength: 1 }, new: TEXT, "all?": FLAG },
     ({ path, old, new: text, all }, files) => {
       const count = files.read(path).split(old).length - 1;
@@ -62,13 +62,13 @@ export const FILE_TOOLS: readonly AnyTool[] = [
   ),
   fileTool<{ path?: string }>(
     "ls",
-    "Gives the paths of the files. INPUTS are not files.",
+    "Gives the paths of all files, or of those in a folder. INPUTS are not files.",
     { "path?": TEXT },
     ({ path }, files) => pathsUnder(files, path),
   ),
   fileTool<{ path: string; start?: number; end?: number }>(
     "read_lines",
-    "Gives them as one text. Lines count from 1, and end is included.",
+    "Gives lines start to end of a file as one text. Lines count from 1, and end is included.",
     { path: TEXT, "start?": COUNT, "end?": COUNT },
     ({ path, start = 1, end }, files) =>
       linesOf(files.read(path))
@@ -77,13 +77,13 @@ export const FILE_TOOLS: readonly AnyTool[] = [
   ),
   fileTool<{ path: string }>(
     "line_count",
-    "Gives a number.",
+    "Gives the number of lines in a file.",
     { path: TEXT },
     ({ path }, files) => linesOf(files.read(path)).length,
   ),
   fileTool<{ pattern: string; path?: string; ignore_case?: boolean; limit?: number }>(
     "grep",
-    "Finds a regular expression. Gives { matches: [{ path, line, text }], truncated }.",
+    "Finds lines by a regular expression. Gives { matches: [{ path, line, text }], truncated }.",
     { pattern: TEXT, "path?": TEXT, "ignore_case?": FLAG, "limit?": { ...COUNT, default: 200 } },
     async ({ pattern, path, ignore_case, limit = 200 }, files) => {
       const texts = pathsUnder(files, path).map((file): [string, string] => [file, files.read(file)]);

@@ -74,7 +74,7 @@ export function Queries({ view, agentId }: { view: Run; agentId: string }): JSX.
         )}
       </div>
       <Scroll key={shownPage}>
-        <table class="figures queries">
+        <table class="figures queries" part="queries">
           <thead>
             <tr>
               <th class="number">No.</th>

@@ -5,7 +5,9 @@ import { LLMock } from "@copilotkit/aimock";
 import { cannedServer } from "./canned-server.js";
 import { echoServer } from "./echo-server.js";
 import { vacantUrl } from "./http.js";
+import { mcpStandIn } from "./mcp-server.js";
 import { outsideFiles } from "./outside-data.js";
+import { providerServer } from "./providers/server.js";
 import { strictServer } from "./strict-server.js";
 
 async function mcpServer() {
@@ -30,10 +32,17 @@ export default async function setup(project) {
   });
   aimock.onMessage("Use the log tool", { toolCalls: [{ name: "log", arguments: '{"message":"noted"}' }] });
   const [strict, mcp] = await Promise.all([strictServer(), mcpServer(), aimock.start()]);
-  const [canned, echo] = await Promise.all([cannedServer(), echoServer()]);
+  const [canned, echo, providers, oldMcp] = await Promise.all([
+    cannedServer(),
+    echoServer(),
+    providerServer(),
+    mcpStandIn(),
+  ]);
   project.provide("urls", {
     canned: canned.url,
     echo: echo.url,
+    providers: providers.url,
+    oldMcp: oldMcp.url,
     aimock: aimock.url,
     strict: strict.url,
     mcp: mcp.url,
@@ -43,5 +52,9 @@ export default async function setup(project) {
   project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
   const cases = outsideFiles("jsonlogic")?.find(([name]) => name === "tests.json");
   project.provide("jsonLogicCases", cases && JSON.parse(cases[1]));
-  return () => Promise.all([aimock.stop(), strict.close(), mcp.close(), canned.close(), echo.close()]);
+  return () =>
+    Promise.all([
+      aimock.stop(),
+      ...[strict, mcp, canned, echo, providers, oldMcp].map((server) => server.close()),
+    ]);
 }

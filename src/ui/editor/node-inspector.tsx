@@ -93,7 +93,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
         <Form
           schema={schema}
           value={node.config}
-          choices={{ profile: models.filter((name) => name !== "default") }}
+          choices={{ profile: models.filter((name) => name !== "default"), cheap_profile: models }}
           onChange={(config) => set({ config: config as GraphNode["config"] }, "config")}
         />
       )}

@@ -1,0 +1,253 @@
+// Histories that outgrow a model's context. The models are scripted, and their notes say nothing of use.
+import { exportRun, Flow, importRun } from "tabloom";
+import { describe, expect, test } from "vitest";
+import { limitIn } from "../../src/model/overflow";
+import { refusal } from "../support/callers.js";
+import { canned } from "../support/canned.js";
+import { graph } from "../support/graphs.js";
+import { freshStore, js } from "../support/runs.js";
+import { standIn } from "../support/stand-in.js";
+
+const SMALL = { contextTokens: 8192 };
+const NOTES = { when: "about to lose the turns", text: "They talked." };
+const TALK = graph({ n: ["chat", { prompt: "Talk." }] }, "", { entry: "n", requiresUserMessage: true });
+const filler = (words) => "and so on ".repeat(words / 3);
+const summariesOf = ({ events }) =>
+  events.flatMap((event) => event.summary ?? event.transcript?.summary ?? []);
+const refusalsOf = async (server) =>
+  (await server.requests()).filter(
+    ({ refusal }) => refusal && !JSON.stringify(refusal).includes("reasoning_content"),
+  ).length;
+const lastPromptOf = async (server) => JSON.stringify((await server.requests()).at(-1).body);
+
+/** Sends follow-ups. Every `reloadEvery` of them, a new Flow takes the run up from the store. */
+async function sendMany(model, first, count, reloadEvery = Infinity) {
+  // A thousand prompts of a few thousand tokens each are more than the default budget.
+  const options = { model, store: await freshStore(), limits: { tokens: 10_000_000 } };
+  let flow = new Flow(options);
+  let run = await first(flow);
+  for (let turn = 1; turn <= count; turn++) {
+    if (turn % reloadEvery === 0) [flow, run] = [new Flow(options), await options.store.load(run.id)];
+    run = await flow.send(run, `Question ${turn}, ${filler(30)}?`);
+    expect(run.failure).toBeUndefined();
+  }
+  return { flow, run };
+}
+
+describe("a conversation", () => {
+  const replies = [NOTES, "The total is 48,213.", `Well, ${filler(90)}.`];
+  const open = (flow) => flow.send(flow.start(TALK), "What is the total?");
+
+  test("of 1,000 turns finishes in 8k, with one refusal and its first figure", {
+    timeout: 180_000,
+  }, async () => {
+    const server = await standIn("llamacpp", replies, SMALL);
+    const { flow, run } = await sendMany(server.model, open, 999, 250);
+    expect([await refusalsOf(server), Object.values(flow.inspect(run).transcripts)[0].length]).toEqual([
+      1, 2000,
+    ]);
+    expect(await lastPromptOf(server)).toMatch(/They talked.*48,213.*Question 998.*Question 999/);
+    // A summary is in the journal where it was made, and not with every prompt that has it.
+    expect(JSON.stringify(run.events).split("48,213").length).toBeLessThan(3 * summariesOf(run).length);
+  });
+
+  test.each(["anthropic", "openai", "google", "bedrock", "groq", "deepseek"])(
+    "is refused once by %s, whether or not that states the limit",
+    async (dialect) => {
+      const server = await standIn(dialect, replies, { contextTokens: 3000 });
+      await sendMany(server.model, open, 60, 20);
+      expect([await refusalsOf(server), await lastPromptOf(server)]).toEqual([
+        1,
+        expect.stringContaining("48,213"),
+      ]);
+    },
+  );
+
+  test("is never cut in silence by a server whose context is given", async () => {
+    const server = await standIn("ollama", replies, { contextTokens: 4096 });
+    await sendMany({ ...server.model, contextTokens: 4096 }, open, 60);
+    const sizes = (await server.requests()).map(({ body }) => JSON.stringify(body.messages).length / 3);
+    expect(Math.max(...sizes)).toBeLessThan(4096);
+  });
+
+  test("has its whole history again after a rewind to before the summary", async () => {
+    const server = await standIn("llamacpp", replies, { contextTokens: 3000 });
+    const { run } = await sendMany(server.model, open, 30);
+    let step = run.steps;
+    while (summariesOf(run.at(step)).length > 0) step--;
+    const large = await standIn("llamacpp", ["Yes."]);
+    await new Flow({ model: large.model }).send(await importRun(await exportRun(run.at(step))), "And?");
+    const [{ body }] = await large.requests();
+    expect(body.messages).toHaveLength(2 * step + 2);
+  });
+
+  test("goes on after one message that could never fit", async () => {
+    const server = await standIn("llamacpp", replies, SMALL);
+    const flow = new Flow({ model: server.model });
+    const failed = await flow.send(await open(flow), "x".repeat(100_000));
+    expect(failed.failure.message).toContain("too long");
+    expect((await flow.send(failed, "Never mind.")).failure).toBeUndefined();
+  });
+
+  test("of an llmCall goes on too", async () => {
+    const server = await standIn("llamacpp", replies, { contextTokens: 2000 });
+    const nodes = {
+      in: ["iterIn", { pairedWith: "out", step_budget: 40, initPorts: [{ name: "value" }] }],
+      c: ["constant", { value: 0 }],
+      n: ["llmCall", { template: "Step {step}.", mode: "conversation" }],
+      out: ["iterOut", { pairedWith: "in", ports: [{ name: "value" }] }],
+    };
+    await new Flow({ model: server.model }).run(
+      graph(nodes, "c > in.init_value; in.step > n.step; n.text > out"),
+    );
+    expect([await refusalsOf(server), await lastPromptOf(server)]).toEqual([
+      1,
+      expect.stringContaining("48,213"),
+    ]);
+  });
+});
+
+describe("an agent", () => {
+  const first = js("var ledger = [40000, 8213]; done('The total is ' + (ledger[0] + ledger[1]) + '.')");
+  const later = js(`var asked = (asked ?? 0) + 1; print("${filler(120)}"); done("Answer " + asked + ".")`);
+  const open = (flow) => flow.drive(flow.start("What is the total?"));
+
+  test("with 200 follow-ups finishes in 8k, with one refusal and its first figure", {
+    timeout: 180_000,
+  }, async () => {
+    const server = await standIn("llamacpp", [NOTES, first, later], SMALL);
+    const { run } = await sendMany(server.model, open, 200, 50);
+    expect([run.result(), await refusalsOf(server)]).toEqual(["Answer 200.", 1]);
+    const prompt = await lastPromptOf(server);
+    expect(prompt).toMatch(/What is the total\?.*They talked.*48213.*ledger: Array\(2\)/);
+    // No question is left looking open.
+    const unanswered = [...prompt.matchAll(/Question (\d+)/g)].filter(
+      ([, turn]) => !prompt.includes(`Answer ${turn}.`),
+    );
+    expect(unanswered.map(([, turn]) => turn)).toEqual(["200"]);
+  });
+
+  test("has its whole history again after a rewind, and each turn's exact prompt can be read", async () => {
+    const server = await standIn("llamacpp", [NOTES, first, later], { contextTokens: 4000 });
+    const { flow, run } = await sendMany(server.model, open, 15);
+    const turns = (await server.requests()).filter(
+      ({ status, body }) => status === 200 && body.messages.length > 1,
+    );
+    expect(flow.exchanges(run).map(({ request }) => request.messages)).toEqual(
+      turns.map(({ body }) => body.messages),
+    );
+
+    let step = run.steps;
+    while (summariesOf(run.at(step)).length > 0 || run.at(step).status !== "COMPLETED") step--;
+    const large = await standIn("llamacpp", [later]);
+    await new Flow({ model: large.model }).send(run.at(step), "And?");
+    expect((await large.requests())[0].body.messages).toHaveLength(step + 2);
+  });
+
+  /** Prints much on each turn of a follow-up. `notes` answers the request for notes. */
+  async function work(notes) {
+    const prompts = [];
+    function model({ messages }) {
+      if (messages.length === 1) return notes();
+      prompts.push(messages.map(({ content }) => content).join("\n"));
+      return js(prompts.length % 12 === 1 ? "done(1)" : "print('x'.repeat(1900))");
+    }
+    const flow = new Flow({ model: Object.assign(model, { contextTokens: 4000 }) });
+    return { flow, prompts, run: await flow.send(await open(flow), `Check ${filler(300)}all of it.`) };
+  }
+
+  test.each([
+    ["cut", () => ({ text: "Half", truncated: true })],
+    ["filtered", () => ({ text: "Half", blocked: true })],
+  ])(
+    "keeps the request that it is working on whole, and does without notes that are %s",
+    async (_, notes) => {
+      const { run, prompts } = await work(notes);
+      expect([run.status, prompts.at(-1).includes("Half")]).toEqual(["COMPLETED", false]);
+      expect(prompts.at(-1)).toContain(`The user now asks: Check ${filler(300)}all of it.`);
+    },
+  );
+
+  test("does not do without notes because of an outage", async () => {
+    let isDown = true;
+    const { flow, run } = await work(() => (isDown ? Promise.reject(refusal(401)) : "Noted."));
+    expect([run.failure.code, summariesOf(run)]).toEqual(["LLM_FAILED", []]);
+    isDown = false;
+    expect(summariesOf(await flow.retry(run))[0].notes).toBe("Noted.");
+  });
+
+  test("pays for no summary twice when its run is reused", async () => {
+    let calls = 0;
+    const model = ({ messages }) =>
+      messages.length === 1 ? `Notes ${++calls}.` : js(`print('${++calls}'.padEnd(1900, 'x'))`);
+    const flow = new Flow({ model: Object.assign(model, { contextTokens: 4000 }), maxIters: 10 });
+    const run = await open(flow);
+    const before = calls;
+    const again = await flow.drive(flow.start("What is the total?", { reuse: run }));
+    expect([summariesOf(again).length > 0, calls]).toEqual([true, before]);
+  });
+});
+
+test.each([
+  ["This model's maximum context length is 8192 tokens. However, you requested 9000 tokens.", 8192],
+  [
+    "This endpoint's maximum context length is 8,192 tokens. However, you requested about 9,000 tokens.",
+    8192,
+  ],
+  ["prompt is too long: 9000 tokens > 8192 maximum", 8192],
+  ["input length and `max_tokens` exceed context limit: 7000 + 2000 > 8192, decrease input length", 8192],
+  ["The input token count (9000) exceeds the maximum number of tokens allowed (8192).", 8192],
+  ["This model's maximum prompt length is 8192 but the request contains 9000 tokens.", 8192],
+  [
+    "Prompt contains 9000 tokens and 0 draft tokens, too large for model with 8192 maximum context length",
+    8192,
+  ],
+  ["request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it", 8192],
+  ["The input (9000 tokens) is longer than the model's context length (8192 tokens).", 8192],
+  [
+    "The number of tokens to keep from the initial prompt is greater than the context length (n_keep: 9000 >= n_ctx: 8192)",
+    8192,
+  ],
+  [
+    "Trying to keep the first 9000 tokens. However, the model is loaded with context length of only 8192 tokens",
+    8192,
+  ],
+  [
+    "Please reduce the length of the messages or completion. Current length is 9000 while limit is 8192",
+    8192,
+  ],
+  ["Your request exceeded model token limit: 8192 (requested: 9000)", 8192],
+  ["prompt token count of 9000 exceeds the limit of 8192", 8192],
+  ["Range of input length should be [1, 8192]", 8192],
+  ["Requested input length 9000 exceeds maximum input length 8192", 8192],
+  ["Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8192. Given: 9000", 8192],
+  ["Request too large for model `m` on tokens per minute (TPM): Limit 8192, Requested 9000", 8192, 429],
+  ["Input is too long for requested model.", undefined],
+  ["invalid params, context window exceeds limit (2013)", undefined],
+])("%s is an overflow, with the limit %s", async (message, limit, status = 400) => {
+  const { url } = await canned({ status, body: { error: { message } } });
+  const flow = new Flow({ model: { provider: "openai-compatible", model: "m", baseUrl: url } });
+  const run = await flow.drive(flow.start(graph({ n: "llmCall" })));
+  expect(run.failure.message).toContain("The prompt is too long");
+  expect([limitIn(message), run.settings.models?.default.contextTokens]).toEqual([limit, limit]);
+});
+
+test("a prompt that is over the stated context is not sent by a query, a chat or an llmCall", async () => {
+  const server = await standIn("ollama", [
+    js("done(await llm_query('x'.repeat(1e5)).catch(({ fault }) => fault))"),
+  ]);
+  const flow = new Flow({ model: { ...server.model, contextTokens: 4096 } });
+  const long = "x".repeat(100_000);
+  expect(await flow.run("Go.")).toBe("context");
+  expect((await flow.send(flow.start(TALK), long)).failure.message).toContain("too long");
+  await expect(flow.run(graph({ n: ["llmCall", { template: long }] }))).rejects.toThrow("too long");
+  expect(await lastPromptOf(server)).not.toContain("xxxx");
+});
+
+test("a prompt that a server has cut to its stated context gives no result", async () => {
+  const { model } = await standIn("ollama", ["Read."], { contextTokens: 4096 });
+  const flow = new Flow({ model: { ...model, contextTokens: 4096 } });
+  await expect(flow.run(graph({ n: ["llmCall", { template: "7".repeat(15_000) }] }))).rejects.toThrow(
+    "too long",
+  );
+});
