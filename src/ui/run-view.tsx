@@ -83,7 +83,7 @@ function Header({ session, children }: { session: Session; children: ComponentCh
     <header class="run-header" part="header">
       <div part="title">
         <h1 title={title}>{title}</h1>
-        <div class="meta facts">
+        <div class="meta">
           <span class="status" role="status">
             <Dot tone={tone} />
             {session.driver.value === "elsewhere" ? "Running in another tab" : status}

@@ -20,7 +20,9 @@ const PLACES = {
     return app;
   },
   async element(built, baseUrl, graph) {
-    const site = await hostSite('<tabloom-run query="Go."></tabloom-run>', { endpoint: new URL(baseUrl).origin });
+    const site = await hostSite('<tabloom-run query="Go."></tabloom-run>', {
+      endpoint: new URL(baseUrl).origin,
+    });
     const app = workbench(await built.context.newPage());
     await app.page.goto(site.url);
     const model = { provider: "openai-compatible", model: "test-model", baseUrl };

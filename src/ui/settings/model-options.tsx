@@ -43,7 +43,7 @@ function Options({ model, onChange }: Props): JSX.Element {
         <Field label="Effort of reasoning">
           <Select
             value={model.effort ?? ""}
-            none="The provider’s default"
+            none="Default"
             options={EFFORTS}
             onPick={(effort) => onChange({ effort: (effort as Effort) || undefined })}
           />
