@@ -2,7 +2,15 @@
 // older part gives way to a summary. That has a model's notes, and beside them the first and the latest questions and
 // answers word for word, so that no figure in those depends on the model's care.
 
-import { HISTORY_SHARE, type Message, roughSizeOf, type Summary } from "../run/model";
+import { isItemFault } from "../run/errors";
+import {
+  type Compacts,
+  HISTORY_SHARE,
+  type Message,
+  type ModelReply,
+  roughSizeOf,
+  type Summary,
+} from "../run/model";
 import { clip } from "../sandbox/clip";
 
 /** One message of a history. */
@@ -32,8 +40,47 @@ export interface Compaction {
   covers: number;
   /** Asks a model for its notes on them. */
   request: Message[];
-  /** Without `notes`, the earlier ones stay. `closing` is added as it is. */
-  summaryWith(notes?: string, closing?: string): Summary;
+  /** Without a whole reply to that request, the earlier notes stay. `closing` is added as it is. */
+  summaryWith(reply?: ModelReply, closing?: string): Summary;
+}
+
+/** An agent or a conversation that is about to call its model. */
+interface Asker<Reply, Plan extends Compaction> {
+  /** Rejects with a `room` if the history should be compacted. */
+  ask(compacts: Compacts): Promise<Reply>;
+  plan(room: number): Plan | undefined;
+  /** Keeps the summary, with the model's notes or without. */
+  summarise(compaction: Plan, notes: "with notes" | "without"): Promise<void>;
+  /** Told of each failed call that has been dealt with. */
+  onHandled?(error: unknown): void;
+}
+
+/** Makes a call, compacting the history for as long as it has too little room and a summary can help. */
+export async function askWithinContext<Reply, Plan extends Compaction>({
+  ask,
+  plan,
+  summarise,
+  onHandled,
+}: Asker<Reply, Plan>): Promise<Reply> {
+  for (let compacts: Compacts = "early"; ; ) {
+    try {
+      return await ask(compacts);
+    } catch (error) {
+      const { fault, room }: { fault?: string; room?: number } = Object(error);
+      const compaction = room ? plan(room) : undefined;
+      if (!compaction && fault !== "crowded") throw error;
+      onHandled?.(error);
+      // A history that is near the limit and cannot be made shorter may fit all the same.
+      compacts = compaction ? "early" : "if refused";
+      if (!compaction) continue;
+      await summarise(compaction, "with notes").catch((failure) => {
+        // A summary can do without notes, but an outage must not be the reason that it has none.
+        if (!isItemFault(Object(failure).fault)) throw failure;
+        onHandled?.(failure);
+        return summarise(compaction, "without");
+      });
+    }
+  }
 }
 
 /** Of the room that the history has, what its latest turns keep and what the summary takes. The rest is to grow in. */
@@ -67,8 +114,9 @@ export function planCompaction({ entries, earlier, room, fixed, task }: Pressure
   return {
     covers,
     request: [{ role: "user", content }],
-    summaryWith(written, closing) {
-      const notes = written?.trim() ? clip(written.trim(), notesLength) : earlier?.notes;
+    summaryWith(reply, closing) {
+      const written = reply?.truncated ? "" : reply?.text.trim();
+      const notes = written ? clip(written, notesLength) : earlier?.notes;
       const covered = entries.filter(({ at }) => at < covers);
       const excerpts = excerptsOf(covered, 4 * summarySize - (notes?.length ?? 0));
       const parts = [

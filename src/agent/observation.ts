@@ -83,6 +83,11 @@ export function observe(
       "before it has written a cell. Raise maxOutputTokens, or lower the effort of its reasoning.";
     return { type: "error_output", ...report, content: stuck, error: fault.kind, fatal: true };
   }
+  if (isOnlyReasoning(reply) && latestReplies(agent, 3).every(isOnlyReasoning)) {
+    const stuck =
+      "The model's replies have only reasoning, and no text. Lower its effort, or check how its server parts the two.";
+    return { type: "error_output", ...report, content: stuck, error: "no_code_block", fatal: true };
+  }
   if (fault?.kind === "inputs_too_large")
     return { type: "error_output", ...report, error: fault.kind, fatal: true };
   if (agent.turns >= limit && !hasMessage) {
@@ -99,6 +104,8 @@ export function observe(
 }
 
 const isProse = (reply?: LlmOutput): boolean => reply?.flaw === "no_code_block" && reply.reply.trim() !== "";
+
+const isOnlyReasoning = (reply?: LlmOutput): boolean => reply?.reasoning !== undefined && !reply.reply.trim();
 
 /** The agent's last `count` replies to its latest query. Where it has given fewer, the rest are `undefined`. */
 function latestReplies({ events, turns }: Agent, count: number): (LlmOutput | undefined)[] {
@@ -148,7 +155,9 @@ function faultOf(
         }
       : {
           kind: "no_code_block",
-          message: "Your reply had no ```js block, so nothing was run. To answer, call done(answer) in one.",
+          message: isOnlyReasoning(reply)
+            ? "Your reply had only reasoning, which is never run. Write the ```js block after it."
+            : "Your reply had no ```js block, so nothing was run. To answer, call done(answer) in one.",
         };
   }
   if (!mismatch) return undefined;

@@ -18,10 +18,11 @@ const strategy = (agent: AgentInfo): string =>
   lines(
     "Look at sizes and a sample first. Then split the task into parts, and say how you will do each:",
     "- Code searches, parses, counts and calculates.",
-    "- Text that must be read for its meaning goes to llm_query_batched in pieces, without repeats. Keywords miss too much.",
+    "- Where meaning matters, keywords miss too much. Read a few pages yourself. Give more to llm_query_batched: " +
+      "each distinct text once, at most 200 items a query, with an answer for every item.",
     canDelegate(agent) &&
       "- A large part with several steps of its own may go to a sub-agent. Most tasks need none.",
-    "Check a surprising or empty result.",
+    "Read a sample of what was found, and check a surprising or empty result.",
   );
 
 const format = ({ maxOutputLength, cellTimeoutMs, cellMemoryMb }: AgentInfo): string =>
@@ -48,7 +49,7 @@ Ask again for any that are missing, then answer.`;
 const final = ({ answersPerson, outputSchema }: AgentInfo): string =>
   "Once you have seen the evidence, call done(answer) in a block. " +
   (answersPerson && !outputSchema
-    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources."
+    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources (files, lines or quotations)."
     : "Code reads it, so give just the JSON value that the task asks for.");
 
 const structuredOutput = ({ outputSchema }: AgentInfo): string =>
@@ -64,10 +65,10 @@ function queryLength({ modelFacts, helperModel }: AgentInfo): number {
 
 const tools = (agent: AgentInfo): string =>
   lines(
-    "Await these. A field with no type is a string.",
+    "Await these. Inside { }, a field with no type is a string.",
     "- llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
       `of up to ${count(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
-    "- llm_query_batched(prompts, options?): many at once, in order. A failed one is an Error in its slot.",
+    "- llm_query_batched([prompt, …], options?): many at once, in order. A failed one is an Error in its slot.",
     canDelegate(agent) &&
       "- launch_subagents([{ query, name?, inputs?: object, model?, output_schema?: object }]): the same for agents " +
         "like you, which see only their query and inputs.",
@@ -79,7 +80,9 @@ function status(agent: AgentInfo): string {
   const { date, depth, maxDepth, maxTurns, limits, models, modelFacts } = agent;
   const dollars = dollarLimit(limits) < Infinity ? ` and $${limits.dollars}` : "";
   return lines(
-    `It is ${date}, in UTC. You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns. ` +
+    `It is ${date}, in UTC. You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns.`,
+    // A retry may raise the budget, which must not change the prompts whose replies a branch could take again.
+    agent.answersPerson &&
       `The whole run may spend ${count(limits.tokens ?? DEFAULT_LIMITS.tokens)} tokens${dollars}.`,
     ...(models.length > 1 || modelFacts[agent.model] ? models.map((name) => describeModel(name, agent)) : []),
   );

@@ -1,9 +1,8 @@
 // What an agent's summary has beyond a conversation's: its variables, and the request that it is still working on.
 
-import { planCompaction } from "../agent/compaction";
-import { ModelError } from "../model/failure";
+import { type Compaction, type Entry, planCompaction } from "../agent/compaction";
 import type { Agent } from "../run/agent";
-import { isItemFault, RunFailure } from "../run/errors";
+import type { Journal } from "../run/journal";
 import { type Message, roughSizeOf } from "../run/model";
 import type { Answer, Question } from "./gate";
 import type { Host } from "./host";
@@ -18,53 +17,69 @@ export type Ask = (
   question: Pick<Question, "callId" | "compacts" | "isAside" | "record">,
 ) => Promise<void>;
 
-/** Records a summary of an agent's older turns, so that its prompt fits in `room`. Gives false if none could help. */
+interface AgentCompaction extends Compaction {
+  /** The user's words that are still to be answered, and that the summary covers. */
+  requests: string[];
+}
+
+export function planSummary(
+  host: Host,
+  journal: Journal,
+  agent: Agent,
+  room: number,
+): AgentCompaction | undefined {
+  const { settings } = journal.state;
+  const entries = entriesOf(agent, settings);
+  const bare = promptFor(host, journal, agent, { settings, length: 1 });
+  const sizeWith = (more: Entry[]): number => roughSizeOf([...bare, ...more.map(({ message }) => message)]);
+  const since = Math.max(agent.queryAt, entries.findLast(({ answered }) => answered !== undefined)?.at ?? 0);
+  let open = entries.filter(({ at, asked }) => asked && at >= since);
+  // An open request is kept whole. One that could never fit has failed already, and must not fail those after it.
+  while (open.length > 1 && sizeWith(open) > room) {
+    const longest = open
+      .slice(0, -1)
+      .reduce((a, b) => (a.message.content.length < b.message.content.length ? b : a));
+    open = open.filter((entry) => entry !== longest);
+  }
+  const compaction = planCompaction({
+    // It is not among the excerpts as well.
+    entries: entries.map((entry) => (open.includes(entry) ? { ...entry, asked: "" } : entry)),
+    earlier: agent.summary,
+    room,
+    fixed: sizeWith(open),
+    task: agent.origin.content,
+  });
+  return (
+    compaction && {
+      ...compaction,
+      requests: open.flatMap(({ at, asked = "" }) => (at < compaction.covers ? asked : [])),
+    }
+  );
+}
+
+/** Records the summary, together with the call for its notes if there is a way to `ask`. */
 export async function summarise(
   host: Host,
   task: Task,
   agent: Agent,
-  room: number,
-  ask: Ask,
-): Promise<boolean> {
-  const { settings } = task.journal.state;
-  const entries = entriesOf(agent, settings);
-  const lastAnswer = entries.findLastIndex(({ answered }) => answered !== undefined);
-  const open = entries.slice(lastAnswer + 1).filter(({ asked }) => asked);
-  // What is still open is kept whole, unless it is from a try that failed and has been overtaken by a new request.
-  const wanted = open.filter(({ at }) => at >= agent.queryAt);
-  const bare = promptFor(host, task.journal, agent, { settings, length: 1 });
-  const compaction = planCompaction({
-    entries: entries.map((entry) => (wanted.includes(entry) ? { ...entry, asked: "" } : entry)),
-    earlier: agent.summary,
-    room,
-    fixed: roughSizeOf([...bare, ...wanted.map(({ message }) => message)]),
-    task: agent.origin.content,
-  });
-  if (!compaction) return false;
-
-  const requests = wanted
-    .filter(({ at }) => at < compaction.covers)
-    .map(({ asked }) => `The user now asks: ${asked}`);
+  compaction: AgentCompaction,
+  ask?: Ask,
+): Promise<void> {
+  const requests = compaction.requests.map((request) => `The user now asks: ${request}`);
   const closing = [await variablesOf(host, task, agent), ...requests].filter(Boolean).join("\n\n");
   const record = (answer?: Answer): void => {
     const { reply, ...marks } = answer ?? {};
-    const notes = reply?.truncated ? undefined : reply?.text;
-    const summary = compaction.summaryWith(notes, closing);
-    task.append([
-      { type: "history_summarised", agentId: agent.id, summary, ...marks, model: reply?.model, reply: notes },
-    ]);
+    const summary = compaction.summaryWith(reply, closing);
+    const call = { ...marks, model: reply?.model, reply: reply?.truncated ? undefined : reply?.text };
+    task.append([{ type: "history_summarised", agentId: agent.id, summary, ...call }]);
   };
-  await ask(compaction.request, {
-    callId: `${agent.id}/summary ${compaction.covers}`,
-    isAside: true,
-    record,
-  }).catch((error) => {
-    if (!(error instanceof ModelError)) throw error;
-    // A summary can do without notes, but an outage must not be the reason that it has none.
-    if (!isItemFault(error.fault)) throw new RunFailure("LLM_FAILED", error.message, { fault: error.fault });
-    record();
-  });
-  return true;
+  if (ask)
+    await ask(compaction.request, {
+      callId: `${agent.id}/summary ${compaction.covers}`,
+      isAside: true,
+      record,
+    });
+  else record();
 }
 
 /** They are read in a sandbox of their own, since reading a value may run its getters. */

@@ -328,10 +328,13 @@ export class Calls {
 }
 
 /** Counts a reply that ends no call, and keeps it so that a reload before the next one does not pay for it again. */
-function setAside(question: Pick<Question, "scope" | "owner" | "request">, answer: Answer): Draft[] {
+function setAside(
+  question: Pick<Question, "scope" | "owner" | "request" | "callId">,
+  answer: Answer,
+): Draft[] {
   const { reply, usage, dollars, hash = "", reused } = answer;
   if (reused) return [];
-  const spare = { hash, agentId: question.request.agentId, reply };
+  const spare = { hash, agentId: question.request.agentId, reply, callId: question.callId };
   return [spent(question, { usage, dollars, model: reply.model }), ...offer([spare])];
 }
 

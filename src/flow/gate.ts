@@ -5,7 +5,14 @@ import type { ReplyMarks } from "../run/agent-events";
 import { abortable } from "../run/async";
 import { RunFailure } from "../run/errors";
 import { freezeMessages, hashOf } from "../run/hash";
-import { type Message, type ModelReply, type Prompt, roughSizeOf, type Usage } from "../run/model";
+import {
+  type Compacts,
+  type Message,
+  type ModelReply,
+  type Prompt,
+  roughSizeOf,
+  type Usage,
+} from "../run/model";
 import type { Owner } from "../run/scope";
 import { spent } from "../run/spending";
 import { Budget, type Estimate } from "./budget";
@@ -36,11 +43,7 @@ export interface Question {
   isQuery?: boolean;
   /** Its reply is for Tabloom's own use, and is not streamed. */
   isAside?: boolean;
-  /**
-   * The prompt is a history that its caller can compact. Then a refusal for length says what `room` there is, and with
-   * `early`, so does the fault `crowded`, for a prompt that is near the limit and is not sent.
-   */
-  compacts?: "early" | "if refused";
+  compacts?: Compacts;
   /** For the whole call, its waits included. */
   timeoutMs?: number;
   /** A ceiling on the reply's tokens, which is lowered to what the budget has left. */
@@ -89,11 +92,11 @@ export class Gate {
     const model = modelOf(this.host, question.model);
     const hash = this.#hashOf(question);
     const { spareReplies } = this.engine.journal.state;
-    const spare = spareReplies.find(hash, request.agentId);
+    const spare = spareReplies.find(hash, request.agentId, question.callId);
     if (spare) {
       if (question.review) await question.review(spare.reply.text);
       // Another call that asks the same may have taken it meanwhile.
-      if (spare !== spareReplies.find(hash, request.agentId)) return this.ask(question);
+      if (spare !== spareReplies.find(hash, request.agentId, question.callId)) return this.ask(question);
       const reply = { ...spare.reply, usage: FREE };
       return question.record({ reply, usage: FREE, hash, reused: true, lacks: spare.lacks });
     }

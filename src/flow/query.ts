@@ -1,4 +1,5 @@
 // A cell's `llm_query`: one model call, and with a schema, one more if its reply needs repair.
+import { ModelClient } from "../model/client";
 import { type JsonReading, readJson, repairOf } from "../nodes/json-mode";
 import type { Cell } from "../run/agent";
 import { isOutage, RunFailure } from "../run/errors";
@@ -11,6 +12,7 @@ import { faultInSchema } from "../sandbox/patterns";
 import type { Call, CallOutcome, ModelPlan } from "./calls";
 import type { Answer } from "./gate";
 import type { Host } from "./host";
+import { modelOf } from "./models";
 
 interface Query {
   prompt?: Json;
@@ -58,14 +60,19 @@ export async function planQuery(
   const messages: Message[] = [{ role: "user", content: prompt + shape }];
   if (system !== undefined) messages.unshift({ role: "system", content: system });
   const { effort, maxOutputTokens } = agent.options;
-  const maxTokens = max_tokens ?? maxOutputTokens;
+  const maxTokens = max_tokens ? Math.min(max_tokens, maxOutputTokens ?? Infinity) : maxOutputTokens;
+  // Text that is cut is of use only to code that has asked for that very length.
+  const takesCut = (): boolean => {
+    const client = modelOf(host, model);
+    return !schema && client instanceof ModelClient && client.ceilingOf({ maxTokens }) === max_tokens;
+  };
   const request = { agentId: agent.id, tools: [], temperature, maxTokens, effort, responseSchema: schema };
 
   /** `firstHash` is set for the repair. Its reply is then on record as that to the query itself. */
   const plan = (messages: Message[], firstHash?: string): ModelPlan => {
     let reading: JsonReading | undefined;
     const review = async (text: string): Promise<void> => {
-      reading = await readJson(bareOf(text, schema as JsonObject), schema);
+      reading = await readJson(text, schema);
     };
     return {
       kind: "model",
@@ -82,8 +89,7 @@ export async function planQuery(
         const end = (result: Pick<CallOutcome, "value" | "error">) =>
           outcomeOf({ ...answer, hash: firstHash ?? hash }, result);
         const isBlank = !reply.text.trim();
-        // Text that is cut is of use only to code that has asked for that length.
-        if (reply.truncated && (!max_tokens || schema || isBlank))
+        if (reply.truncated && (isBlank || !takesCut()))
           return end({ error: { message: `${cutOffAfter(reply.usage)} Ask for less.`, fault: "truncated" } });
         if (!reading)
           return end(
@@ -91,9 +97,9 @@ export async function planQuery(
           );
         if (!("fault" in reading)) return end({ value: reading.value });
         if (!firstHash) return plan([...messages, ...repairOf(reply.text, reading.fault)], hash);
-        return end({
-          error: { message: `The reply was wrong also after a repair. ${reading.fault}`, fault: "mismatch" },
-        });
+        // Without a hash, it is not offered to a later query that asks the same.
+        const message = `The reply was wrong also after a repair. ${reading.fault}`;
+        return { ...end({ error: { message, fault: "mismatch" } }), hash: undefined };
       },
       onError({ fault, message }) {
         if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);
@@ -107,11 +113,4 @@ export async function planQuery(
 function outcomeOf({ reply, ...marks }: Answer, result: Pick<CallOutcome, "value" | "error">): CallOutcome {
   const { text, model, reasoning } = reply;
   return { ...marks, ...result, model, reasoning, reply: result.value === text ? undefined : text };
-}
-
-/** Models give a label without its quotes, and put a sentence around a block of JSON. Neither needs a repair. */
-function bareOf(reply: string, schema: JsonObject): string {
-  if (Array.isArray(schema.enum) && schema.enum.includes(reply.trim())) return JSON.stringify(reply.trim());
-  const [, block, , another] = reply.split(/^```(?:json)?[ \t\r]*$/m);
-  return block !== undefined && another === undefined ? block : reply;
 }

@@ -1,10 +1,11 @@
+import { askWithinContext } from "../agent/compaction";
 import { ModelError } from "../model/failure";
 import type { Agent } from "../run/agent";
 import { isItemFault, RunFailure } from "../run/errors";
 import { DEFAULT_MODEL } from "../run/model";
 import { readReply } from "../run/reply";
-import { type Ask, summarise } from "./agent-summary";
-import type { Answer, Question } from "./gate";
+import { type Ask, planSummary, summarise } from "./agent-summary";
+import type { Answer } from "./gate";
 import type { Host } from "./host";
 import { promptFor } from "./prompting";
 import type { Task } from "./task";
@@ -36,17 +37,16 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
       windDown: AbortSignal.any([signal, engine.windDown]),
     });
   await engine.gate.describeModels();
-  for (let compacts: Question["compacts"] = "early"; ; ) {
-    try {
-      const messages = promptFor(host, task.journal, agent);
-      return await ask(messages, { callId: `${agentId}/${agent.replies}`, compacts, record });
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
-      if (error.room && (await summarise(host, task, agent, error.room, ask))) compacts = "early";
-      else if (error.fault === "crowded") compacts = "if refused";
-      else return fail(task, agent, error);
-    }
-  }
+  await askWithinContext({
+    ask: (compacts) =>
+      ask(promptFor(host, task.journal, agent), { callId: `${agentId}/${agent.replies}`, compacts, record }),
+    plan: (room) => planSummary(host, task.journal, agent, room),
+    summarise: (compaction, notes) =>
+      summarise(host, task, agent, compaction, notes === "with notes" ? ask : undefined),
+  }).catch((error) => {
+    if (!(error instanceof ModelError)) throw error;
+    fail(task, agent, error);
+  });
 }
 
 /** A prompt that the model will not take ends its agent alone, if there is other code to tell. */

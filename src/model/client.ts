@@ -16,6 +16,7 @@ import { ContextWindow } from "./context-window";
 import { Endpoint } from "./endpoint";
 import { explain, ModelError } from "./failure";
 import { loadModel } from "./load";
+import { OutputLimit, type Wish } from "./output-limit";
 import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./prices";
 import { baseUrlOf } from "./providers";
 import { Quirks } from "./quirks";
@@ -26,14 +27,6 @@ import { isConfig } from "./source";
 import { sortThinking } from "./think-tags";
 
 const SILENCE_MS = 5 * 60_000;
-
-/** With no output limit, OpenRouter checks the credit against the model's highest, and Bedrock's Claude stops at 4,096. */
-const DEFAULT_CAPS: Partial<Record<ModelConfig["provider"], number>> = {
-  openrouter: 32_000,
-  bedrock: 32_000,
-};
-/** A reply that must be shorter than this is not worth asking for. */
-const SHORTEST_REPLY = 500;
 
 export interface ClientRequest extends ModelRequest {
   /** A ceiling on the reply's tokens, to be left out for a model that allows no reply so long. */
@@ -82,6 +75,7 @@ export class ModelClient {
   readonly #secrets: Secrets;
   readonly #options: ReplyOptions;
   readonly #quirks = new Quirks();
+  readonly #outputLimit: OutputLimit;
   #loaded?: SdkModel;
   #isLookedUp: boolean;
   #lastSystemPrompt?: string;
@@ -113,6 +107,7 @@ export class ModelClient {
     this.identity = hashOf([place, maxOutputTokens, effort, providerOptions]);
     this.endpoint = Endpoint.of(this.config ? baseUrlOf(this.config) : source);
     this.window = new ContextWindow(source.contextTokens || undefined);
+    this.#outputLimit = new OutputLimit(this.window, provider);
     const price = source.price ?? (provider === "wllama" ? { input: 0, output: 0 } : undefined);
     this.tariff = price && tariffOf(price);
     this.#isLookedUp = !mayBeListed(source) || Boolean(price && source.contextTokens);
@@ -186,13 +181,17 @@ export class ModelClient {
       throw this.#overflow();
     const repeats = this.#repeatsOf(given);
     request.effort ??= this.#options.effort;
-    for (let affordable = Infinity; ; ) {
-      const [cap, { refused }] = [this.#capFor(given), this.#quirks];
-      const most = Math.min(this.ceilingOf(request, cap), affordable);
-      const sent = this.#quirks.fit({ ...request, maxTokens: most < Infinity ? most : undefined }, this.key);
+    const wish: Wish = { request, ceiling: this.ceilingOf(request), cap: tokenCap };
+    for (let refused = this.#quirks.refused; ; ) {
+      const most = this.#outputLimit.of(wish);
+      const sent = this.#quirks.fit(
+        { ...request, maxTokens: most < Infinity ? most : undefined },
+        refused,
+        this.key,
+      );
       try {
         const reply = await this.#send(sent, { refused, repeats }, meter, onReasoning);
-        if (reply.truncated && affordable < Infinity)
+        if (reply.truncated && wish.affordable)
           throw new ModelError("quota", `Its credit was enough for only ${most} tokens of the reply.`);
         return reply;
       } catch (thrown) {
@@ -202,25 +201,12 @@ export class ModelClient {
         meter.isSent = meter.received > 0 || error.fault === "cut";
         meter.reported ??= error.usage && this.#billFor(error.usage);
         if (meter.reported) throw error;
-        if (error.fault === "context") window.noteRefusal(error.message);
-        // Calls side by side share the credit, so some of it is left over.
-        const offered = Math.floor(0.9 * Number(/can only afford (\d+)/.exec(error.message)?.[1]));
-        const wasCapTooHigh = error.fault === "context" && this.#capFor(given) > cap;
-        if (offered >= SHORTEST_REPLY && offered < most) affordable = offered;
-        else if (!wasCapTooHigh && !this.#quirks.learn(error, sent, refused, most === cap ? cap : Infinity))
-          throw error;
+        if (error.fault === "context") window.noteRefusal(request, error.message);
+        const toAvoid = this.#quirks.learn(error, sent, refused);
+        if (!toAvoid && !this.#outputLimit.learn(error, wish, most)) throw error;
+        refused = toAvoid ?? refused;
       }
     }
-  }
-
-  /** The ceiling that nobody has asked for. Most servers count it against the context, so it is left out where that is tight. */
-  #capFor(request: ClientRequest): number {
-    const { provider } = this.config ?? {};
-    const usual = provider && this.ceilingOf(request) === Infinity && DEFAULT_CAPS[provider];
-    const wanted = request.tokenCap ?? usual;
-    if (!wanted) return Infinity;
-    const isTight = wanted + 2 * this.window.estimate(request) > (this.window.tokens ?? Infinity);
-    return isTight && provider !== "bedrock" ? Infinity : this.#quirks.capFor(wanted);
   }
 
   #repeatsOf({ messages: [first], isContinued }: ClientRequest): RequestStyle["repeats"] {

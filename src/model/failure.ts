@@ -33,7 +33,8 @@ const DAILY_QUOTA = /quotaId\W{1,8}\w*PerDay|free-models-per-day/;
 /** One request that is over the whole allowance of a minute will never pass. */
 const OVER_ALLOWANCE = /request too large/i;
 const NO_BROWSERS = /CORS requests are not allowed/i;
-const NO_CACHE = /did not allow prompt caching/i;
+/** Refusals that come with the status of another fault: 403 from Bedrock, and 500 from llama.cpp. */
+const MISLABELLED = /did not allow prompt caching|roles must alternate|image input is not supported/i;
 const FLAGGED = /requires moderation|flagged_input|"content_filter"|content management policy/i;
 const FETCH_FAILED =
   /failed to fetch|fetch failed|load failed|network ?error|cannot connect|connection (error|reset|refused|closed)|(request|signal|operation) timed out/i;
@@ -77,7 +78,7 @@ export class ModelError extends Error {
 
   /** Whether the provider refused the request over this. */
   isAbout(topic: RegExp): boolean {
-    return (this.fault === "refused" || this.fault === "context") && topic.test(this.message);
+    return this.fault === "refused" && topic.test(this.message);
   }
 
   static from(error: unknown, when?: "in mid-stream"): ModelError {
@@ -98,7 +99,7 @@ export class ModelError extends Error {
     const fail = (fault: ModelFault): ModelError =>
       new ModelError(fault, status && status >= 400 ? `${status}: ${message}` : message, waitMs);
     if (NO_BROWSERS.test(said)) return fail("permission");
-    if (NO_CACHE.test(said)) return fail("refused");
+    if (MISLABELLED.test(said)) return fail("refused");
     if ((status === 403 || status === 400) && FLAGGED.test(said)) return fail("blocked");
     // OpenRouter's way to say that too much credit is held by the calls under way.
     if (status === 402 && retryAfter(responseHeaders)) return fail("rate_limit");

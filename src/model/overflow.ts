@@ -41,3 +41,10 @@ export function limitIn(refusal: string): number | undefined {
   const text = refusal.replace(/(?<=\d),(?=\d{3})/g, "");
   return LIMITS.map((pattern) => Number(pattern.exec(text)?.[1])).find((limit) => limit > 0);
 }
+
+/** The size of the prompt alone, where a refusal has counted it together with the output limit. */
+export function promptSizeIn(refusal: string): number | undefined {
+  const [, before, after] =
+    /(\d+) (?:in the messages|in your prompt|of text input|input tokens)|limit: (\d+) \+/.exec(refusal) ?? [];
+  return Number(before ?? after) || undefined;
+}

@@ -7,7 +7,7 @@ export type Feature =
   | "max_tokens"
   | "cache marks"
   | "temperature"
-  | "effort"
+  | "users in a row"
   | "turns without reasoning"
   | "reasoning"
   | "reasoning of earlier turns"
@@ -25,7 +25,8 @@ const REFUSALS: [Feature, wording: RegExp, isIn: (request: ModelRequest) => bool
     /unsupported \w+: .?temperature|temperature.? (is|does) (not support|deprecated)/i,
     ({ temperature }) => temperature !== undefined,
   ],
-  ["effort", /reasoning[_.]?effort|not support (thinking|reasoning)/i, ({ effort }) => effort !== undefined],
+  // The chat templates of Gemma and Mistral. A summary, or a turn that failed, leaves two messages from the user.
+  ["users in a row", /roles must alternate/i, () => true],
   // DeepSeek wants the field also on turns that had no reasoning, or were another model's.
   [
     "turns without reasoning",
@@ -40,29 +41,23 @@ const REFUSALS: [Feature, wording: RegExp, isIn: (request: ModelRequest) => bool
     /invalid .?signature|encrypted[_ ]content|thinking.{1,40}block/i,
     hasReasoning,
   ],
-  ["images from tools", /image|vision|multimodal/i, ({ messages }) => messages.some(isFromTool)],
+  ["images from tools", /\b(image|vision|multimodal)/i, ({ messages }) => messages.some(isFromTool)],
 ];
 
-const ABOUT_CAP = /max_?(completion_|output_?)?tokens|maximum tokens/i;
+const ABOUT_EFFORT = /reasoning[_.]?effort|not support (thinking|reasoning)/i;
 const ABOUT_SCHEMA = /response_?format|schema|structured|output_config/i;
 
 /** What one model is known to refuse. */
 export class Quirks {
   /** Replaced when it grows, so that a request under way keeps the set that it was made by. */
   refused: ReadonlySet<Feature> = new Set();
-  readonly #refusedSchemas = new Set<string>();
-  #refusedCap = Infinity;
-  #highestCap = Infinity;
+  /** Schemas and levels of effort, as JSON. One that is refused says nothing about the others. */
+  readonly #refusedValues = new Set<string>();
 
-  /** A ceiling that nobody asked for is lowered to the model's own, or left out. */
-  capFor(wanted: number): number {
-    const cap = Math.min(wanted, this.#highestCap);
-    return cap < this.#refusedCap ? cap : Infinity;
-  }
-
-  /** The request without what is known to be refused. `model` tells this model's reasoning from another's. */
-  fit<Request extends ModelRequest>(request: Request, model: string): Request {
-    const { refused } = this;
+  /** The request without what is `refused`. `model` tells this model's reasoning from another's. */
+  fit<Request extends ModelRequest>(request: Request, refused: ReadonlySet<Feature>, model: string): Request {
+    const unlessRefused = <Value>(value?: Value): Value | undefined =>
+      value && this.#refusedValues.has(JSON.stringify(value)) ? undefined : value;
     const { messages, tools, temperature, effort, responseSchema } = request;
     const turnStart = messages.findLastIndex((one) => one.role === "user" && !isFromTool(one));
     const fitted = messages.map((message, at): Message => {
@@ -80,31 +75,47 @@ export class Quirks {
     });
     return {
       ...request,
-      messages: fitted,
+      messages: refused.has("users in a row") ? alternating(fitted) : fitted,
       temperature: refused.has("temperature") ? undefined : temperature,
-      effort: refused.has("effort") ? undefined : effort,
-      responseSchema:
-        responseSchema && this.#refusedSchemas.has(JSON.stringify(responseSchema))
-          ? undefined
-          : responseSchema,
+      effort: unlessRefused(effort),
+      responseSchema: unlessRefused(responseSchema),
     };
   }
 
-  /** Gives true if the refusal has shown another way to ask. `avoided` and `cap` are what the request was made by. */
-  learn(error: ModelError, sent: ModelRequest, avoided: ReadonlySet<Feature>, cap: number): boolean {
+  /** If a refusal shows another way to ask, gives the features to avoid then. `avoided` are those that it was sent without. */
+  learn(
+    error: ModelError,
+    sent: ModelRequest,
+    avoided: ReadonlySet<Feature>,
+  ): ReadonlySet<Feature> | undefined {
     const [feature] =
       REFUSALS.find(([name, wording, isIn]) => !avoided.has(name) && error.isAbout(wording) && isIn(sent)) ??
       [];
-    if (feature) this.refused = new Set([...this.refused, feature]);
-    else if (cap < Infinity && error.isAbout(ABOUT_CAP)) {
-      const highest = Number(/model limit of (\d+)/.exec(error.message)?.[1]);
-      if (highest < cap) this.#highestCap = highest;
-      else this.#refusedCap = Math.min(this.#refusedCap, cap);
-    } else if (sent.responseSchema && error.isAbout(ABOUT_SCHEMA))
-      this.#refusedSchemas.add(JSON.stringify(sent.responseSchema));
-    else return false;
-    return true;
+    if (feature) {
+      // One image may be too large, and the next one fine.
+      if (feature !== "images from tools") this.refused = new Set([...this.refused, feature]);
+      return new Set([...avoided, feature]);
+    }
+    const value =
+      (error.isAbout(ABOUT_EFFORT) && sent.effort) || (error.isAbout(ABOUT_SCHEMA) && sent.responseSchema);
+    if (!value) return undefined;
+    this.#refusedValues.add(JSON.stringify(value));
+    return avoided;
   }
+}
+
+/** Joins the user's messages where several come in a row. */
+function alternating(messages: Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (message.role !== "user" || last?.role !== "user") joined.push(message);
+    else {
+      const attachments = [last, message].flatMap((one) => one.attachments ?? []);
+      joined.splice(-1, 1, { role: "user", content: `${last.content}\n\n${message.content}`, attachments });
+    }
+  }
+  return joined;
 }
 
 function isFromTool({ role, content }: Message): boolean {

@@ -18,13 +18,8 @@ export function readReply(given: string | SdkReply, { messages }: ModelRequest):
   const { text: whole = reply?.toolCalls || reply?.blocked ? "" : undefined, usage } = reply ?? {};
   if (typeof whole !== "string")
     throw new Error("A model function must give a string, or an object with text.");
-  // A closing tag alone is the user's own data if the prompt has one, or if the reasoning has come apart already.
-  const { text, reasoning, isUnfinished } = splitThinking(
-    whole,
-    () =>
-      !reply.reasoning &&
-      (/^<\/think>$/m.test(whole) || !messages.some(({ content }) => content.includes("</think"))),
-  );
+  const isInPrompt = (part: string): boolean => messages.some(({ content }) => content.includes(part));
+  const { text, reasoning, isUnfinished } = splitThinking(whole, isInPrompt, Boolean(reply.reasoning));
   const thoughts = [reply.reasoning, reasoning].filter(Boolean).join("\n\n");
   return {
     ...reply,

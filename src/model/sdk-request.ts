@@ -25,8 +25,7 @@ export function callOptions(
   request: ModelRequest,
   style: RequestStyle,
 ): LanguageModelV4CallOptions {
-  const { tools, maxTokens, responseSchema } = request;
-  const messages = alternating(request.messages);
+  const { messages, tools, maxTokens, responseSchema } = request;
   const repeats = style.refused.has("cache marks") ? "nothing" : style.repeats;
   // Nova refuses a mark beside a tool's call or result.
   const last = /nova/.test(model.modelId)
@@ -58,20 +57,6 @@ export function callOptions(
     abortSignal: request.signal,
     providerOptions: providerOptionsOf(model, request, { ...style, repeats }),
   };
-}
-
-/** Joins the user's messages where several come in a row, which some models' chat templates refuse. */
-function alternating(messages: Message[]): Message[] {
-  const joined: Message[] = [];
-  for (const message of messages) {
-    const last = joined.at(-1);
-    if (message.role !== "user" || last?.role !== "user") joined.push(message);
-    else {
-      const attachments = [last, message].flatMap((one) => one.attachments ?? []);
-      joined.splice(-1, 1, { role: "user", content: `${last.content}\n\n${message.content}`, attachments });
-    }
-  }
-  return joined;
 }
 
 /**

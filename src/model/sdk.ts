@@ -133,7 +133,12 @@ function readFinish(finish?: Finish): Omit<SdkReply, "text"> {
   const count = (tokens: number | { total?: number } | undefined) =>
     typeof tokens === "object" ? tokens.total : tokens;
   const [inputTokens, outputTokens] = [count(finish.usage?.inputTokens), count(finish.usage?.outputTokens)];
-  const usage = inputTokens === undefined ? undefined : { inputTokens, outputTokens: outputTokens ?? 0 };
+  const { cost, is_byok, total_tokens } = finish.usage?.raw ?? {};
+  // Some servers report zeros for usage that they do not count. Others leave reasoning out of all but the total.
+  const beyondInput = (Number(total_tokens) || 0) - (inputTokens ?? 0);
+  const usage = inputTokens
+    ? { inputTokens, outputTokens: Math.max(outputTokens ?? 0, beyondInput) }
+    : undefined;
   const endedBy = (fault: "server" | "blocked"): ModelError =>
     new ModelError(fault, `The reply ended with the reason "${raw}".`, undefined, usage);
   // The SDK gives "other" for several reasons that OpenRouter, Bedrock, DeepSeek and Google document.
@@ -143,7 +148,6 @@ function readFinish(finish?: Finish): Omit<SdkReply, "text"> {
   if (/(^|_)(OTHER|UNSPECIFIED|LANGUAGE|THOUGHT_SIGNATURE)$|^(UNEXPECTED|TOO_MANY)_TOOL/.test(raw))
     throw endedBy("blocked");
   // OpenRouter reports the charge. With the user's own key at the provider, that is only OpenRouter's fee.
-  const { cost, is_byok } = finish.usage?.raw ?? {};
   return {
     usage,
     dollars: typeof cost === "number" && cost >= 0 && !is_byok ? cost : undefined,

@@ -1,3 +1,4 @@
+import { RunFailure } from "../run/errors";
 import { asText, type Json, type JsonObject } from "../run/json";
 import type { Message, Usage } from "../run/model";
 import type { NodeContext } from "../run/node";
@@ -11,6 +12,7 @@ import { type LlmLifecycle, LlmRunner, type LlmRunResult, type Maybe } from "./r
 import { type NodeTool, outcomeOf } from "./tool-round";
 
 const MAX_NESTING = 32;
+const CUT_REPLY = "The reply was cut off at the model's output limit.";
 
 /** An `LlmNode` from outside, its protected hooks included. */
 interface Hooks extends LlmLifecycle {
@@ -188,7 +190,13 @@ export class Invocation {
       this.context,
       { ...request, tools: this.#tools(), execute, lifecycle: node, maxRounds },
       async (result, followUp) => {
+        const saved = this.patches.length;
         const ending = this.#resolve(await this.#respond(result));
+        // A person can make something of half a reply. Code that routes or saves by it cannot.
+        if (result.truncated && (ending.kind !== "direct" || this.patches.length > saved))
+          throw followUp.blame(
+            new RunFailure("LLM_FAILED", `${CUT_REPLY} Ask for less, or allow more tokens.`),
+          );
         if (transcript && this.#role.json && ending.text !== undefined) {
           const lastResort = (text: string, fault: string): Promise<Awaited<Maybe<string>>> =>
             this.#unlessCancelled(() => node.onInvalidJsonResponse(text, fault));
@@ -205,7 +213,7 @@ export class Invocation {
         const isOwnWords = ending.text === result.response;
         const verbatim = isOwnWords ? result.verbatim : undefined;
         const said: Message[] = ending.text ? [{ role: "assistant", content: ending.text, verbatim }] : [];
-        if (result.truncated) this.context.incomplete("This reply was cut off at the model's output limit.");
+        if (result.truncated) this.context.incomplete(CUT_REPLY);
         transcript?.add(...(input ? [input] : []), ...result.messages, ...said);
         return ending;
       },

@@ -37,10 +37,7 @@ export function repairOf(text: string, fault: string, schema?: JsonObject): Mess
 }
 
 export async function readJson(given: string, schema?: JsonObject): Promise<JsonReading> {
-  const text = given
-    .trim()
-    .replace(/^```(?:json)?[^\S\n]*\n(.*)```$/s, "$1")
-    .trim();
+  const text = unwrapped(given.trim(), schema);
   let value: Json;
   try {
     value = toJson(JSON.parse(text));
@@ -50,4 +47,11 @@ export async function readJson(given: string, schema?: JsonObject): Promise<Json
   }
   const fault = schema && (await mismatch(schema, value));
   return fault ? { fault: `That JSON does not fit the schema:\n${fault}` } : { text, value };
+}
+
+/** Models put JSON in a code block, with words around it or not, and give a label without its quotes. */
+function unwrapped(reply: string, schema?: JsonObject): string {
+  if (Array.isArray(schema?.enum) && schema.enum.includes(reply)) return JSON.stringify(reply);
+  const [, block, after, another] = reply.split(/^```(?:json)?[^\S\n]*$|```$/m);
+  return block !== undefined && after !== undefined && another === undefined ? block.trim() : reply;
 }

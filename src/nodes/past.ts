@@ -1,6 +1,6 @@
 import { type Compaction, planCompaction } from "../agent/compaction";
 import { type Message, type Summary, TOOL_IMAGES } from "../run/model";
-import type { ModelCall, Transcript } from "../run/node";
+import type { Transcript } from "../run/node";
 
 /** A conversation's earlier turns as the model is shown them: a summary of the older ones, and the rest in full. */
 export class Past {
@@ -12,9 +12,8 @@ export class Past {
     this.#summary = transcript?.summary;
   }
 
-  /** Absent if there is nothing left to compact. */
-  get compacts(): ModelCall["compacts"] {
-    return this.#messages.length > (this.#summary?.covers ?? 0) ? "early" : undefined;
+  get canShrink(): boolean {
+    return this.#messages.length > (this.#summary?.covers ?? 0);
   }
 
   /** The earlier turns, and then this one's messages. */

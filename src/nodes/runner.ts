@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Compaction } from "../agent/compaction";
-import { isItemFault, isOutage } from "../run/errors";
+import { askWithinContext } from "../agent/compaction";
+import { isOutage } from "../run/errors";
 import {
   cutOffAfter,
   type Message,
@@ -32,8 +32,6 @@ export interface LlmError extends Error {
   code: "LLM_FAILED";
   /** Such as `key`, `rate_limit`, `server`, `timeout`, `blocked`, `truncated`, `empty` or `rejected`. */
   fault: string;
-  /** @internal The size to compact the transcript to. */
-  room?: number;
 }
 
 /** Text or an outcome that stands in for the model's reply. */
@@ -289,65 +287,55 @@ export class LlmRunner {
     }
   }
 
-  /** One round's call. It asks again if compacting the transcript may help. */
+  /** One round's call, after a summary of the transcript if that has too little room. */
   async #ask(messages: Message[], tools: ToolDescription[]): Promise<Reply | LlmError> {
     const { prompt, history, temperature, maxTokens, stop, responseSchema } = this.#request;
+    const options = { tools: tools[0] && tools, temperature, maxTokens, stop, responseSchema };
     const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
     const turn = [...history, ...messages];
-    for (let compacts = this.#past.compacts; ; ) {
-      const all = [...system, ...this.#past.before(turn)];
-      const reply = await this.#call({
-        messages: all,
-        tools: tools[0] && tools,
-        temperature,
-        maxTokens,
-        stop,
-        responseSchema,
-        compacts,
-      });
-      if (!(reply instanceof Error)) {
-        this.#latest = reply;
-        return tools.length > 0 ? reply : { ...reply, toolCalls: undefined };
-      }
-      const compaction = reply.room && this.#past.plan(reply.room, roughSizeOf([...system, ...turn], tools));
-      if (!compaction && reply.fault !== "crowded") return reply;
-      this.context.accept(reply);
-      const failure = compaction && (await this.#summarise(compaction));
-      if (failure) return failure;
-      compacts = compaction ? this.#past.compacts : "if refused";
-    }
-  }
-
-  /** A summary can do without a model's notes, but an outage must not be the reason that it has none. */
-  async #summarise({ request, summaryWith }: Compaction): Promise<LlmError | undefined> {
-    const notes = await this.#call({ messages: request, isAside: true });
-    if (notes instanceof Error && !isItemFault(notes.fault)) return notes;
-    if (notes instanceof Error) this.context.accept(notes);
-    this.#past.summarise(summaryWith(notes instanceof Error || notes.truncated ? undefined : notes.text));
-    return undefined;
-  }
-
-  async #call(call: ModelCall): Promise<Reply | LlmError> {
-    const { model, agentId, effort, tokenCap, onUsage } = this.#request;
-    const { timeoutMs } = this.#policy;
+    const past = this.#past;
     try {
-      const reply = await this.context.model({
-        agentId,
-        ...call,
-        effort,
-        tokenCap,
-        timeoutMs,
-        isFromLoop: true,
-        model: this.#alternate ?? model,
+      const reply = await askWithinContext({
+        ask: (compacts) =>
+          this.#call({
+            ...options,
+            messages: [...system, ...past.before(turn)],
+            compacts: past.canShrink ? compacts : undefined,
+          }),
+        plan: (room) => past.plan(room, roughSizeOf([...system, ...turn], tools)),
+        summarise: async ({ request, summaryWith }, notes) =>
+          past.summarise(
+            summaryWith(
+              notes === "with notes" ? await this.#call({ messages: request, isAside: true }) : undefined,
+            ),
+          ),
+        onHandled: (error) => this.context.accept(error),
       });
-      onUsage?.(reply.usage);
-      this.#usage.inputTokens += reply.usage.inputTokens;
-      this.#usage.outputTokens += reply.usage.outputTokens;
-      return reply;
+      this.#latest = reply;
+      return tools.length > 0 ? reply : { ...reply, toolCalls: undefined };
     } catch (error) {
       if ((error as LlmError).fault) return error as LlmError;
       throw error;
     }
+  }
+
+  async #call(call: ModelCall): Promise<Reply> {
+    const { agentId, effort, tokenCap, onUsage } = this.#request;
+    const model = this.#alternate ?? this.#request.model;
+    const { timeoutMs } = this.#policy;
+    const reply = await this.context.model({
+      agentId,
+      ...call,
+      model,
+      effort,
+      tokenCap,
+      timeoutMs,
+      isFromLoop: true,
+    });
+    onUsage?.(reply.usage);
+    this.#usage.inputTokens += reply.usage.inputTokens;
+    this.#usage.outputTokens += reply.usage.outputTokens;
+    return reply;
   }
 }
 

@@ -128,6 +128,8 @@ export interface SpareReply {
   /** The agent or node that asked. */
   agentId: string;
   reply: ModelReply & { model: string };
+  /** Set where it is kept for this one call, which has yet to repair it. */
+  callId?: string;
   lacks?: FailedItem[];
 }
 

@@ -84,6 +84,12 @@ export interface Summary {
   notes?: string;
 }
 
+/**
+ * Marks a prompt as a history that its caller can compact. A refusal for length then says what room there is. With
+ * `early`, a prompt that is near the limit is not sent, and fails in the same way with the fault `crowded`.
+ */
+export type Compacts = "early" | "if refused";
+
 /** The share of a context that a history may fill. The rest is for the reply, and for the error of an estimate. */
 export const HISTORY_SHARE = 0.7;
 

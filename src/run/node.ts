@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Hop } from "./hop";
 import type { Json, JsonObject } from "./json";
-import type { Message, ModelReply, ModelRequest, Summary, ToolDescription, Usage } from "./model";
+import type { Compacts, Message, ModelReply, ModelRequest, Summary, ToolDescription, Usage } from "./model";
 import type { AgentOptions } from "./settings";
 import type { AnyTool, Schema } from "./tool";
 import type { Scene } from "./turns";
@@ -73,7 +73,7 @@ export interface ModelCall
    */
   isFromLoop?: boolean;
   /** @internal The messages begin with a transcript that the caller can compact. */
-  compacts?: "early" | "if refused";
+  compacts?: Compacts;
   /** @internal The reply is not streamed. */
   isAside?: boolean;
 }

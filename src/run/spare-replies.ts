@@ -19,8 +19,8 @@ export class SpareReplies {
   }
 
   /** The earliest reply to this request. Agents that ask alike each get their own, whichever asks first. */
-  find(hash: string, agentId: string): SpareReply | undefined {
-    const alike = this.#byHash.get(hash);
+  find(hash: string, agentId: string, callId: string): SpareReply | undefined {
+    const alike = this.#byHash.get(hash)?.filter((spare) => (spare.callId ?? callId) === callId);
     return alike?.find((spare) => spare.agentId === agentId) ?? alike?.[0];
   }
 
@@ -29,7 +29,7 @@ export class SpareReplies {
     const alike = event.reused && this.#byHash.get(event.hash ?? "");
     if (!alike) return;
     const { text } = replyIn(event);
-    const isTaken = ({ reply }: SpareReply): boolean => reply.text === text;
+    const isTaken = ({ reply, callId }: SpareReply): boolean => reply.text === text && !callId;
     const own = alike.findIndex((spare) => spare.agentId === event.agentId && isTaken(spare));
     alike.splice(own < 0 ? Math.max(0, alike.findIndex(isTaken)) : own, 1);
   }

@@ -10,6 +10,8 @@ interface Match {
   text: string;
 }
 
+const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
+
 const patterns = {
   /** What is wrong with a value, a line for each fault. Empty if it fits the schema. */
   mismatches(schema: Json, value: Json): string[] {
@@ -27,6 +29,9 @@ const patterns = {
       for (const part of Object.values(lookup) as Schema[]) {
         if (part.__absolute_ref__ && !(part.__absolute_ref__ in lookup))
           return `nothing is at the $ref "${part.$ref}"`;
+        const types = typeof part.type === "string" || Array.isArray(part.type) ? [part.type].flat() : [];
+        const unknown = types.find((type) => !TYPES.includes(type));
+        if (unknown) return `there is no type "${unknown}". The types are: ${TYPES.join(", ")}`;
         if (typeof part.pattern === "string") new RegExp(part.pattern, "u");
       }
       return undefined;

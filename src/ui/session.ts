@@ -172,7 +172,10 @@ export class Session {
         (branch) => branch,
         (session) => session.#advance(go),
       );
-    this.#hasConsent ||= await this.#confirm("limits", raisedLimits(this.run.value, this.bench));
+    this.#hasConsent ||= await this.#confirm(
+      "limits",
+      raisedLimits(this.run.value, this.bench.limits, this.bench.agentLimits),
+    );
     if (!this.#hasConsent || !(await this.bench.prepare()) || this.#driving) return;
     const flow = this.bench.flowFor(this.run.value);
     const stop = new AbortController();

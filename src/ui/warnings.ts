@@ -1,4 +1,4 @@
-import { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Run } from "../index";
+import { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits, type Run } from "../index";
 import { AS_SHOWN, type Bench } from "./bench";
 import { preview } from "./format";
 
@@ -24,7 +24,11 @@ const asInNode = ({ maxIters, maxDepth }: AgentOptions): object => ({
 });
 
 /** The limits that a run carries, from a file perhaps, which let it spend more than one of the person's own. */
-export function raisedLimits({ settings, events }: Run, { limits: allowed, agentLimits }: Bench): string[] {
+export function raisedLimits(
+  { settings, events }: Run,
+  allowed: Limits,
+  agentLimits: Bench["agentLimits"] = {},
+): string[] {
   const raised = new Set<string>();
   const compare = (given: object, usual: object, own: object = {}): void => {
     for (const [name, fallback] of Object.entries(usual)) {

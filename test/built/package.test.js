@@ -168,5 +168,9 @@ test("the custom-elements manifest lists what the element has", async ({ built }
   expect(names(declarations[0].members)).toEqual(
     actual.filter((name) => !/^(constructor|mount)$|Callback$/.test(name)).sort(),
   );
-  expect(names(declarations[0].attributes)).toEqual(["id", "origins", "query", "src", "store"]);
+  expect(names(declarations[0].attributes)).toEqual(
+    "cheap-model effort id instructions max-concurrency max-depth max-iters max-output-tokens origins query src store".split(
+      " ",
+    ),
+  );
 });

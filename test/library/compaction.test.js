@@ -82,11 +82,27 @@ describe("a conversation", () => {
   });
 
   test("goes on after one message that could never fit", async () => {
-    const server = await standIn("llamacpp", replies, SMALL);
+    const server = await standIn("llamacpp", replies, { ...SMALL, alternates: true });
     const flow = new Flow({ model: server.model });
     const failed = await flow.send(await open(flow), "x".repeat(100_000));
     expect(failed.failure.message).toContain("too long");
     expect((await flow.send(failed, "Never mind.")).failure).toBeUndefined();
+  });
+
+  test("loses nothing to an output limit that is as large as the context", async () => {
+    const server = await standIn("vllm", replies, SMALL);
+    const { run } = await sendMany({ ...server.model, maxOutputTokens: 8192 }, open, 8);
+    expect([await refusalsOf(server), summariesOf(run)]).toEqual([1, []]);
+  });
+
+  test("is not summarised early because of a file that was billed at many tokens", async () => {
+    const model = () => ({ text: "Read.", usage: { inputTokens: 60_000, outputTokens: 1 } });
+    const flow = new Flow({ model: Object.assign(model, { contextTokens: 200_000 }) });
+    let run = await flow.send(flow.start(TALK), "Read it.", {
+      attachments: ["data:application/pdf;base64,AAAA"],
+    });
+    for (const text of [filler(3000), "And?"]) run = await flow.send(run, text);
+    expect(summariesOf(run)).toEqual([]);
   });
 
   test("of an llmCall goes on too", async () => {
@@ -142,6 +158,17 @@ describe("an agent", () => {
     const large = await standIn("llamacpp", [later]);
     await new Flow({ model: large.model }).send(run.at(step), "And?");
     expect((await large.requests())[0].body.messages).toHaveLength(step + 2);
+  });
+
+  test("goes on after one follow-up that could never fit", async () => {
+    const server = await standIn("llamacpp", [NOTES, first, later], SMALL);
+    const flow = new Flow({ model: server.model });
+    const failed = await flow.send(await open(flow), "x".repeat(100_000));
+    expect(failed.failure.message).toContain("too long");
+    expect([(await flow.send(failed, "Never mind.")).result(), await refusalsOf(server)]).toEqual([
+      "Answer 1.",
+      1,
+    ]);
   });
 
   /** Prints much on each turn of a follow-up. `notes` answers the request for notes. */

@@ -2,6 +2,7 @@ import { calcPrice } from "@pydantic/genai-prices";
 import { exportRun, Flow, importRun, lookUpModel } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { answering, callerOf, driveCells, EVERY_CALLER, prompts } from "../support/callers.js";
+import { canned, stream } from "../support/canned.js";
 import { graph } from "../support/graphs.js";
 import { js } from "../support/runs.js";
 import { standIn } from "../support/stand-in.js";
@@ -61,6 +62,16 @@ describe("a price", () => {
       "needs input and output",
     );
   });
+});
+
+test.each([
+  ["zeros", { prompt_tokens: 0, completion_tokens: 0 }, 100],
+  ["reasoning in its total alone", { prompt_tokens: 10, completion_tokens: 10, total_tokens: 5020 }, 5010],
+])("output is counted where a server reports %s", async (_, reported, outputTokens) => {
+  const choices = [{ delta: { content: "x".repeat(400) }, finish_reason: "stop" }];
+  const { url } = await canned(stream({ choices, usage: reported }));
+  const run = await drive({ model: { provider: "openai-compatible", model: "m", baseUrl: url } });
+  expect(run.usage.outputTokens).toBe(outputTokens);
 });
 
 test.each(EVERY_CALLER)("what %s costs is counted, also if it is filtered", async (name) => {

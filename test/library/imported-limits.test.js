@@ -56,3 +56,11 @@ test("a loop's and a conversation's limits are asked about at any depth, and a s
   expect([run.failure, run.settings.limits]).toEqual([undefined, {}]);
   expect(namesIn(run)).toEqual(["maxAgentRounds", "step_budget"]);
 });
+
+test("an agent node's turns and depth are asked about, where they pass the person's own", () => {
+  const run = new Flow({ model: () => "" }).start({
+    nodes: [{ id: "a", type: "agent", config: { query: "Go.", max_iters: 50, max_depth: 3 } }],
+  });
+  expect(namesIn(run)).toEqual(["max_iters", "max_depth"]);
+  expect(raisedLimits(run, {}, { maxIters: 50, maxDepth: 3 })).toEqual([]);
+});

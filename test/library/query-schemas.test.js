@@ -74,10 +74,19 @@ test("a reload between a reply and its repair does not pay for the reply again",
   ]);
 });
 
-test("a schema that cannot work is refused before any call", async () => {
-  const model = replying(`done(await ${query('{ $ref: "#/no" }')}.catch(String))`);
-  expect([await new Flow({ model }).run("Go."), model.prompts]).toEqual([
-    expect.stringContaining("cannot work"),
-    [],
-  ]);
+test("a reply that was repaired is not given to the same query again", async () => {
+  const model = replying(`done([await ${query()}, await ${query()}])`, "Sorry.", '{"n":1}', '{"n":2}');
+  await new Flow({ model }).run("Go.");
+  expect(model.prompts.map(({ length }) => length)).toEqual([1, 3, 1]);
 });
+
+test.each(['{ $ref: "#/no" }', '{ type: "strin" }'])(
+  "the schema %s is refused before any call",
+  async (schema) => {
+    const model = replying(`done(await ${query(schema)}.catch(String))`);
+    expect([await new Flow({ model }).run("Go."), model.prompts]).toEqual([
+      expect.stringContaining("cannot work"),
+      [],
+    ]);
+  },
+);

@@ -36,6 +36,15 @@ describe("reasoning", () => {
       "words before it, twice over",
       `Well.\n<thinking>${draft}</thinking>\n<think>${draft}</think>\n${js("done(2)")}`,
     ],
+    ["a draft that begins in mid-line", `Maybe this: ${js("done(1)")}\nNo.\n</think>\n${js("done(2)")}`],
+    ["no opening tag and an unclosed draft", `\`\`\`js\ndone(1)\n</think>\n${js("done(2)")}`],
+    ["a closing tag in mid-sentence", `${draft} </think> Here:\n${js("done(2)")}`],
+    ["a closing tag that it speaks of", `<think>They wrote </think> once. ${draft}</think>${js("done(2)")}`],
+    ["Mistral's tags", `[THINK]${draft}[/THINK]${js("done(2)")}`],
+    [
+      "the channels of gpt-oss",
+      `<|channel|>analysis<|message|>${draft}<|end|><|start|>assistant<|channel|>final<|message|>${js("done(2)")}`,
+    ],
     ["a tag that it quotes", `<think>End with "</think>". ${draft}</think>\n${js("done(2)")}`],
   ])("in the text, with %s, is never the cell", async (_, text) => {
     expect((await play([say(text)])).run.result()).toBe(2);
@@ -44,7 +53,7 @@ describe("reasoning", () => {
   test.each([
     js('done("a</think>b".split("</think>").length)'),
     js("const text = `\n<think>\na\n</think>\n`;\ndone(2)"),
-    `The tag </think> ends a thought, and \`<think>\` begins one.\n${js("done(2)")}`,
+    `The tag \`</think>\` ends a thought, and \`<think>\` begins one.\n${js("done(2)")}`,
   ])("a tag that is only talked about stays: %j", async (text) => {
     const { run } = await play([say(text)]);
     expect([run.result(), run.trajectory()[2].reply]).toEqual([2, text]);
@@ -66,6 +75,26 @@ describe("reasoning", () => {
       graph({ n: ["prompt", { content: "Sort.", extractionSpec }] }),
     );
     expect(run.data).toEqual({ urgent: false });
+  });
+
+  test.each([
+    "Use this form:\n<thinking>\nyour steps\n</thinking>\n<answer>x</answer>",
+    "<think>\nA stored thought.\n</think>\nA stored reply.",
+    "line 1\nline 2\n</think>\nline 3",
+    "Tags:\n<thinking> holds the steps.",
+  ])("tags that are copied from the prompt are the user's data: %j", async (data) => {
+    const model = ({ messages }) =>
+      messages[1] ? js('done(await llm_query("Copy: " + INPUTS.data))') : messages[0].content.slice(6);
+    expect(await new Flow({ model }).run("Go.", { inputs: { data } })).toBe(data);
+  });
+
+  test("with no reply after it, every time, soon stops an agent and is named", async () => {
+    const server = await standIn("deepseek", [{ reasoning: js("done(1)") }]);
+    const run = await drive(new Flow({ model: server.model }), "Go.");
+    expect([run.failure.message, await server.statuses()]).toEqual([
+      expect.stringContaining("only reasoning"),
+      [200, 200, 200],
+    ]);
   });
 
   test("that never ends is a cut reply", async () => {
@@ -200,6 +229,28 @@ describe("a reply that is cut", () => {
     const run = await flow.send(flow.start(talk({ tools: ["look"] })), "Look.");
     expect([run.failure.message, tool.calls]).toEqual([expect.stringContaining("output limit"), []]);
   });
+
+  test.each(["return finish(response)", "saveState({ verdict: response })"])(
+    "fails a chat whose hook would %s",
+    async (onResponse) => {
+      const flow = new Flow({ model: () => ({ text: "Approve, unless", truncated: true }) });
+      const run = await flow.send(flow.start(talk({ hooks: { onResponse } })), "Well?");
+      expect([run.reply, run.failure.message]).toEqual([undefined, expect.stringContaining("cut off")]);
+    },
+  );
+
+  test.each([
+    [8000, "a, b"],
+    [20, "truncated"],
+  ])(
+    "is a query's result only at its own limit of 8,000, where the model's is %s",
+    async (maxOutputTokens, result) => {
+      const cell =
+        "var got = got ?? (await llm_query('q', { max_tokens: 8000 }).catch(({ fault }) => fault)); done(got)";
+      const model = ({ messages }) => (messages[1] ? js(cell) : { text: "a, b", truncated: true });
+      expect(await new Flow({ model, maxOutputTokens }).run("Go.")).toBe(result);
+    },
+  );
 
   test("is shown in a chat, and said to be cut", async () => {
     const flow = new Flow({ model: (await standIn("openai", [{ text: "First, you", isCut: true }])).model });

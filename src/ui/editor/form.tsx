@@ -26,6 +26,12 @@ const LABELS = new Map([
   ["cheap_profile", "Cheaper model"],
   ["max_iters", "Max turns"],
 ]);
+/** What holds while nothing is picked. */
+const UNSET = new Map([
+  ["profile", "default"],
+  ["cheap_profile", "as in the settings"],
+  ["effort", "the model’s own"],
+]);
 const labelOf = (name: string): string =>
   LABELS.get(name) ??
   name
@@ -77,7 +83,7 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
       <Field label={label}>
         <Select
           value={String(value ?? "")}
-          none={fallback || (/profile$|^effort$/.test(name) ? "default" : "none")}
+          none={fallback || (UNSET.get(name) ?? "none")}
           options={names.filter((one) => one !== fallback || one === value)}
           onPick={(picked) => onChange(picked || undefined)}
         />

@@ -20,8 +20,11 @@ function dialect({ think = () => [], refuse = () => {}, tooLong, usage = {} }) {
       const calls = assistantsIn(body).flatMap(({ tool_calls = [] }) => tool_calls);
       if (calls.some((call) => !isObjectText(call.function.arguments)))
         return refusal(400, "The arguments of a tool call must be a JSON object.");
-      if (body.messages.some(({ role }, at) => role === "user" && body.messages[at - 1]?.role === "user"))
-        return refusal(400, "Conversation roles must alternate user/assistant/user/assistant/...");
+      if (
+        state.alternates &&
+        body.messages.some(({ role }, at) => role === "user" && body.messages[at - 1]?.role === "user")
+      )
+        return refusal(500, "Conversation roles must alternate user/assistant/user/assistant/...");
       if (state.isBlind && JSON.stringify(body.messages).includes("image_url"))
         return refusal(400, "image input is not supported by this model");
       const schema = body.response_format?.json_schema?.schema;
@@ -75,6 +78,16 @@ export const groq = dialect({
     refusal(
       400,
       "'messages.2' : for 'role:assistant' the following must be satisfied[('messages.2' : property 'reasoning_content' is unsupported)]",
+    ),
+});
+
+/** It counts the output limit against the context. */
+export const vllm = dialect({
+  refuse: ({ max_tokens = 0 }, { input, contextTokens }) =>
+    input + max_tokens > contextTokens &&
+    refusal(
+      400,
+      `This model's maximum context length is ${contextTokens} tokens. However, you requested ${input + max_tokens} tokens (${input} in the messages, ${max_tokens} in the completion).`,
     ),
 });
 
