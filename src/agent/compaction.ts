@@ -2,7 +2,6 @@
 // older part gives way to a summary. That has a model's notes, and beside them the first and the latest questions and
 // answers word for word, so that no figure in those depends on the model's care.
 
-import { isItemFault } from "../run/errors";
 import {
   type Compacts,
   HISTORY_SHARE,
@@ -74,10 +73,11 @@ export async function askWithinContext<Reply, Plan extends Compaction>({
       compacts = compaction ? "early" : "if refused";
       if (!compaction) continue;
       await summarise(compaction, "with notes").catch((failure) => {
-        // A summary can do without notes, but an outage must not be the reason that it has none.
-        if (!isItemFault(Object(failure).fault)) throw failure;
+        // A request for notes that is too long itself is made smaller. One that is filtered leaves the summary without.
+        const isFiltered = failure?.fault === "blocked";
+        if (!isFiltered && !(failure?.room < Number(room))) throw failure;
         onHandled?.(failure);
-        return summarise(compaction, "without");
+        return isFiltered ? summarise(compaction, "without") : undefined;
       });
     }
   }

@@ -31,12 +31,12 @@ export class History {
 
 /** The task, the summary and the entries after it, as messages that are the caller's to change. */
 export function messagesOf(task: string, entries: Entry[], summary?: Summary): Message[] {
-  const later = entries.filter(({ at }) => at >= (summary?.covers ?? 0)).map(({ message }) => message);
-  const messages = [told(task)];
-  for (const { role, content } of summary ? [summary.message, ...later] : later) {
-    const last = messages.at(-1) as Message;
-    if (role === "user" && last.role === role) last.content += `\n\n${content}`;
-    else messages.push({ role, content });
+  const messages = [told(summary ? `${task}\n\n${summary.message.content}` : task)];
+  for (const { at, message } of entries) {
+    if (summary && at < summary.covers) continue;
+    const last = messages[messages.length - 1] as Message;
+    if (message.role === "user" && last.role === "user") last.content += `\n\n${message.content}`;
+    else messages.push({ role: message.role, content: message.content });
   }
   return messages;
 }

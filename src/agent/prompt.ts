@@ -8,7 +8,8 @@ const MAX_INPUTS_LISTED = 100;
 const canDelegate = ({ depth, maxDepth }: AgentInfo): boolean => depth < maxDepth;
 const lines = (...items: (string | false)[]): string => items.filter(Boolean).join("\n");
 
-const count = (number: number): string => number.toLocaleString("en");
+/** The prompt is built for every turn, and `toLocaleString` would take as long as all the rest of it. */
+const count = (number: number): string => String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 const ROLE =
   "You solve a task by writing JavaScript in a persistent REPL. Its data is in INPUTS, and may be far larger than " +
@@ -19,10 +20,10 @@ const strategy = (agent: AgentInfo): string =>
     "Look at sizes and a sample first. Then split the task into parts, and say how you will do each:",
     "- Code searches, parses, counts and calculates.",
     "- Where meaning matters, keywords miss too much. Read a few pages yourself. Give more to llm_query_batched: " +
-      "each distinct text once, at most 200 items a query, with an answer for every item.",
+      "each distinct text once, in batches small enough for every item to get an answer.",
     canDelegate(agent) &&
       "- A large part with several steps of its own may go to a sub-agent. Most tasks need none.",
-    "Read a sample of what was found, and check a surprising or empty result.",
+    "Read a sample of what was found and of what was not, and check a surprising or empty result.",
   );
 
 const format = ({ maxOutputLength, cellTimeoutMs, cellMemoryMb }: AgentInfo): string =>
@@ -33,23 +34,25 @@ const format = ({ maxOutputLength, cellTimeoutMs, cellMemoryMb }: AgentInfo): st
       `in ${cellMemoryMb} MB; awaiting is free. There is no network, DOM or import.`,
   );
 
-const EXAMPLE = `How many reviews complain about delivery? Plan: number them, label 100 a query, check, count.
+const EXAMPLE = `How many reviews complain about delivery? Plan: number the distinct ones, label them, check, count.
 \`\`\`js
-const rows = INPUTS.reviews.split("\\n").map((text, id) => ({ id, text })), prompts = [];
-for (let i = 0; i < rows.length; i += 100)
-  prompts.push("By id: is it a complaint about delivery?\\n" + JSON.stringify(rows.slice(i, i + 100)));
+const rows = INPUTS.reviews.split("\\n"), prompts = [];
+const items = [...new Set(rows)].map((text, id) => ({ id, text }));
+for (let i = 0; i < items.length; i += 100)
+  prompts.push("By id: is it a complaint about delivery?\\n" + JSON.stringify(items.slice(i, i + 100)));
 const output_schema = { type: "object", additionalProperties: { type: "boolean" } };
 const replies = await llm_query_batched(prompts, { output_schema });
-const labels = Object.assign({}, ...replies.filter(r => !(r instanceof Error)));
-const missing = rows.filter(r => !(r.id in labels)), hits = rows.filter(r => labels[r.id]);
-console.log(missing.length, hits.length, hits.slice(0, 5));
+const byId = Object.assign({}, ...replies.filter(r => !(r instanceof Error)));
+const label = new Map(items.map(({ id, text }) => [text, byId[id]]));
+const [yes, no, missing] = [true, false, undefined].map(v => rows.filter(r => label.get(r) === v));
+console.log(yes.length, missing.length, yes.slice(0, 5), no.slice(0, 5));
 \`\`\`
 Ask again for any that are missing, then answer.`;
 
 const final = ({ answersPerson, outputSchema }: AgentInfo): string =>
   "Once you have seen the evidence, call done(answer) in a block. " +
   (answersPerson && !outputSchema
-    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources (files, lines or quotations)."
+    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources (names, lines or quotations)."
     : "Code reads it, so give just the JSON value that the task asks for.");
 
 const structuredOutput = ({ outputSchema }: AgentInfo): string =>
@@ -92,7 +95,7 @@ function describeModel(name: string, { model, helperModel, modelFacts }: AgentIn
   const { price, contextTokens, description } = modelFacts[name] ?? {};
   const facts = [
     name === model ? "you" : name === helperModel && "cheaper, the default for queries and sub-agents",
-    contextTokens && `context ${count(contextTokens)}`,
+    contextTokens && `context of ${count(contextTokens)} tokens`,
     price && `$${price.input} in, $${price.output} out per million tokens`,
     description,
   ].filter(Boolean);

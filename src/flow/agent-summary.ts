@@ -77,6 +77,7 @@ export async function summarise(
     await ask(compaction.request, {
       callId: `${agent.id}/summary ${compaction.covers}`,
       isAside: true,
+      compacts: "if refused",
       record,
     });
   else record();

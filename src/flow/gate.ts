@@ -192,7 +192,7 @@ export class Gate {
       const [onToken, onReasoning] = [streaming("token"), streaming("reasoning")];
       const goesOn =
         compacts || request.tools.length > 0 || request.messages.some(({ role }) => role === "assistant");
-      const isContinued = Boolean(goesOn) && !isQuery;
+      const isContinued = Boolean(goesOn) && !isQuery && !isAside;
       uncounted = client.begin({ ...request, tokenCap, isContinued, signal, onToken, onReasoning });
       const { redacted, dollars, ...reply } = await uncounted.reply;
       if (question.review) await question.review(reply.text);

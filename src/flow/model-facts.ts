@@ -12,8 +12,8 @@ import type { Engine } from "./task";
 /** All that these providers offer today has at least this context, also a model too new for the price list. */
 const HOSTED = { providers: ["anthropic", "openai", "google"], contextTokens: 128_000 };
 
-/** A lesson is void once the name means another model, or its context is configured otherwise. */
-const keyOf = ({ key, window }: ModelClient): string => hashOf([key, window.configured]);
+/** A lesson is void once the name means another model, or one with other options. */
+const keyOf = ({ identity, window }: ModelClient): string => hashOf([identity, window.configured]);
 
 /** Tells a model's client what this run has learnt about it in another page. */
 export function recall({ models }: Settings, name: string, client: ModelClient): void {

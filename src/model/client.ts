@@ -66,12 +66,12 @@ export class ModelClient {
   readonly config?: ModelConfig;
   readonly endpoint: Endpoint;
   readonly window: ContextWindow;
-  /** A hash of where the model is and what it is called. */
-  readonly key: string;
   /** What tells its replies from another model's, or from its own under other options. It has no secret. */
   readonly identity: unknown;
   /** Absent while the price is not known. */
   tariff?: Tariff;
+  /** A hash of where the model is and what it is called. */
+  readonly #key: string;
   readonly #secrets: Secrets;
   readonly #options: ReplyOptions;
   readonly #quirks = new Quirks();
@@ -103,7 +103,7 @@ export class ModelClient {
     const { provider, providerOptions } = this.config ?? {};
     const { effort = defaults.effort, maxOutputTokens = defaults.maxOutputTokens } = this.config ?? {};
     this.#options = { effort, maxOutputTokens };
-    this.key = hashOf(place);
+    this.#key = hashOf(place);
     this.identity = hashOf([place, maxOutputTokens, effort, providerOptions]);
     this.endpoint = Endpoint.of(this.config ? baseUrlOf(this.config) : source);
     this.window = new ContextWindow(source.contextTokens || undefined);
@@ -187,7 +187,7 @@ export class ModelClient {
       const sent = this.#quirks.fit(
         { ...request, maxTokens: most < Infinity ? most : undefined },
         refused,
-        this.key,
+        this.#key,
       );
       try {
         const reply = await this.#send(sent, { refused, repeats }, meter, onReasoning);
@@ -246,7 +246,7 @@ export class ModelClient {
       this.window.noteBilled(request, usage.inputTokens);
     }
     const verbatim =
-      read.verbatim && request.tools.length > 0 ? { ...read.verbatim, model: this.key } : undefined;
+      read.verbatim && request.tools.length > 0 ? { ...read.verbatim, model: this.#key } : undefined;
     const { value, redacted } = this.#secrets.clean(
       { text, reasoning, toolCalls, verbatim },
       () => request.messages,

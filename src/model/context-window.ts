@@ -2,9 +2,6 @@ import { HISTORY_SHARE, type Prompt, roughSizeOf } from "../run/model";
 import type { LearntContext } from "../run/settings";
 import { limitIn, promptSizeIn } from "./overflow";
 
-/** Hardly any text takes more than a token for each character. */
-const MAX_RATE = 4;
-
 /** How much a model takes in: what was configured or is listed, and what its replies and refusals have shown. */
 export class ContextWindow {
   /** The size that the price list gives. */
@@ -50,17 +47,11 @@ export class ContextWindow {
     this.learn({ tokens: limitIn(refusal) });
   }
 
-  /**
-   * A history was refused, which bounds the room also where no limit was stated. Gives the size to try next, or nothing
-   * where its length cannot have been the cause.
-   */
-  noteOverflow({ messages, tools }: Prompt): number | undefined {
-    const size = roughSizeOf(messages, tools);
-    const hasFiles = messages.some(({ attachments }) => attachments);
-    if (!hasFiles && MAX_RATE * size < (this.learnt.tokens ?? 0)) return undefined;
-    const room = Math.floor(HISTORY_SHARE * size);
+  /** A history was refused, which bounds the room also where no limit was stated. Gives the size to try next. */
+  noteOverflow({ messages, tools }: Prompt): number {
+    const room = Math.floor(HISTORY_SHARE * roughSizeOf(messages, tools));
     // A file may be refused for its bytes or its pages, which says nothing about a history of text.
-    if (!hasFiles) this.learn({ room });
+    if (!messages.some(({ attachments }) => attachments)) this.learn({ room });
     return Math.min(room, this.room);
   }
 

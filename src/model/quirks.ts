@@ -11,9 +11,16 @@ export type Feature =
   | "turns without reasoning"
   | "reasoning"
   | "reasoning of earlier turns"
+  | "reasoning of this turn"
+  | "reasoning summaries"
   | "images from tools";
 
 const hasReasoning = ({ messages }: ModelRequest): boolean => messages.some(({ verbatim }) => verbatim);
+
+const BAD_SIGNATURE = /invalid .?signature|encrypted[_ ]content|thinking.{1,40}block/i;
+
+/** These are refused for what one request holds, such as an image that is too large. The next one may be fine. */
+const OF_ONE_REQUEST: Feature[] = ["images from tools", "reasoning of this turn"];
 
 /** How each feature is refused, and whether a request has it. */
 const REFUSALS: [Feature, wording: RegExp, isIn: (request: ModelRequest) => boolean][] = [
@@ -36,16 +43,15 @@ const REFUSALS: [Feature, wording: RegExp, isIn: (request: ModelRequest) => bool
   // Groq, Cerebras and Mistral give reasoning, and do not take it back.
   ["reasoning", /reasoning_(content|details)/, hasReasoning],
   // A signature may cover the prompt before it, which a new system prompt or a summary has changed.
-  [
-    "reasoning of earlier turns",
-    /invalid .?signature|encrypted[_ ]content|thinking.{1,40}block/i,
-    hasReasoning,
-  ],
+  ["reasoning of earlier turns", BAD_SIGNATURE, hasReasoning],
+  ["reasoning of this turn", BAD_SIGNATURE, hasReasoning],
+  // OpenAI shows these only to organisations that it has verified.
+  ["reasoning summaries", /verified to generate reasoning summaries/i, () => true],
   ["images from tools", /\b(image|vision|multimodal)/i, ({ messages }) => messages.some(isFromTool)],
 ];
 
 const ABOUT_EFFORT = /reasoning[_.]?effort|not support (thinking|reasoning)/i;
-const ABOUT_SCHEMA = /response_?format|schema|structured|output_config/i;
+const ABOUT_SCHEMA = /response_?format|schema|structured|output_config|grammar|initialize samplers/i;
 
 /** What one model is known to refuse. */
 export class Quirks {
@@ -71,7 +77,7 @@ export class Quirks {
       if (verbatim.model !== model)
         return { ...plain, toolCalls: plain.toolCalls?.map(({ providerData: _, ...call }) => call) };
       const isOld = at < turnStart && (tools.length === 0 || refused.has("reasoning of earlier turns"));
-      return isOld || refused.has("reasoning") ? plain : message;
+      return isOld || refused.has("reasoning") || refused.has("reasoning of this turn") ? plain : message;
     });
     return {
       ...request,
@@ -92,8 +98,7 @@ export class Quirks {
       REFUSALS.find(([name, wording, isIn]) => !avoided.has(name) && error.isAbout(wording) && isIn(sent)) ??
       [];
     if (feature) {
-      // One image may be too large, and the next one fine.
-      if (feature !== "images from tools") this.refused = new Set([...this.refused, feature]);
+      if (!OF_ONE_REQUEST.includes(feature)) this.refused = new Set([...this.refused, feature]);
       return new Set([...avoided, feature]);
     }
     const value =

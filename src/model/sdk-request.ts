@@ -85,6 +85,7 @@ function providerOptionsOf(
   const isOpenRouter = name === "openrouter";
   const own = {
     ...(name === "openai" && { store: false }),
+    ...(refused.has("reasoning summaries") && { reasoningSummary: null }),
     ...(isOpenRouter && effort && { reasoning: { effort } }),
     ...(isOpenRouter &&
       repeats === "all" &&

@@ -306,7 +306,9 @@ export class LlmRunner {
         summarise: async ({ request, summaryWith }, notes) =>
           past.summarise(
             summaryWith(
-              notes === "with notes" ? await this.#call({ messages: request, isAside: true }) : undefined,
+              notes === "with notes"
+                ? await this.#call({ messages: request, isAside: true, compacts: "if refused" })
+                : undefined,
             ),
           ),
         onHandled: (error) => this.context.accept(error),

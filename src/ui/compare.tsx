@@ -4,6 +4,7 @@ import type { Run, RunEvent } from "../index";
 import type { ListedRun } from "./bench";
 import { Code, LongText } from "./code";
 import { Scroll, Select } from "./controls";
+import { formatCost } from "./cost";
 import { formatAge, formatCount, plural } from "./format";
 import type { Session } from "./session";
 import { Dot, describeStatus } from "./status";
@@ -83,6 +84,7 @@ function Branch({
       <p class="meta status">
         <Dot tone={tone} /> {status} · {plural(run.steps, "step")} ·{" "}
         {formatCount(run.usage.inputTokens + run.usage.outputTokens)} tokens
+        {run.cost.knownDollars > 0 && ` · ${formatCost(run.cost)}`}
       </p>
       {result !== undefined && <Result view={run} />}
       {moments.slice(0, most).map(([title, content], index) => (

@@ -30,7 +30,9 @@ export async function connect({ name, url, apiKey, needsApproval }: Server): Pro
 
 /** The Flows that follow from the settings: the person's own, and those with scripted models. */
 export class Flows {
-  readonly own = computed(() => this.#make(ownOptionsOf(this.settings.value)));
+  readonly own = computed(() =>
+    this.#make({ ...ownOptionsOf(this.settings.value), ...boundsOf(this.settings.value) }),
+  );
   readonly demo = computed(() => this.#make({ models: { [DEMO_MODEL]: demoModel } }));
   /** The names that a graph may use. */
   readonly offer = computed(() => ({
@@ -103,10 +105,12 @@ export class Flows {
   }
 
   #make(own: FlowOptions): Flow {
+    // A scripted model has no price, and its script needs the usual turns and depth.
+    const { tokens } = boundsOf(this.settings.value).limits ?? {};
     return new Flow({
+      limits: { tokens },
       ...own,
       ...AS_SHOWN,
-      ...boundsOf(this.settings.value),
       store: this.store.value,
       tools: this.#tools.value,
       runtime: this.runtime,

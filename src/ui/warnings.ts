@@ -1,4 +1,11 @@
-import { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits, type Run } from "../index";
+import {
+  type AgentOptions,
+  DEFAULT_AGENT_LIMITS,
+  DEFAULT_LIMITS,
+  type FlowOptions,
+  type Limits,
+  type Run,
+} from "../index";
 import { AS_SHOWN, type Bench } from "./bench";
 import { preview } from "./format";
 
@@ -30,6 +37,11 @@ export function raisedLimits(
   agentLimits: Bench["agentLimits"] = {},
 ): string[] {
   const raised = new Set<string>();
+  // A lower bound of the person's own is a ceiling, which holds without their being asked.
+  const higher = Object.entries(agentLimits).filter(
+    ([name, value]) => value > Reflect.get(DEFAULT_AGENT_LIMITS, name),
+  );
+  const ownAgents: FlowOptions = { ...AS_SHOWN, ...Object.fromEntries(higher) };
   const compare = (given: object, usual: object, own: object = {}): void => {
     for (const [name, fallback] of Object.entries(usual)) {
       // A host's limit of zero or less is one that is not set.
@@ -41,11 +53,11 @@ export function raisedLimits(
   const search = (part: unknown): void => {
     if (typeof part !== "object" || part === null) return;
     compare(part, GRAPH_LIMITS);
-    compare(part, asInNode(DEFAULT_AGENT_LIMITS), asInNode(agentLimits));
+    compare(part, asInNode(DEFAULT_AGENT_LIMITS), asInNode(ownAgents));
     const { nodes, config, subgraph }: Record<string, unknown> = Object(part);
     for (const inner of [nodes, config, subgraph].flat()) search(inner);
   };
-  compare(settings, DEFAULT_AGENT_LIMITS, { ...AS_SHOWN, ...agentLimits });
+  compare(settings, DEFAULT_AGENT_LIMITS, ownAgents);
   compare(settings.limits, DEFAULT_LIMITS, allowed);
   for (const event of events) {
     if (event.type === "graph_started") search(event.graph);

@@ -139,6 +139,18 @@ test("the settings reach the model, and a run stops at its limit in dollars unti
   expect(bodies.find(QUERY).model).toBe("small-model");
 });
 
+test("the demo runs whatever the limits for the person's own agents are", async ({ built }) => {
+  const app = workbench(await built.open("/dist/site/"));
+  await app.press("Settings");
+  await app.page.getByLabel("Limit for a run, in $").fill("1");
+  await app.press("Agents");
+  await app.page.getByLabel("Turns for each question").fill("1");
+  await app.page.getByLabel("Levels of sub-agents").fill("0");
+  await app.press("Save");
+  await app.press("Run the demo");
+  expect(await app.answer()).toContain("most failed payments");
+});
+
 test("an element takes the options for agents as attributes and as properties", async ({ built }) => {
   const { model, requests } = await standIn("ollama", delegating);
   const tag =

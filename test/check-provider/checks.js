@@ -66,7 +66,10 @@ const CHECKS = {
 
   // A request that is refused costs nothing, so this one is far over any context. Each word is a token.
   async overflow({ drive, config }) {
-    const { contextTokens = 2_000_000 } = config.contextTokens ? config : await lookUpModel(config);
+    const isLocal = /^http:/.test(config.baseUrl);
+    const { contextTokens = isLocal ? 200_000 : 2_000_000 } = config.contextTokens
+      ? config
+      : await lookUpModel(config);
     const run = await drive(node("llmCall", { template: `Say OK.${" and".repeat(1.5 * contextTokens)}` }));
     require(run.failure, "It took a prompt far over its context, and so must have cut it. Give its size as contextTokens.");
     require(run.failure.message.includes("too long"), run.failure.message);

@@ -37,11 +37,13 @@ test("a tool's signature loses nothing that its schema says", async () => {
 test("its example runs, and finds the item that did not come back", async () => {
   const [, example] = /## Example.*?```js\n(.*?)```/s.exec(systemOf((await play(["done()"])).model));
   function model({ messages }) {
-    if (messages[1]) return js(`${example}; done([missing.length, hits.length])`);
+    if (messages[1]) return js(`${example}; done([missing.length, yes.length])`);
     const rows = JSON.parse(messages[0].content.split("\n")[1]).filter(({ id }) => id !== 3);
-    return JSON.stringify(Object.fromEntries(rows.map(({ id, text }) => [id, text === "late"])));
+    return JSON.stringify(Object.fromEntries(rows.map(({ id, text }) => [id, text.startsWith("late")])));
   }
-  const reviews = Array.from({ length: 250 }, (_, index) => (index % 5 ? "fine" : "late")).join("\n");
+  const reviews = Array.from({ length: 250 }, (_, index) =>
+    index % 5 ? `fine ${index}` : `late ${index % 100}`,
+  ).join("\n");
   expect(await new Flow({ model }).run("Count.", { inputs: { reviews } })).toEqual([1, 50]);
 });
 
@@ -70,8 +72,8 @@ test("it states the date, the limits and each model, and who reads the answer", 
     "up to 24,000 characters",
     "even after an error",
     "A person reads it",
-    'Model "default": you; context 200,000; $3 in, $15 out',
-    'Model "small": cheaper, the default for queries and sub-agents; context 16,000; $0.1 in, $0.4 out per million tokens; For labels.',
+    'Model "default": you; context of 200,000 tokens; $3 in, $15 out',
+    'Model "small": cheaper, the default for queries and sub-agents; context of 16,000 tokens; $0.1 in, $0.4 out per million tokens; For labels.',
   ])
     expect(systemOf(model)).toContain(fact);
   expect(systemOf(small, "root.agent")).toContain("Code reads it");

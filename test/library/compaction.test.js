@@ -5,7 +5,7 @@ import { limitIn } from "../../src/model/overflow";
 import { refusal } from "../support/callers.js";
 import { canned } from "../support/canned.js";
 import { graph } from "../support/graphs.js";
-import { freshStore, js } from "../support/runs.js";
+import { freshStore, js, never } from "../support/runs.js";
 import { standIn } from "../support/stand-in.js";
 
 const SMALL = { contextTokens: 8192 };
@@ -93,6 +93,31 @@ describe("a conversation", () => {
     const server = await standIn("vllm", replies, SMALL);
     const { run } = await sendMany({ ...server.model, maxOutputTokens: 8192 }, open, 8);
     expect([await refusalsOf(server), summariesOf(run)]).toEqual([1, []]);
+  });
+
+  test("loses nothing to a refusal that no shorter history would mend", async () => {
+    let isRefusing = false;
+    function model({ messages }) {
+      if (isRefusing) throw refusal(400, "max_tokens is over the context window.");
+      return `I have ${messages.length} messages.`;
+    }
+    const { flow, run } = await sendMany(model, open, 8);
+    isRefusing = true;
+    const failed = await flow.send(run, "And?");
+    isRefusing = false;
+    const mended = await new Flow({ model, maxOutputTokens: 1000 }).retry(failed);
+    expect([failed.failure.code, mended.failure]).toEqual(["LLM_FAILED", undefined]);
+    expect(summariesOf(mended).filter(({ notes }) => !notes)).toEqual([]);
+  });
+
+  test("goes on with a model that takes several tokens for each character", async () => {
+    function model({ messages }) {
+      const size = 2 * JSON.stringify(messages).length;
+      if (size > 16_000)
+        throw refusal(400, `request (${size} tokens) exceeds the available context size (16000 tokens)`);
+      return "好".repeat(200);
+    }
+    expect(summariesOf((await sendMany(model, open, 40)).run).length).toBeGreaterThan(0);
   });
 
   test("is not summarised early because of a file that was billed at many tokens", async () => {
@@ -213,6 +238,37 @@ describe("an agent", () => {
     const again = await flow.drive(flow.start("What is the total?", { reuse: run }));
     expect([summariesOf(again).length > 0, calls]).toEqual([true, before]);
   });
+});
+
+test.each([
+  ["a conversation", TALK, (text) => `${text} ${filler(150)}`],
+  ["an agent", "Begin.", (text) => js(`print("${filler(150)}"); done("${text}")`)],
+])("%s that is stopped at any call and reloaded ends as if it had not been", async (_, task, replyOf) => {
+  /** Plays twelve turns, and stops in the call of this number. Gives the prompts that were answered. */
+  async function play(stopAt) {
+    const [answered, store] = [[], await freshStore()];
+    let [calls, stop] = [0, new AbortController()];
+    function model({ messages }) {
+      if (++calls === stopAt) return stop.abort() ?? never();
+      const prompt = messages.map(({ content }) => content).join("\n");
+      if (prompt.length > 9000) throw refusal(400, "The maximum context length is 2250 tokens.");
+      answered.push(prompt);
+      return messages.length === 1 ? "Notes." : replyOf(`Reply ${answered.length}.`);
+    }
+    let flow = new Flow({ model, store });
+    let run = flow.start(task);
+    for (let turn = 0; turn < 12; turn++) {
+      run = await flow.send(run, `Question ${turn}, ${filler(90)}?`, { signal: stop.signal });
+      if (!run.failure) continue;
+      [flow, stop] = [new Flow({ model, store }), new AbortController()];
+      run = await flow.retry(await store.load(run.id));
+    }
+    flow.dispose();
+    return { answered, calls, summaries: summariesOf(run).length };
+  }
+  const { answered, calls, summaries } = await play();
+  expect(summaries).toBeGreaterThan(0);
+  for (let stopAt = 1; stopAt <= calls; stopAt++) expect((await play(stopAt)).answered).toEqual(answered);
 });
 
 test.each([

@@ -80,6 +80,12 @@ test.each([
   expect(run.failure.message).toContain(said);
 });
 
+test("an organisation that OpenAI has not verified gets its effort, without summaries", async () => {
+  const server = await standIn("openai", ["Hi."], { isUnverified: true });
+  expect((await drive({ ...server.model, effort: "high" })).result()).toBe("Hi.");
+  expect((await sent(server, (body) => body.reasoning)).at(-1)).toEqual([200, { effort: "high" }]);
+});
+
 test("Gemini's daily quota is not waited for", async () => {
   const details = [
     { violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel-FreeTier" }] },

@@ -74,7 +74,12 @@ export const openai = {
       "Your input exceeds the context window of this model. Please adjust your input and try again.",
       "context_length_exceeded",
     ),
-  refuse({ model, input }) {
+  refuse({ model, input, reasoning }, { isUnverified }) {
+    if (isUnverified && reasoning?.summary)
+      return openAiRefusal(
+        "Your organization must be verified to generate reasoning summaries.",
+        "unsupported_value",
+      );
     const foreign = input.find(
       ({ type, id, encrypted_content }) => type === "reasoning" && encrypted_content !== sign(model, id),
     );
