@@ -23,7 +23,7 @@ export interface Entry {
 }
 
 /** Sizes are in tokens, by the rough count. */
-interface Pressure {
+interface HistoryToFit {
   entries: readonly Entry[];
   earlier?: Summary;
   /** What the whole prompt should come to at most. */
@@ -90,7 +90,13 @@ const MAX_SUMMARY_TOKENS = 6000;
 const NOTES_SHARE = 0.35;
 
 /** The next step in making a history fit. Gives nothing if no summary could help. */
-export function planCompaction({ entries, earlier, room, fixed, task }: Pressure): Compaction | undefined {
+export function planCompaction({
+  entries,
+  earlier,
+  room,
+  fixed,
+  task,
+}: HistoryToFit): Compaction | undefined {
   const context = room / HISTORY_SHARE;
   if (fixed > context) return undefined;
   const live = entries.filter(({ at }) => at >= (earlier?.covers ?? 0));

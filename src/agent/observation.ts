@@ -80,7 +80,7 @@ export function observe(
   if (reply && fault?.kind === "reply_cut_short" && isStuckAtOutputLimit(agent)) {
     const stuck =
       `The model keeps reaching its output limit${reply.outputTokens > 0 ? ` of ${reply.outputTokens} tokens` : ""} ` +
-      "before it has written a cell. Raise maxOutputTokens, or lower the effort of its reasoning.";
+      "before it has written a cell. Raise that limit (maxOutputTokens), or lower the effort of its reasoning.";
     return { type: "error_output", ...report, content: stuck, error: fault.kind, fatal: true };
   }
   if (isOnlyReasoning(reply) && latestReplies(agent, 3).every(isOnlyReasoning)) {

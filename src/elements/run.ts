@@ -44,6 +44,8 @@ const AGENT_ATTRIBUTES = new Map(
  * @csspart agents - The tree of agents.
  * @csspart transcript - The list of entries.
  * @csspart entry - One entry, which is also a query, reply, output or answer.
+ * @csspart summary - The place where earlier turns were summarised.
+ * @csspart queries - The table of an agent's queries.
  * @csspart composer - The box for a message.
  * @cssprop --tabloom-background
  * @cssprop --tabloom-surface

@@ -16,11 +16,11 @@ import { ContextWindow } from "./context-window";
 import { Endpoint } from "./endpoint";
 import { explain, ModelError } from "./failure";
 import { loadModel } from "./load";
-import { OutputLimit, type Wish } from "./output-limit";
+import { normalise } from "./normalise";
+import { type LimitFactors, OutputLimit } from "./output-limit";
 import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./prices";
 import { baseUrlOf } from "./providers";
 import { Quirks } from "./quirks";
-import { readReply } from "./reply";
 import { callSdk, type SdkReply } from "./sdk";
 import type { RequestStyle } from "./sdk-request";
 import { isConfig } from "./source";
@@ -181,9 +181,9 @@ export class ModelClient {
       throw this.#overflow();
     const repeats = this.#repeatsOf(given);
     request.effort ??= this.#options.effort;
-    const wish: Wish = { request, ceiling: this.ceilingOf(request), cap: tokenCap };
+    const factors: LimitFactors = { request, ceiling: this.ceilingOf(request), cap: tokenCap };
     for (let refused = this.#quirks.refused; ; ) {
-      const most = this.#outputLimit.of(wish);
+      const most = this.#outputLimit.of(factors);
       const sent = this.#quirks.fit(
         { ...request, maxTokens: most < Infinity ? most : undefined },
         refused,
@@ -191,7 +191,7 @@ export class ModelClient {
       );
       try {
         const reply = await this.#send(sent, { refused, repeats }, meter, onReasoning);
-        if (reply.truncated && wish.affordable)
+        if (reply.truncated && factors.affordable)
           throw new ModelError("quota", `Its credit was enough for only ${most} tokens of the reply.`);
         return reply;
       } catch (thrown) {
@@ -203,7 +203,7 @@ export class ModelClient {
         if (meter.reported) throw error;
         if (error.fault === "context") window.noteRefusal(request, error.message);
         const toAvoid = this.#quirks.learn(error, sent, refused);
-        if (!toAvoid && !this.#outputLimit.learn(error, wish, most)) throw error;
+        if (!toAvoid && !this.#outputLimit.learn(error, factors, most)) throw error;
         refused = toAvoid ?? refused;
       }
     }
@@ -230,7 +230,7 @@ export class ModelClient {
     const [texts, thoughts] = [this.#secrets.filter(request.onToken), this.#secrets.filter(onReasoning)];
     const sorter = sortThinking(texts.write, thoughts.write);
     const called = this.#call({ ...request, onToken: sorter.write }, style, meter, thoughts.write);
-    const read = readReply(await abortable(called, request.signal), request);
+    const read = normalise(await abortable(called, request.signal), request);
     for (const stream of [sorter, thoughts, texts]) stream.end();
     const { text, reasoning, toolCalls, usage, cachedTokens, cacheWriteTokens, truncated } = read;
     const bill = this.#billFor({ ...usage, cachedTokens, cacheWriteTokens });
@@ -240,8 +240,8 @@ export class ModelClient {
     meter.reported = bill;
     if (read.blocked) throw new ModelError("blocked", "The reply was withheld.");
     if (read.isCounted) {
-      // A server that drops what does not fit, as Ollama does, reports a prompt that has filled its context.
-      if (this.config && usage.inputTokens >= (this.window.configured ?? Infinity) - 1)
+      // A server that drops what does not fit, as Ollama does, reports a prompt of just the size of its context.
+      if (this.config && Math.abs(usage.inputTokens - (this.window.configured ?? Infinity)) <= 1)
         throw this.#overflow();
       this.window.noteBilled(request, usage.inputTokens);
     }

@@ -10,7 +10,7 @@ const SHORTEST_REPLY = 500;
 const ABOUT_LIMIT = /max_?(completion_|output_?)?tokens|maximum tokens/i;
 
 /** What the limit of one request is worked out from, and what its refusals have added. */
-export interface Wish {
+export interface LimitFactors {
   request: Prompt;
   /** The limit that someone has set, or Infinity. */
   ceiling: number;
@@ -32,32 +32,32 @@ export class OutputLimit {
   ) {}
 
   /** Infinity for none. Most servers count it against the context, so it is fitted to what the prompt leaves. */
-  of(wish: Wish): number {
-    const limit = Math.min(wish.ceiling, this.#capOf(wish), wish.affordable ?? Infinity);
+  of(factors: LimitFactors): number {
+    const limit = Math.min(factors.ceiling, this.#capOf(factors), factors.affordable ?? Infinity);
     const { tokens } = this.window.learnt;
     if (!tokens || limit === Infinity) return limit;
-    const left = Math.floor(tokens - 1.25 * this.window.estimate(wish.request) - 200);
+    const left = Math.floor(tokens - 1.25 * this.window.estimate(factors.request) - 200);
     return left >= SHORTEST_REPLY ? Math.min(limit, left) : limit;
   }
 
   /** Gives true if a request that was refused with the limit `sent` is worth sending with the one that it has now. */
-  learn(error: ModelError, wish: Wish, sent: number): boolean {
+  learn(error: ModelError, factors: LimitFactors, sent: number): boolean {
     // Calls side by side share the credit, so some of it is left over.
     const affordable = Math.floor(0.9 * Number(/can only afford (\d+)/.exec(error.message)?.[1]));
-    if (affordable >= SHORTEST_REPLY && affordable < sent) wish.affordable = affordable;
+    if (affordable >= SHORTEST_REPLY && affordable < sent) factors.affordable = affordable;
     else if (error.fault === "context") {
-      const mayFit = !wish.wasFitted && this.window.estimate(wish.request) < (this.window.tokens ?? 0);
-      wish.wasFitted = true;
+      const mayFit = !factors.wasFitted && this.window.estimate(factors.request) < (this.window.tokens ?? 0);
+      factors.wasFitted = true;
       if (!mayFit) return false;
-    } else if (sent < wish.ceiling && error.isAbout(ABOUT_LIMIT)) {
+    } else if (sent < factors.ceiling && error.isAbout(ABOUT_LIMIT)) {
       const highest = Number(/model limit of (\d+)/.exec(error.message)?.[1]);
       if (highest < sent) this.#highestCap = highest;
       else this.#refusedCap = Math.min(this.#refusedCap, sent);
     } else return false;
-    return this.of(wish) !== sent;
+    return this.of(factors) !== sent;
   }
 
-  #capOf({ request, ceiling, cap }: Wish): number {
+  #capOf({ request, ceiling, cap }: LimitFactors): number {
     const usual = ceiling === Infinity && this.provider ? DEFAULT_CAPS[this.provider] : undefined;
     const wanted = Math.min(cap ?? usual ?? Infinity, this.#highestCap);
     if (wanted >= this.#refusedCap || wanted === Infinity) return Infinity;

@@ -14,8 +14,8 @@ import {
 import type { ModelCall, NodeContext, Transcript } from "../run/node";
 import * as is from "../run/options";
 import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../run/turns";
+import { EarlierTurns } from "./earlier-turns";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
-import { Past } from "./past";
 import { Conflict, type NodeTool, runBatch, ToolRounds } from "./tool-round";
 
 /** How often a rejected reply is asked for again, and the most that `shouldRetryLlmError` may ask for. */
@@ -136,7 +136,7 @@ export class LlmRunner {
   readonly #request: LlmRunRequest;
   readonly #policy: LlmPolicy;
   readonly #tools: ToolRounds;
-  readonly #past: Past;
+  readonly #earlier: EarlierTurns;
   #alternate?: string;
   #latest?: ModelReply;
 
@@ -164,7 +164,7 @@ export class LlmRunner {
   ) {
     this.#request = request;
     this.#policy = { ...DEFAULT_LLM_POLICY, ...request.policy };
-    this.#past = new Past(request.transcript);
+    this.#earlier = new EarlierTurns(request.transcript);
     this.#tools = new ToolRounds(context, request.tools ?? []);
   }
 
@@ -293,18 +293,18 @@ export class LlmRunner {
     const options = { tools: tools[0] && tools, temperature, maxTokens, stop, responseSchema };
     const system: Message[] = prompt ? [{ role: "system", content: prompt }] : [];
     const turn = [...history, ...messages];
-    const past = this.#past;
+    const earlier = this.#earlier;
     try {
       const reply = await askWithinContext({
         ask: (compacts) =>
           this.#call({
             ...options,
-            messages: [...system, ...past.before(turn)],
-            compacts: past.canShrink ? compacts : undefined,
+            messages: [...system, ...earlier.before(turn)],
+            compacts: earlier.canShrink ? compacts : undefined,
           }),
-        plan: (room) => past.plan(room, roughSizeOf([...system, ...turn], tools)),
+        plan: (room) => earlier.plan(room, roughSizeOf([...system, ...turn], tools)),
         summarise: async ({ request, summaryWith }, notes) =>
-          past.summarise(
+          earlier.summarise(
             summaryWith(
               notes === "with notes"
                 ? await this.#call({ messages: request, isAside: true, compacts: "if refused" })

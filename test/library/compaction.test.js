@@ -334,3 +334,9 @@ test("a prompt that a server has cut to its stated context gives no result", asy
     "too long",
   );
 });
+
+test("a reply stands where the server has read more than the stated context", async () => {
+  const { model } = await standIn("ollama", ["Read."]);
+  const flow = new Flow({ model: { ...model, contextTokens: 4096 } });
+  expect(await flow.run(graph({ n: ["llmCall", { template: "7".repeat(15_000) }] }))).toBe("Read.");
+});

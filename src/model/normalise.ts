@@ -4,7 +4,7 @@ import { estimateTokens, type ModelRequest, type ToolCall, type Usage } from "..
 import type { SdkReply } from "./sdk";
 import { splitThinking } from "./think-tags";
 
-export interface ReadReply extends SdkReply {
+export interface NormalReply extends SdkReply {
   usage: Usage;
   /** The model has counted the input tokens itself. */
   isCounted: boolean;
@@ -13,7 +13,7 @@ export interface ReadReply extends SdkReply {
 const isCount = (tokens?: number): tokens is number => Number.isFinite(tokens) && Number(tokens) >= 0;
 
 /** Gives a reply its usage, parts its reasoning from its answer, and reads the arguments of its tool calls. */
-export function readReply(given: string | SdkReply, { messages }: ModelRequest): ReadReply {
+export function normalise(given: string | SdkReply, { messages }: ModelRequest): NormalReply {
   const reply = typeof given === "string" ? { text: given } : given;
   const { text: whole = reply?.toolCalls || reply?.blocked ? "" : undefined, usage } = reply ?? {};
   if (typeof whole !== "string")

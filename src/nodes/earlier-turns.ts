@@ -3,7 +3,7 @@ import { type Message, type Summary, TOOL_IMAGES } from "../run/model";
 import type { Transcript } from "../run/node";
 
 /** A conversation's earlier turns as the model is shown them: a summary of the older ones, and the rest in full. */
-export class Past {
+export class EarlierTurns {
   readonly #messages: readonly Message[];
   #summary?: Summary;
 
