@@ -1,9 +1,9 @@
-import type { Agent } from "../run/agent";
-import type { UserQuery } from "../run/agent-events";
-import type { CallEnded, Draft } from "../run/events";
-import { isObject, type Json } from "../run/json";
-import { DEFAULT_LIMITS, depthLimit } from "../run/settings";
-import type { State } from "../run/state";
+import { isObject, type Json } from "../base/json";
+import { DEFAULT_LIMITS, depthLimit } from "../contracts/limits";
+import type { UserQuery } from "../run/events/agent-events";
+import type { CallEnded, Draft } from "../run/events/events";
+import type { Agent } from "../run/state/agent";
+import type { State } from "../run/state/state";
 import type { Call } from "../sandbox/runtime";
 import { safeName } from "./names";
 

@@ -1,4 +1,4 @@
-import type { Agent, Cell } from "../run/agent";
+import { type Settings, turnLimit } from "../contracts/limits";
 import type {
   CellEnding,
   DoneOutput,
@@ -6,14 +6,14 @@ import type {
   ErrorOutput,
   ExecOutput,
   LlmOutput,
-} from "../run/agent-events";
-import type { Draft } from "../run/events";
-import { isLlmOutput } from "../run/guards";
-import { type Settings, turnLimit } from "../run/settings";
+} from "../run/events/agent-events";
+import type { Draft } from "../run/events/events";
+import { isLlmOutput } from "../run/events/guards";
+import type { Agent, Cell } from "../run/state/agent";
 import { isNote } from "../run/steering";
 import { type Call, type Ending, type StopCause, sleepLimitMs } from "../sandbox/runtime";
-import { accountOf } from "./account";
-import type { CellReport } from "./report";
+import { accountOf } from "./call-notes";
+import type { CellReport } from "./prompt/cell-report";
 
 /** What came of a cell. */
 export interface CellOutcome {

@@ -1,4 +1,4 @@
-import { invalid } from "../run/errors";
+import { invalid } from "../base/errors";
 
 /** Above what providers take in one request. */
 const MAX_BYTES = 32 * 2 ** 20;

@@ -1,7 +1,7 @@
 // All that acts on a run. Starting, checking, reading and steering need none of it, so it is fetched at the first step.
 export { ModelError } from "../model/failure";
-export { Budget } from "./budget";
-export { Driver } from "./driver";
-export { Mirror } from "./mirror";
-export { Repl } from "./repl";
-export { Work } from "./work";
+export { Repl } from "./code/repl";
+export { Driver } from "./driver/driver";
+export { Scheduler } from "./driver/scheduler";
+export { Budget } from "./models/budget";
+export { Mirror } from "./models/mirror";

@@ -1,23 +1,22 @@
-import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt";
-import type { AgentInfo, PromptBuilder } from "../agent/prompt-builder";
-import { followUp } from "../agent/query";
-import { type CellReport, formatExecOutput } from "../agent/report";
-import type { Graph } from "../graph/format";
+import { type CellReport, formatExecOutput } from "../agent/prompt/cell-report";
+import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt/default-prompt";
+import type { AgentInfo, PromptBuilder } from "../agent/prompt/prompt-builder";
+import { followUp } from "../agent/user-input";
+import { invalid, TabloomError } from "../base/errors";
+import type { Json, JsonObject } from "../base/json";
+import { DEFAULT_MODEL, type Message } from "../contracts/model";
+import type { Graph } from "../graph/format/graph-schema";
 import { checkedSource } from "../model/source";
 import { NodeTypes } from "../nodes/registry";
-import { invalid, TabloomError } from "../run/errors";
-import { ROOT_WALK } from "../run/graph-events";
-import type { Json, JsonObject } from "../run/json";
-import { DEFAULT_MODEL, type Message } from "../run/model";
-import { offer } from "../run/paid-replies";
+import { ROOT_WALK } from "../run/events/graph-events";
 import { Run } from "../run/run";
+import { offer } from "../run/views/paid-replies";
 import type { Variable } from "../sandbox/runtime";
 import { type Records, recordsInMemory } from "../store/records";
 import { Toolbox } from "../tools/toolbox";
 import { checkedDataUrl, toDataUrl } from "./attachments";
-import { FlowModel } from "./flow-model";
-import type { Host, Prompts } from "./host";
-import { type Bounds, boundsOf, capped } from "./limits";
+import { type Bounds, boundsOf, capped } from "./ceilings";
+import { busy, Drives, loadEngine, type Request } from "./driver/drives";
 import {
   checkOptions,
   type DriveOptions,
@@ -25,11 +24,12 @@ import {
   type SendOptions,
   type StartOptions,
   splitOffDrive,
-} from "./options";
-import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./retrace";
+} from "./flow-options";
+import type { Host, Prompts } from "./host";
+import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./inspection";
+import { FlowModel } from "./models/flow-model";
 import { quickJs } from "./runtime";
 import type { Schedule } from "./schedule";
-import { busy, loadEngine, type Request, Sessions } from "./sessions";
 import { begin, repliesToReuse } from "./start";
 import { type Update, Updates, type Wait } from "./updates";
 
@@ -53,7 +53,7 @@ export class Flow implements Prompts {
   readonly #host: Host;
   readonly #bounds: Bounds;
   readonly #eagerChildren: boolean;
-  readonly #sessions: Sessions;
+  readonly #drives: Drives;
 
   constructor(options: FlowOptions = {}) {
     const {
@@ -99,7 +99,7 @@ export class Flow implements Prompts {
       options: { instructions, cheapModel, effort, maxOutputTokens },
       updates: new Updates(),
     };
-    this.#sessions = new Sessions(this.#host, { store, bounds: this.#bounds, maxConcurrency });
+    this.#drives = new Drives(this.#host, { store, bounds: this.#bounds, maxConcurrency });
   }
 
   /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
@@ -139,7 +139,7 @@ export class Flow implements Prompts {
 
   /** Has `drive` resolve as soon as the transitions under way are complete. The run stays `RUNNING`. */
   pause(run: Run): void {
-    this.#sessions.pause(run);
+    this.#drives.pause(run);
   }
 
   /** Starts a run, drives it, and gives its result. Throws if it has none. */
@@ -204,7 +204,7 @@ export class Flow implements Prompts {
 
   /** Frees the sandboxes of runs that are at rest now, which would otherwise take two idle minutes. Nothing is lost. */
   dispose(): void {
-    this.#sessions.freeSandboxes();
+    this.#drives.freeSandboxes();
   }
 
   buildSystemPrompt(agent: AgentInfo): string {
@@ -227,7 +227,7 @@ export class Flow implements Prompts {
   async #advance(run: Run, rounds: number, options: DriveOptions, first?: Prelude): Promise<Run> {
     if (!(run instanceof Run)) throw invalid("That is not a run. Get one from flow.start() or store.load().");
     const { signal, breakpoints, eagerChildren = this.#eagerChildren } = options;
-    return this.#sessions.advance(run, { rounds, signal, breakpoints, eagerChildren, ...first });
+    return this.#drives.advance(run, { rounds, signal, breakpoints, eagerChildren, ...first });
   }
 
   async #drive(run: Run, options: DriveOptions, first?: Prelude): Promise<Run> {

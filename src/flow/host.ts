@@ -1,14 +1,14 @@
-import type { AgentInfo } from "../agent/prompt-builder";
-import type { CellReport } from "../agent/report";
+import type { CellReport } from "../agent/prompt/cell-report";
+import type { AgentInfo } from "../agent/prompt/prompt-builder";
+import type { AgentOptions, Settings } from "../contracts/limits";
+import type { Message } from "../contracts/model";
 import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
-import type { Message } from "../run/model";
-import type { AgentOptions, Settings } from "../run/settings";
 import type { Runtime } from "../sandbox/runtime";
 import type { Records } from "../store/records";
 import type { Toolbox } from "../tools/toolbox";
-import type { FlowModel } from "./flow-model";
+import type { FlowModel } from "./models/flow-model";
 import type { Updates } from "./updates";
 
 /** The methods of a Flow that a subclass overrides to change what models are told. */

@@ -1,4 +1,4 @@
-import * as is from "../run/options";
+import * as is from "../base/options";
 import { openQuickJs, type QuickJs, type QuickJsOptions } from "../sandbox/quickjs";
 
 const OPTIONS = is.optionsOf({ workers: is.number(1) });

@@ -1,10 +1,10 @@
 import { Cron } from "croner";
-import type { Graph } from "../graph/format";
-import { invalid, messageOf } from "../run/errors";
+import { invalid, messageOf } from "../base/errors";
+import type { Graph } from "../graph/format/graph-schema";
 import type { Run } from "../run/run";
 import type { Records } from "../store/records";
 import type { Flow } from "./flow";
-import type { StartOptions } from "./options";
+import type { StartOptions } from "./flow-options";
 
 /** A timer may fire late, but a tick from longer ago than this was slept through, and is dropped. */
 const MAX_LATE_MS = 5 * 60_000;

@@ -1,20 +1,21 @@
-import { checkedFiles, copyInputs, rootQuery } from "../agent/query";
-import { problemsOf } from "../graph/compile";
-import type { Graph } from "../graph/format";
-import { failureOf } from "../graph/problems";
-import { type Failure, invalid, messageOf } from "../run/errors";
-import type { SpareReply } from "../run/events";
-import { Journal, newId } from "../run/journal";
-import { isObject, type JsonObject } from "../run/json";
-import { repliesAmong } from "../run/paid-replies";
+import { checkedFiles, copyInputs, rootQuery } from "../agent/user-input";
+import { type Failure, invalid, messageOf } from "../base/errors";
+import { newId } from "../base/hash";
+import { isObject, type JsonObject } from "../base/json";
+import { DEFAULT_AGENT_LIMITS, type Settings } from "../contracts/limits";
+import { problemsOf } from "../graph/compile/compile";
+import type { Graph } from "../graph/format/graph-schema";
+import { failureOf } from "../graph/format/problems";
+import type { SpareReply } from "../run/events/events";
+import { Journal } from "../run/journal";
 import type { Run } from "../run/run";
-import { DEFAULT_AGENT_LIMITS, type Settings } from "../run/settings";
+import { repliesAmong } from "../run/views/paid-replies";
 import { jsonSchemaOf } from "../tools/schema";
-import { FlowModel } from "./flow-model";
+import { type Bounds, capped, limitsOf, overlay } from "./ceilings";
+import { modelsUsed } from "./driver/drives";
+import type { StartOptions } from "./flow-options";
 import { type Host, settingsFrom } from "./host";
-import { type Bounds, capped, limitsOf, overlay } from "./limits";
-import type { StartOptions } from "./options";
-import { modelsUsed } from "./sessions";
+import { FlowModel } from "./models/flow-model";
 
 /** The journal of a new run. */
 export function begin(

@@ -1,4 +1,4 @@
-import type { RunEvent } from "../run/events";
+import type { RunEvent } from "../run/events/events";
 import type { Run } from "../run/run";
 
 export interface FromModel {

@@ -1,8 +1,8 @@
 // A graph as the planner needs it: flat, checked, and sorted into levels. Nothing here changes during a run.
-import type { Json, JsonObject } from "../run/json";
-import type { NodeType, Port } from "../run/node";
-import type { Role } from "../run/turns";
-import type { Graph, GraphEdge } from "./format";
+import type { Json, JsonObject } from "../base/json";
+import type { Role } from "../contracts/conversation";
+import type { NodeType, Port } from "../contracts/node";
+import type { Graph, GraphEdge } from "./format/graph-schema";
 
 export interface Plan {
   graph: Graph;

@@ -1,6 +1,7 @@
-import { abortable } from "../run/async";
-import type { Credentials } from "../run/credentials";
-import { hashOf } from "../run/hash";
+import { abortable } from "../base/async";
+import { hashOf } from "../base/hash";
+import type { Credentials } from "../base/secrets/credentials";
+import { Secrets } from "../base/secrets/secrets";
 import {
   type ModelReply,
   type ModelRequest,
@@ -8,23 +9,22 @@ import {
   type ReplyOptions,
   roughSizeOf,
   type Usage,
-} from "../run/model";
-import { Secrets } from "../run/secrets";
+} from "../contracts/model";
+import { ContextWindow } from "./budgeting/context-window";
+import { type LimitFactors, OutputLimit } from "./budgeting/output-limit";
+import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./budgeting/prices";
 import type { ModelConfig, ModelSource, SdkModel } from "./config";
-import { connectionTo } from "./connection";
-import { ContextWindow } from "./context-window";
 import { Endpoint } from "./endpoint";
 import { explain, ModelError } from "./failure";
-import { loadModel } from "./load";
-import { normalise } from "./normalise";
-import { type LimitFactors, OutputLimit } from "./output-limit";
-import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./prices";
-import { baseUrlOf } from "./providers";
-import { Quirks } from "./quirks";
-import { callSdk, type SdkReply } from "./sdk";
-import type { RequestStyle } from "./sdk-request";
+import { connectionTo } from "./providers/address";
+import { loadModel } from "./providers/load";
+import { baseUrlOf } from "./providers/providers";
+import { Quirks } from "./providers/quirks";
+import { callSdk, type SdkReply } from "./providers/sdk";
+import type { RequestStyle } from "./providers/sdk-request";
+import { normalise } from "./replies/normalise";
+import { sortThinking } from "./replies/think-tags";
 import { isConfig } from "./source";
-import { sortThinking } from "./think-tags";
 
 const SILENCE_MS = 5 * 60_000;
 

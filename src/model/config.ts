@@ -1,5 +1,5 @@
-import type { JsonObject } from "../run/json";
-import type { ModelFacts, ModelFunction, ReplyOptions } from "../run/model";
+import type { JsonObject } from "../base/json";
+import type { ModelFacts, ModelFunction, ReplyOptions } from "../contracts/model";
 
 export type Provider =
   "anthropic" | "openai" | "google" | "openrouter" | "bedrock" | "openai-compatible" | "wllama";

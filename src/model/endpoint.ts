@@ -1,4 +1,4 @@
-import { sleep } from "../run/async";
+import { sleep } from "../base/async";
 import { ModelError } from "./failure";
 
 /** How long a call goes on trying an endpoint that is known to work. */

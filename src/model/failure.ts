@@ -1,7 +1,7 @@
-import { messageOf } from "../run/errors";
-import { parseJson } from "../run/json";
-import type { Usage } from "../run/model";
-import { isOverflow } from "./overflow";
+import { messageOf } from "../base/errors";
+import { parseJson } from "../base/json";
+import type { Usage } from "../contracts/model";
+import { isOverflow } from "./budgeting/overflow";
 
 type ModelFault =
   | "key"

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { invalid } from "../run/errors";
-import { EFFORTS } from "../run/model";
-import * as is from "../run/options";
+import { invalid } from "../base/errors";
+import * as is from "../base/options";
+import { EFFORTS } from "../contracts/model";
 import type { ModelConfig, ModelSource } from "./config";
-import { baseUrlOf, PROVIDERS } from "./providers";
+import { baseUrlOf, PROVIDERS } from "./providers/providers";
 
 const FACTS = {
   contextTokens: is.number(0),

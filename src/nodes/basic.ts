@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import { type Graph, positive, wholeObject } from "../graph/format";
-import { onDemand } from "../run/async";
-import { messageOf } from "../run/errors";
-import { isObject, type Json } from "../run/json";
-import { EFFORTS } from "../run/model";
-import type { NodeType } from "../run/node";
-import { ITEM_FAILED } from "../run/walks";
+import { onDemand } from "../base/async";
+import { messageOf } from "../base/errors";
+import { isObject, type Json } from "../base/json";
+import { EFFORTS } from "../contracts/model";
+import type { NodeType } from "../contracts/node";
+import { type Graph, positive, wholeObject } from "../graph/format/graph-schema";
+import { ITEM_FAILED } from "../run/state/walks";
 import { defineNode, unoffered } from "./define";
 
 export const templated = onDemand(() => import("./templated"));

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { onDemand } from "../run/async";
-import type { NodeType, Offer } from "../run/node";
-import { quoted } from "../run/wording";
+import { onDemand } from "../base/async";
+import { quoted } from "../base/wording";
+import type { NodeType, Offer } from "../contracts/node";
 
 /** Types a node's `config` from its `configSchema`. */
 export function defineNode<Config>(

@@ -1,13 +1,13 @@
 // The built-in node types that call models: their ports, configs and checks. What they do is fetched when one fires.
 import * as v from "valibot";
-import { positive, wholeObject } from "../graph/format";
-import { isReserved } from "../graph/routing";
-import { PortsSchema } from "../graph/structural";
-import { EFFORTS } from "../run/model";
+import { EFFORTS } from "../contracts/model";
+import { positive, wholeObject } from "../graph/format/graph-schema";
+import { PortsSchema } from "../graph/format/structural";
+import { isReserved } from "../graph/routing/routing";
+import { HOP_TOOLS } from "../tools/record-tools";
 import { defineNode, runOnDemand, unoffered } from "./define";
-import { STAGE } from "./llm-node";
-import { namesIn, templateFault } from "./mustache-check";
-import { HOP_TOOLS } from "./record-tools";
+import { STAGE } from "./llm/llm-node";
+import { namesIn, templateFault } from "./templates/mustache-check";
 
 const SAMPLING = {
   profile: v.nullish(v.string()),
@@ -41,7 +41,7 @@ export const llmCall = defineNode({
   ],
   check: ({ profile }, offer) => unoffered("models", profile, offer),
 
-  run: runOnDemand(() => import("./llm-call")),
+  run: runOnDemand(() => import("./builtin/llm-call")),
 });
 
 export const vlmCall = { ...llmCall, type: "vlmCall" };
@@ -83,7 +83,7 @@ export const chat = defineNode({
     tools
       .map((tool) => (typeof tool === "string" ? unoffered("tools", tool, offer) : undefined))
       .find(Boolean),
-  run: runOnDemand(() => import("./chat")),
+  run: runOnDemand(() => import("./builtin/chat")),
 });
 
 const FieldSchema = v.object({
@@ -127,5 +127,5 @@ export const prompt = defineNode({
     );
   },
 
-  run: runOnDemand(() => import("./prompt")),
+  run: runOnDemand(() => import("./builtin/prompt/prompt")),
 });

@@ -1,14 +1,14 @@
-import { type Compiled, compile, problemsOf } from "../graph/compile";
-import { type Outline, outlineOf } from "../graph/outline";
-import type { Problem } from "../graph/problems";
-import { STRUCTURAL_TYPES } from "../graph/structural";
-import { invalid } from "../run/errors";
-import { type JsonObject, sameJson } from "../run/json";
-import type { AnyNodeType, NodeType, Offer } from "../run/node";
-import * as is from "../run/options";
-import { toJson } from "../sandbox/packing";
+import { invalid } from "../base/errors";
+import { type JsonObject, sameJson } from "../base/json";
+import * as is from "../base/options";
+import { toJson } from "../base/packing/packing";
+import type { AnyNodeType, NodeType, Offer } from "../contracts/node";
+import { type Compiled, compile, problemsOf } from "../graph/compile/compile";
+import { type Outline, outlineOf } from "../graph/compile/outline";
+import type { Problem } from "../graph/format/problems";
+import { STRUCTURAL_TYPES } from "../graph/format/structural";
 import { agent, askUser, code, constant, map, nullSource, toolCall, VIEWERS } from "./basic";
-import { type LlmNodeClass, nodeTypeOf } from "./llm-node";
+import { type LlmNodeClass, nodeTypeOf } from "./llm/llm-node";
 import { chat, llmCall, prompt, vlmCall } from "./model-types";
 import { historyLog, textParse } from "./text";
 

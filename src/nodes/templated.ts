@@ -1,8 +1,8 @@
 // What the nodes that fill a `{name}` template do. It is fetched when the first of them fires.
-import { asText, type Json, type JsonObject } from "../run/json";
-import type { NodeContext } from "../run/node";
+import { asText, type Json, type JsonObject } from "../base/json";
+import type { NodeContext } from "../contracts/node";
 import type { AgentConfig } from "./basic";
-import { fill, lookUpIn, own } from "./template";
+import { fill, lookUpIn, own } from "./templates/template";
 
 export async function runAgent(inputs: JsonObject, context: NodeContext<AgentConfig>): Promise<JsonObject> {
   const { config } = context;

@@ -1,14 +1,14 @@
 import * as v from "valibot";
-import { positive } from "../graph/format";
-import { onDemand } from "../run/async";
-import { asText } from "../run/json";
+import { onDemand } from "../base/async";
+import { asText } from "../base/json";
+import { positive } from "../graph/format/graph-schema";
 import { templated } from "./basic";
 import { defineNode } from "./define";
 
 const MAX_CHOICES = 2000;
 const MAX_CHOICE_LENGTH = 1000;
 
-const parser = onDemand(() => import("./text-parse"));
+const parser = onDemand(() => import("./builtin/text-parse"));
 
 const choicesOf = (choices: string | string[]): string[] =>
   (typeof choices === "string" ? choices.split(",") : choices).map((choice) => choice.trim()).filter(Boolean);

@@ -1,6 +1,7 @@
-import type { Draft, RunEvent } from "./events";
-import { isAgentEvent } from "./guards";
-import { State } from "./state";
+import { newId } from "../base/hash";
+import type { Draft, RunEvent } from "./events/events";
+import { isAgentEvent } from "./events/guards";
+import { State } from "./state/state";
 
 /** Equal strings from this length on are kept in memory once. */
 const SHARED_LENGTH = 2 ** 16;
@@ -9,11 +10,6 @@ const SHARED_LENGTH = 2 ** 16;
 export interface Origin {
   id: string;
   step: number;
-}
-
-export function newId(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(10));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /** A run's events, which only ever grow, and the state at their end. */
@@ -66,7 +62,7 @@ export class Journal {
 
   /** A new run with this one's first events. */
   fork(length: number): Journal {
-    const step = this.state.steps.findLastIndex((summary) => summary.length <= length);
+    const step = this.state.steps.findLastIndex((snapshot) => snapshot.length <= length);
     const fork = new Journal(newId(), { id: this.id, step: Math.max(step, 0) });
     fork.base = { journal: this, length };
     fork.#texts = this.#texts;

@@ -1,7 +1,7 @@
-import { Agent } from "./agent";
-import type { Draft } from "./events";
-import { Scope } from "./scope";
-import type { WalkRecord } from "./walks";
+import type { Draft } from "./events/events";
+import { Agent } from "./state/agent";
+import { Scope } from "./state/scope";
+import type { WalkRecord } from "./state/walks";
 
 const UNWANTED = "Whatever started it no longer waits for it.";
 

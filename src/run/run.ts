@@ -1,20 +1,20 @@
 import * as v from "valibot";
-import { type Agent, type Phase, ROOT } from "./agent";
-import type { AgentEvent } from "./agent-events";
-import { type Failure, invalid } from "./errors";
-import type { CallAsked, Draft, RunEvent } from "./events";
-import { type Batch, batchesOf, type FailedItem, failedItemsOf } from "./items";
+import { type Failure, invalid } from "../base/errors";
+import { asText, type Json, type JsonObject } from "../base/json";
+import { checked, object, optionsOf } from "../base/options";
+import type { Settings } from "../contracts/limits";
+import type { Usage } from "../contracts/model";
+import type { AgentEvent } from "./events/agent-events";
+import type { CallAsked, Draft, RunEvent } from "./events/events";
 import type { Journal, Origin } from "./journal";
-import { asText, type Json, type JsonObject } from "./json";
-import { type LogLine, logOf } from "./log";
-import type { Usage } from "./model";
-import { checked, object, optionsOf } from "./options";
-import { offer, repliesOf, repliesReplaced } from "./paid-replies";
-import type { Settings } from "./settings";
-import { type Cost, type Spending, spendingOf } from "./spending";
-import type { State, Status, Summary } from "./state";
+import { type Agent, type Phase, ROOT } from "./state/agent";
+import type { Snapshot, State, Status } from "./state/state";
 import { branch, type Injection, injections, isNote, replaced } from "./steering";
-import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./trail";
+import { type Batch, batchesOf, type FailedItem, failedItemsOf } from "./views/items";
+import { type LogLine, logOf } from "./views/log";
+import { offer, repliesOf, repliesReplaced } from "./views/paid-replies";
+import { type Cost, type Spending, spendingOf } from "./views/spending";
+import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./views/trail";
 
 export interface AgentSummary {
   id: string;
@@ -47,20 +47,20 @@ export class Run {
   /** How many transitions have been completed. */
   readonly steps: number;
   readonly #journal: Journal;
-  readonly #summary: Summary;
+  readonly #snapshot: Snapshot;
   #events?: readonly RunEvent[];
   #pastState?: State;
 
   /** @internal */
-  constructor(journal: Journal, summary = journal.state.summary) {
+  constructor(journal: Journal, snapshot = journal.state.snapshot) {
     this.#journal = journal;
-    this.#summary = summary;
+    this.#snapshot = snapshot;
     this.id = journal.id;
-    this.status = summary.status;
-    this.failure = summary.failure;
-    this.usage = summary.usage;
-    this.cost = summary.cost;
-    this.steps = summary.steps;
+    this.status = snapshot.status;
+    this.failure = snapshot.failure;
+    this.usage = snapshot.usage;
+    this.cost = snapshot.cost;
+    this.steps = snapshot.steps;
     Object.freeze(this);
   }
 
@@ -70,13 +70,13 @@ export class Run {
 
   /** The value of a completed run. */
   result(): Json | undefined {
-    return this.#summary.result;
+    return this.#snapshot.result;
   }
 
   /** What the run last said to its user, as text. */
   get reply(): string | undefined {
     const result = this.result();
-    return this.#summary.reply ?? (result === undefined ? undefined : asText(result));
+    return this.#snapshot.reply ?? (result === undefined ? undefined : asText(result));
   }
 
   get events(): readonly RunEvent[] {
@@ -164,9 +164,9 @@ export class Run {
 
   /** The run as it was after `step` transitions. */
   at(step: number): Run {
-    const summary = step <= this.steps ? this.#journal.state.steps[step] : undefined;
-    if (!summary) throw invalid(`This run has steps 0 to ${this.steps}, and no step ${step}.`);
-    return new Run(this.#journal, summary);
+    const snapshot = step <= this.steps ? this.#journal.state.steps[step] : undefined;
+    if (!snapshot) throw invalid(`This run has steps 0 to ${this.steps}, and no step ${step}.`);
+    return new Run(this.#journal, snapshot);
   }
 
   /** A new run that begins as this view, whether or not it is the newest. */
@@ -227,7 +227,7 @@ export class Run {
 
   /** @internal */
   get length(): number {
-    return this.#summary.length;
+    return this.#snapshot.length;
   }
 
   /** @internal */

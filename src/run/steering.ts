@@ -1,16 +1,16 @@
-import type { Agent } from "./agent";
-import type { AgentEvent } from "./agent-events";
-import { invalid } from "./errors";
-import type { Draft, RunEvent } from "./events";
-import { isAgentEvent } from "./guards";
+import { invalid } from "../base/errors";
+import { type Json, sameJson } from "../base/json";
+import { readReply } from "./code-block";
+import type { AgentEvent } from "./events/agent-events";
+import type { Draft, RunEvent } from "./events/events";
+import { isAgentEvent } from "./events/guards";
 import type { Journal } from "./journal";
-import { type Json, sameJson } from "./json";
 import { abandon, orphansOf } from "./orphans";
-import { offer, repliesReplaced } from "./paid-replies";
-import { readReply } from "./reply";
-import type { Scope } from "./scope";
-import type { State } from "./state";
-import { Attempt } from "./walks";
+import type { Agent } from "./state/agent";
+import type { Scope } from "./state/scope";
+import type { State } from "./state/state";
+import { Attempt } from "./state/walks";
+import { offer, repliesReplaced } from "./views/paid-replies";
 
 /** An event from outside. The journal fills in the rest. */
 export type Injection =

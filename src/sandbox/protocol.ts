@@ -1,4 +1,4 @@
-import type { Json } from "./packing";
+import type { Json } from "../base/json";
 import type { CallResult, Variable } from "./runtime";
 
 /** What a worker may ask of the script inside QuickJS. */

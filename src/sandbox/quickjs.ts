@@ -1,4 +1,4 @@
-import type { Pool } from "./pool";
+import type { Pool } from "./host/pool";
 import type { Runtime, Sandbox, SandboxAgent } from "./runtime";
 
 export interface QuickJsOptions {
@@ -19,7 +19,7 @@ export function openQuickJs({ workers }: QuickJsOptions): QuickJs {
     let pool = pools.get(memoryMb);
     if (!pool) {
       const size = workers ?? Math.max(2, Math.min(4, navigator.hardwareConcurrency));
-      pool = import("./pool").then(({ Pool }) => Pool.create(size, memoryMb));
+      pool = import("./host/pool").then(({ Pool }) => Pool.create(size, memoryMb));
       pool.catch(() => pools.delete(memoryMb));
       pools.set(memoryMb, pool);
     }

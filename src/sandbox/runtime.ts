@@ -1,4 +1,4 @@
-import type { Json } from "./packing";
+import type { Json } from "../base/json";
 
 /** Where agents' code runs. QuickJS is the default, and goes through this seam like any other. */
 export interface Runtime {

@@ -1,7 +1,7 @@
-import { newId } from "../run/journal";
-import type { JsonObject } from "../run/json";
-import type { SavedGraph, Transact } from "../run/records";
-import { toJson } from "../sandbox/packing";
+import { newId } from "../base/hash";
+import type { JsonObject } from "../base/json";
+import { toJson } from "../base/packing/packing";
+import type { SavedGraph, Transact } from "./database/tables";
 
 /** A store's graphs. */
 export class Graphs {

@@ -1,15 +1,8 @@
-import { invalid } from "../run/errors";
-import type { Json } from "../run/json";
-import {
-  type Access,
-  Denied,
-  type Desk,
-  type RecordFields,
-  type StoredRecord,
-  type Tables,
-  type Transact,
-} from "../run/records";
-import { toJson } from "../sandbox/packing";
+import { invalid } from "../base/errors";
+import type { Json } from "../base/json";
+import { toJson } from "../base/packing/packing";
+import { type Access, Denied, type RecordFields, type StoredRecord } from "../contracts/records";
+import type { Desk, Tables, Transact } from "./database/tables";
 
 export const DEFAULT_MEMORY = "default";
 

@@ -1,15 +1,15 @@
-import { RunFailure, TabloomError } from "../run/errors";
+import { RunFailure, TabloomError } from "../base/errors";
+import { checked, SIGNAL_ONLY } from "../base/options";
 import { Journal } from "../run/journal";
-import { checked, SIGNAL_ONLY } from "../run/options";
-import type { Transact } from "../run/records";
 import { Run } from "../run/run";
-import type { BackupFile, Restored } from "./backup";
-import { Connection } from "./connection";
-import { atDesk, type RunSummary, read, storageFailure, type Transaction, write } from "./database";
+import type { BackupFile, Restored } from "./archive/backup";
+import { Connection } from "./database/connection";
+import { atDesk, type RunSummary, read, storageFailure, type Transaction, write } from "./database/database";
+import { JournalWriter, type Shelf } from "./database/journal-writer";
+import { RunLocks } from "./database/locks";
+import { trimSegment } from "./database/pages";
+import type { Transact } from "./database/tables";
 import { Graphs } from "./graphs";
-import { Ledger, type Shelf } from "./ledger";
-import { RunLocks } from "./locks";
-import { trimSegment } from "./pages";
 import { Records } from "./records";
 
 export class Store {
@@ -50,7 +50,7 @@ export class Store {
     this.#shelf = {
       connection,
       locks: new RunLocks(this.name),
-      ledgers: new WeakMap(),
+      writers: new WeakMap(),
       changed: (id) => {
         if (!this.#closed) this.#channel.postMessage(id);
         this.#notify(id);
@@ -70,15 +70,15 @@ export class Store {
     return attempt(async () => {
       const row = await this.#read((tx) => tx.objectStore("runs").get(id));
       const journal = new Journal(id, row?.summary.origin);
-      if ((await this.ledger(journal).pull()) === "level") return new Run(journal);
+      if ((await this.writerOf(journal).pull()) === "level") return new Run(journal);
       throw notFound(id);
     });
   }
 
   /** Saves a run with all that its page knows of it. A Flow with a store does this by itself. */
   async save(run: Run): Promise<void> {
-    const ledger = this.ledger(run.journal);
-    await attempt(() => ledger.hold(() => ledger.save()));
+    const writer = this.writerOf(run.journal);
+    await attempt(() => writer.hold(() => writer.save()));
   }
 
   /** Gives a run another title in `list()`. */
@@ -100,12 +100,12 @@ export class Store {
 
   /** A zip of all runs, graphs and records, with any JSON of your own. */
   async backup(extra?: unknown): Promise<BackupFile> {
-    return (await import("./backup")).backUp(this, extra);
+    return (await import("./archive/backup")).backUp(this, extra);
   }
 
   /** Adds what a backup has and the store lacks, and counts it. */
   async restore(backup: Blob): Promise<Restored> {
-    const restored = await (await import("./backup")).restore(this, backup);
+    const restored = await (await import("./archive/backup")).restore(this, backup);
     this.#shelf.changed("");
     return restored;
   }
@@ -118,7 +118,7 @@ export class Store {
 
   /** The newest view of a run, with whatever other tabs have written since. Only what is new is read. */
   async refresh(run: Run): Promise<Run> {
-    const found = await attempt(() => this.ledger(run.journal).pull());
+    const found = await attempt(() => this.writerOf(run.journal).pull());
     return found === "parted" ? this.load(run.id) : run.latest;
   }
 
@@ -150,10 +150,10 @@ export class Store {
   }
 
   /** @internal */
-  ledger(journal: Journal): Ledger {
-    const ledger = this.#shelf.ledgers.get(journal) ?? new Ledger(journal, this.#shelf);
-    this.#shelf.ledgers.set(journal, ledger);
-    return ledger;
+  writerOf(journal: Journal): JournalWriter {
+    const writer = this.#shelf.writers.get(journal) ?? new JournalWriter(journal, this.#shelf);
+    this.#shelf.writers.set(journal, writer);
+    return writer;
   }
 
   #read<T>(work: (tx: Transaction<"readonly">) => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import type { MCPClient } from "@ai-sdk/mcp";
-import { abortable } from "../run/async";
-import { messageOf } from "../run/errors";
-import { disableZodCompiler, fetchFor } from "../run/sdk-support";
+import { abortable } from "../base/async";
+import { messageOf } from "../base/errors";
+import { disableZodCompiler, fetchFor } from "../base/sdk/sdk-support";
 
 /** A connection to an MCP server, which is opened again when the server has forgotten it. */
 export class McpSession {

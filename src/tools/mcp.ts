@@ -1,10 +1,10 @@
 import type { CallToolResult, MCPClient } from "@ai-sdk/mcp";
-import { noteCredentials } from "../run/credentials";
-import { invalid, messageOf, Refusal } from "../run/errors";
-import type { JsonObject } from "../run/json";
-import * as is from "../run/options";
-import { Secrets } from "../run/secrets";
-import type { Tool } from "../run/tool";
+import { invalid, messageOf, Refusal } from "../base/errors";
+import type { JsonObject } from "../base/json";
+import * as is from "../base/options";
+import { noteCredentials } from "../base/secrets/credentials";
+import { Secrets } from "../base/secrets/secrets";
+import type { Tool } from "../contracts/tool";
 import { McpSession } from "./mcp-session";
 import { isToolName } from "./toolbox";
 

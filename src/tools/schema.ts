@@ -1,9 +1,9 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { invalid } from "../run/errors";
-import type { Json, JsonObject } from "../run/json";
-import type { Schema } from "../run/tool";
-import { toJson } from "../sandbox/packing";
-import { mismatch } from "../sandbox/patterns";
+import { invalid } from "../base/errors";
+import type { Json, JsonObject } from "../base/json";
+import { toJson } from "../base/packing/packing";
+import { mismatch } from "../base/threads/patterns";
+import type { Schema } from "../contracts/tool";
 
 function isStandard(schema: Schema): schema is StandardSchemaV1 & Partial<StandardJSONSchemaV1> {
   return "~standard" in schema;

@@ -1,9 +1,9 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { invalid } from "../run/errors";
-import type { JsonObject } from "../run/json";
-import type { ToolDescription } from "../run/model";
-import type { AnyTool, GraphTool, Tool } from "../run/tool";
-import { nearest } from "../run/wording";
+import { invalid } from "../base/errors";
+import type { JsonObject } from "../base/json";
+import { nearest } from "../base/wording";
+import type { ToolDescription } from "../contracts/model";
+import type { AnyTool, GraphTool, Tool } from "../contracts/tool";
 import { jsonSchemaOf } from "./schema";
 
 const RESERVED = new Set(

@@ -3,7 +3,7 @@ import { ArrowUp, Cpu, FileText, Paperclip, Play, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { Button, FileButton, IconButton, submitOnEnter, submitting } from "./controls";
 import { DEMO_QUESTION } from "./demo";
-import { EXAMPLES } from "./examples";
+import { EXAMPLES } from "./examples/index";
 import { formatBytes } from "./format";
 import { modelsOf } from "./settings/settings";
 import type { Workbench } from "./workbench";

@@ -17,7 +17,7 @@ import { Address, NEW_GRAPH, RECORDS } from "./address";
 import { Bench } from "./bench";
 import { DEMO_QUESTION, demoLog } from "./demo";
 import { Draft } from "./draft";
-import { type Example, loadExample } from "./examples";
+import { type Example, loadExample } from "./examples/index";
 import { Flows } from "./flows";
 import { readGraph } from "./graph-file";
 import { Library, nameOf } from "./library";

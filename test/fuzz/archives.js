@@ -1,10 +1,10 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
+import { LineCodec } from "../../src/base/packing/lines";
 import { exportLog, importRun, Run } from "../../src/index";
 import { Journal } from "../../src/run/journal";
-import { LineCodec } from "../../src/sandbox/lines";
-import { readRun } from "../../src/store/archive-format";
-import { readBackup } from "../../src/store/backup-format";
-import { Folder } from "../../src/store/folder";
+import { readRun } from "../../src/store/archive/archive-format";
+import { readBackup } from "../../src/store/archive/backup-format";
+import { Folder } from "../../src/store/archive/folder";
 import { backupOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
 import { ensure, nested, refused, times } from "./verdict.js";
 

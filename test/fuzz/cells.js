@@ -1,5 +1,5 @@
 import { parse } from "acorn";
-import { rewrite } from "../../src/sandbox/rewrite";
+import { rewrite } from "../../src/sandbox/host/rewrite";
 import { ensure, ensureClear, nested, times } from "./verdict.js";
 
 const GRAMMAR = {

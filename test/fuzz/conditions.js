@@ -1,4 +1,4 @@
-import { tryCondition } from "../../src/graph/routing";
+import { tryCondition } from "../../src/graph/routing/routing";
 import { ensure, nested, refused, times } from "./verdict.js";
 
 const OPERATORS =

@@ -1,8 +1,8 @@
-import { extract } from "../../src/nodes/extraction";
-import { jsonIn } from "../../src/nodes/json-reply";
-import { parseText } from "../../src/nodes/text-parse";
-import { fenced, readReply } from "../../src/run/reply";
-import { toJson } from "../../src/sandbox/packing";
+import { jsonIn } from "../../src/base/find-json";
+import { toJson } from "../../src/base/packing/packing";
+import { extract } from "../../src/nodes/builtin/prompt/extraction";
+import { parseText } from "../../src/nodes/builtin/text-parse";
+import { fenced, readReply } from "../../src/run/code-block";
 import { ensure, nested, times } from "./verdict.js";
 
 const GRAMMAR = {

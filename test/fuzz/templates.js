@@ -1,6 +1,6 @@
-import { render } from "../../src/nodes/mustache";
-import { templateFault } from "../../src/nodes/mustache-check";
-import { fill, own } from "../../src/nodes/template";
+import { render } from "../../src/nodes/templates/mustache";
+import { templateFault } from "../../src/nodes/templates/mustache-check";
+import { fill, own } from "../../src/nodes/templates/template";
 import { ensure, ensureClear, nested, refused, times } from "./verdict.js";
 
 const GRAMMAR = {

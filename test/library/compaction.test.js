@@ -1,7 +1,7 @@
 // Histories that outgrow a model's context. The models are scripted, and their notes say nothing of use.
 import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, test } from "vitest";
-import { limitIn } from "../../src/model/overflow";
+import { limitIn } from "../../src/model/budgeting/overflow";
 import { refusal } from "../support/callers.js";
 import { canned } from "../support/canned.js";
 import { graph } from "../support/graphs.js";

@@ -3,7 +3,13 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import { Flow, importGraph, validateGraph } from "tabloom";
 import * as v from "valibot";
 import { describe, expect, inject, test } from "vitest";
-import { ContainerSchema, EdgeSchema, GrantSchema, HeadSchema, nodeSchema } from "../../src/graph/format";
+import {
+  ContainerSchema,
+  EdgeSchema,
+  GrantSchema,
+  HeadSchema,
+  nodeSchema,
+} from "../../src/graph/format/graph-schema";
 import { composite, constant, graph, linesOf, loop, output, typesOf } from "../support/graphs.js";
 import { freshStore } from "../support/runs.js";
 

@@ -1,10 +1,10 @@
 // Inputs at the edges of what replies, cells, conditions, templates and graphs may be.
 import { exportRun, Flow, importGraph, importRun, tryCondition, validateGraph } from "tabloom";
 import { describe, expect, test } from "vitest";
-import { extract } from "../../src/nodes/extraction";
-import { readReply } from "../../src/run/reply";
-import { Packer } from "../../src/sandbox/packing";
-import { rewrite } from "../../src/sandbox/rewrite";
+import { Packer } from "../../src/base/packing/packing";
+import { extract } from "../../src/nodes/builtin/prompt/extraction";
+import { readReply } from "../../src/run/code-block";
+import { rewrite } from "../../src/sandbox/host/rewrite";
 import { cells } from "../fuzz/cells.js";
 import { conditions } from "../fuzz/conditions.js";
 import { graphs } from "../fuzz/graphs.js";

@@ -1,6 +1,6 @@
 import { DEFAULT_LIMITS, exportRun, Flow, importGraph, importRun, validateGraph } from "tabloom";
 import { describe, expect, inject, test, vi } from "vitest";
-import { evaluate, faultIn } from "../../src/graph/logic";
+import { evaluate, faultIn } from "../../src/graph/routing/logic";
 import { constant, graph, linesOf, loop, output } from "../support/graphs.js";
 import { delay, freshStore, js, never, spyTool } from "../support/runs.js";
 import { calls, replying, stage } from "../support/stages.js";

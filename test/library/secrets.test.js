@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { connectMcp, Flow, listModels, testModel } from "tabloom";
 import { describe, expect, inject, onTestFinished, test, vi } from "vitest";
+import { Secrets } from "../../src/base/secrets/secrets";
 import { ModelClient } from "../../src/model/client";
-import { Secrets } from "../../src/run/secrets";
 import { canned, chat, stream } from "../support/canned.js";
 import { keyFor, MARK, withKeys } from "../support/keys.js";
 

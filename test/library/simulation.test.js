@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Driver } from "../../src/flow/driver";
+import { Driver } from "../../src/flow/driver/driver";
 import { simulate } from "../simulation/simulate.js";
 
 test("generated runs keep every promise under seeded faults", { timeout: 180_000 }, async () => {

@@ -1,6 +1,6 @@
 import { exportRun, FILE_TOOLS, Flow, importRun, quickJs } from "tabloom";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Secrets } from "../../src/run/secrets";
+import { Secrets } from "../../src/base/secrets/secrets";
 import { withoutCredentials } from "../../src/ui/settings/addresses";
 import { canned, chat } from "../support/canned.js";
 import { graph, outcome, output, walk } from "../support/graphs.js";

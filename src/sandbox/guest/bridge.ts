@@ -1,4 +1,4 @@
-import { isPlain, Packer } from "../packing";
+import { isPlain, Packer } from "../../base/packing/packing";
 import type { HostCalls } from "../protocol";
 
 type Port = (text: string, last?: true) => void;

@@ -1,4 +1,4 @@
-import { clip } from "../clip";
+import { clip } from "../../base/text";
 import { host } from "./bridge";
 import { forgetCalls } from "./calls";
 import { inspect } from "./inspect";

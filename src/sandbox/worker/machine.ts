@@ -1,9 +1,9 @@
-import { type Line, LineCodec, pagesOf } from "../lines";
+import { type Line, LineCodec, pagesOf } from "../../base/packing/lines";
 import { type Progress, type SandboxAgent, type Slice, stopped } from "../runtime";
-import { Cell } from "./cell";
+import { Cell } from "./cell-runner";
 import { installClock } from "./clock";
-import { Engine } from "./engine";
 import { BOOTED, type Image } from "./heap";
+import { Engine } from "./interpreter";
 
 /** Images beyond this are dropped, the longest unused first. Their agents are rebuilt by replay. */
 const IMAGE_CACHE_BYTES = 384 * 2 ** 20;

@@ -1,0 +1,192 @@
+// What a model is told about its cell's calls, beyond what the code printed.
+
+import { clip } from "../base/text";
+import type { Agent, Cell } from "../run/state/agent";
+import type { CallRecord, Effect } from "../run/state/scope";
+import { type FailedItem, failedItemsIn, failedItemsOfAgent, QUERY, queriesOf } from "../run/views/items";
+import { type Call, TIMER } from "../sandbox/runtime";
+import { LAUNCH } from "./launch";
+
+const MAX_LISTED = 20;
+const MAX_INDEXES = 200;
+
+interface Account {
+  notes: string[];
+  /** Something failed or was left undone, so an answer from this very cell may rest on less than it seems to. */
+  isLacking: boolean;
+}
+
+/** A call, and how it ended. */
+type Fate = [call: string, ending: "done" | "failed" | "never started" | "cancelled" | "unknown"];
+
+const HEADINGS: Record<Fate[1], string> = {
+  done: "These calls were done, and their effects stand",
+  failed: "These calls failed",
+  "never started": "These calls were never started",
+  cancelled: "The cell ended without awaiting these, so they were cancelled",
+  unknown: "These calls were cut off, and may or may not have taken effect",
+};
+
+export function effectsOf({ calls }: Cell): Effect[] {
+  return [...calls.values()].flatMap(({ effects = [] }) => effects);
+}
+
+/** `unread` are the calls whose results the code did not take. Unless it ended well, the model is told of all its side effects. */
+export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" | "undone"): Account {
+  const hasFailed = ending !== "well";
+  const failed = failedItemsIn(cell);
+  const queries = queriesOf(cell);
+  const isUnread = new Set(unread.map(({ id }) => id));
+  const isTool = ({ name }: Call): boolean => name !== TIMER && name !== QUERY && name !== LAUNCH;
+  const unreadTools = unread.filter(isTool).flatMap((call) => fatesOf(cell.calls.get(call.id), call));
+  const unreadAsks = unread.filter(({ name }) => name === QUERY || name === LAUNCH);
+  // The code cannot know what a graph, an agent or a Flow had done before it failed.
+  const hidesEffects = ({ started, ended }: CallRecord): boolean =>
+    started?.name === LAUNCH
+      ? failed.length > 0
+      : ended?.error !== undefined && (!started?.sideEffect || ended.error.code === "OUTCOME_UNKNOWN");
+  const others = [...cell.calls].filter(
+    ([id, record]) => !isUnread.has(id) && (hasFailed || hidesEffects(record)),
+  );
+  const fates = [
+    ...others.flatMap(([, record]) => (record.effects || record.ended?.changes ? fatesOf(record) : [])),
+    ...unreadTools,
+    ...unreadAsks.flatMap(({ id }) => fatesOfEffects(cell.calls.get(id)?.effects)),
+    ...unread
+      .filter((call) => !isTool(call) && !cell.calls.get(call.id)?.ended)
+      .map(({ name }): Fate => [name, "cancelled"]),
+  ];
+  const kept = cell.results.filter(({ hash, call }) => hash && (isUnread.has(call) || ending === "undone"));
+  const notes = [
+    ...describeQueries(
+      failed.filter(({ kind }) => kind === "query"),
+      queries.length,
+    ),
+    ...failed
+      .filter(({ kind }) => kind === "item")
+      .slice(0, MAX_LISTED)
+      .map(({ index, message }) => `Graph call ${index} failed. ${message}`),
+    ...describeInner(cell),
+    ...describeChildren(
+      failed.filter(({ kind }) => kind === "agent"),
+      cell,
+    ),
+    ...Array.from(
+      Map.groupBy(fates, ([, ending]) => ending),
+      ([ending, alike]) => `${HEADINGS[ending]}: ${tally(alike)}.`,
+    ),
+    ...(kept.length > 0
+      ? [`${kept.length} replies to queries are kept. Asking the very same again costs nothing.`]
+      : []),
+    ...refusalsIn(cell),
+  ];
+  // Calls that never began, or of which none was read, have not lost a race. The code has forgotten to await them.
+  const hasForgotten =
+    unreadAsks.length > 0 &&
+    (unreadAsks.every(({ id }) => !cell.calls.get(id)?.started) ||
+      queries.every(({ started }) => isUnread.has(started?.call ?? -1)));
+  // An unknown outcome with no side effect of its own is that of a call which was refused as a repeat.
+  const hasTriedAgain = cell.unknown.some(({ effects }) => !effects);
+  return {
+    notes,
+    isLacking:
+      failed.length + cell.failedInside.length > 0 ||
+      hasForgotten ||
+      hasTriedAgain ||
+      unreadTools.some(([, ending]) => ending !== "done" && ending !== "cancelled"),
+  };
+}
+
+/** How a call ended, or for one that started a graph or agents, how each of their side effects did. */
+function fatesOf({ started, ended, effects = [] }: CallRecord = {}, call?: Call): Fate[] {
+  if (!started) return call ? [[nameOf(call), "never started"]] : [];
+  const own = started.sideEffect ? [] : [fateOf(nameOf(started), ended, "cancelled")];
+  return (started.nested || started.name === QUERY) && !call
+    ? fatesOfEffects(effects)
+    : [...own, ...fatesOfEffects(effects)];
+}
+
+function fatesOfEffects(effects: Effect[] = []): Fate[] {
+  return effects.map(({ intent, end }) =>
+    fateOf(intent.type === "node_started" ? `the node ${intent.nodeId}` : nameOf(intent), end, "unknown"),
+  );
+}
+
+function fateOf(name: string, end: Effect["end"], unended: Fate[1]): Fate {
+  if (!end?.error) return [name, end ? "done" : unended];
+  const { code, message } = end.error;
+  if (code === "OUTCOME_UNKNOWN") return [name, "unknown"];
+  return code === "NEVER_STARTED"
+    ? [name, "never started"]
+    : [`${name} (${message.slice(0, 100)})`, "failed"];
+}
+
+function nameOf({ name, args }: Pick<Call, "name" | "args">): string {
+  const shown = JSON.stringify(args, (_, value) => (typeof value === "string" ? value.slice(0, 60) : value));
+  return shown === "{}" ? name : `${name}(${shown.length > 160 ? `${shown.slice(0, 160)}…` : shown})`;
+}
+
+function tally(fates: Fate[]): string {
+  const counted = Array.from(
+    Map.groupBy(fates, ([name]) => name),
+    ([name, { length }]) => (length > 1 ? `${name} (${length})` : name),
+  );
+  return listed(counted, MAX_LISTED, ", ");
+}
+
+function listed(items: (string | number)[], most: number, separator: string): string {
+  const more = items.length > most ? [`and ${items.length - most} more`] : [];
+  return [...items.slice(0, most), ...more].join(separator);
+}
+
+function describeQueries(failed: FailedItem[], total: number): string[] {
+  if (failed.length === 0) return [];
+  const lines = Array.from(
+    Map.groupBy(failed, ({ message }) => message),
+    ([message, alike]) =>
+      `- ${listed(
+        alike.map(({ index }) => index),
+        MAX_INDEXES,
+        ", ",
+      )}: ${clip(message, 400)}`,
+  );
+  const heading = `${failed.length} of ${total} queries failed, each with an Error in its slot. By their place, from 0:`;
+  return [`${heading}\n${listed(lines, MAX_LISTED, "\n")}`];
+}
+
+function describeInner({ failedInside }: Cell): string[] {
+  const reasons = listed([...new Set(failedInside)], MAX_LISTED, "\n");
+  return reasons
+    ? [
+        `${failedInside.length} items or steps failed inside the graphs or Flows that were called:\n${reasons}`,
+      ]
+    : [];
+}
+
+function describeChildren(failed: FailedItem[], { children }: Cell): string[] {
+  const lines = failed.map(({ index, message }) => `- ${index}: ${message}`);
+  const heading = `${failed.length} of ${children.length} sub-agents failed, each with an Error in its slot. By their place, from 0:`;
+  const lacking = children.flatMap((child) => {
+    const count = child.report?.error ? 0 : countBelow(child);
+    return count > 0 ? [`${child.id} answered without ${count} of its own items, which had failed.`] : [];
+  });
+  return [
+    ...(failed.length > 0 ? [`${heading}\n${listed(lines, MAX_LISTED, "\n")}`] : []),
+    ...(lacking.length > 0 ? [listed(lacking, MAX_LISTED, "\n")] : []),
+  ];
+}
+
+function countBelow(agent: Agent): number {
+  const answered = agent.children.filter(({ report }) => !report?.error);
+  return answered.reduce((sum, child) => sum + countBelow(child), failedItemsOfAgent(agent).length);
+}
+
+function refusalsIn({ results, calls }: Cell): string[] {
+  const lines = results.flatMap(({ call, refused = [] }) =>
+    refused.map(
+      (reason) =>
+        `${calls.get(call)?.started?.name} worked, but text stands for part of its result: ${reason}`,
+    ),
+  );
+  return [...new Set(lines)].slice(0, MAX_LISTED);
+}

@@ -1,0 +1,138 @@
+import type { Json } from "../../base/json";
+import { DEFAULT_LIMITS, dollarLimit } from "../../contracts/limits";
+import { type AgentInfo, PromptBuilder } from "./prompt-builder";
+import { signatureOf } from "./signature";
+
+const MAX_INPUTS_LISTED = 100;
+
+const canDelegate = ({ depth, maxDepth }: AgentInfo): boolean => depth < maxDepth;
+const lines = (...items: (string | false)[]): string => items.filter(Boolean).join("\n");
+
+/** The prompt is built for every turn, and `toLocaleString` would take as long as all the rest of it. */
+const count = (number: number): string => String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+const ROLE =
+  "You solve a task by writing JavaScript in a persistent REPL. Its data is in INPUTS, and may be far larger than " +
+  "your context: work on it with code, and never print it whole.";
+
+const strategy = (agent: AgentInfo): string =>
+  lines(
+    "Look at sizes and a sample first. Then split the task into parts, and say how you will do each:",
+    "- Code searches, parses, counts and calculates.",
+    "- Where meaning matters, keywords miss too much. Read a few pages yourself. Give more to llm_query_batched: " +
+      "each distinct text once, in batches small enough for every item to get an answer.",
+    canDelegate(agent) &&
+      "- A large part with several steps of its own may go to a sub-agent. Most tasks need none.",
+    "Read a sample of what was found and of what was not, and check a surprising or empty result.",
+  );
+
+const format = ({ maxOutputLength, cellTimeoutMs, cellMemoryMb }: AgentInfo): string =>
+  lines(
+    "Each reply is a short thought and one ```js block. You then get what console.log printed and the last value, " +
+      `with the middle cut past ${maxOutputLength} characters.`,
+    `Variables last, even after an error, and may be declared again. A cell may compute for ${cellTimeoutMs / 1000} s ` +
+      `in ${cellMemoryMb} MB; awaiting is free. There is no network, DOM or import.`,
+  );
+
+const EXAMPLE = `How many reviews complain about delivery? Plan: number the distinct ones, label them, check, count.
+\`\`\`js
+const rows = INPUTS.reviews.split("\\n"), prompts = [];
+const items = [...new Set(rows)].map((text, id) => ({ id, text }));
+for (let i = 0; i < items.length; i += 100)
+  prompts.push("By id: is it a complaint about delivery?\\n" + JSON.stringify(items.slice(i, i + 100)));
+const output_schema = { type: "object", additionalProperties: { type: "boolean" } };
+const replies = await llm_query_batched(prompts, { output_schema });
+const byId = Object.assign({}, ...replies.filter(r => !(r instanceof Error)));
+const label = new Map(items.map(({ id, text }) => [text, byId[id]]));
+const [yes, no, missing] = [true, false, undefined].map(v => rows.filter(r => label.get(r) === v));
+console.log(yes.length, missing.length, yes.slice(0, 5), no.slice(0, 5));
+\`\`\`
+Ask again for any that are missing, then answer.`;
+
+const final = ({ answersPerson, outputSchema }: AgentInfo): string =>
+  "Once you have seen the evidence, call done(answer) in a block. " +
+  (answersPerson && !outputSchema
+    ? "A person reads it, so unless the task names a form, write Markdown: the result, then method, caveats and sources (names, lines or quotations)."
+    : "Code reads it, so give just the JSON value that the task asks for.");
+
+const structuredOutput = ({ outputSchema }: AgentInfo): string =>
+  outputSchema
+    ? `The value that you give to done() must fit this JSON Schema:\n${JSON.stringify(outputSchema)}`
+    : "";
+
+/** Data takes a token for every two characters, and models read a very long prompt less well. */
+function queryLength({ modelFacts, helperModel }: AgentInfo): number {
+  const { contextTokens = 32_000 } = modelFacts[helperModel] ?? {};
+  return Number(Math.min(1.5 * contextTokens, 400_000).toPrecision(2));
+}
+
+const tools = (agent: AgentInfo): string =>
+  lines(
+    "Await these. Inside { }, a field with no type is a string.",
+    "- llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
+      `of up to ${count(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
+    "- llm_query_batched([prompt, …], options?): many at once, in order. A failed one is an Error in its slot.",
+    canDelegate(agent) &&
+      "- launch_subagents([{ query, name?, inputs?: object, model?, output_schema?: object }]): the same for agents " +
+        "like you, which see only their query and inputs.",
+    agent.canAskUser && "- ask_user(question): only for what you cannot find out.",
+    ...agent.tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`),
+  );
+
+function status(agent: AgentInfo): string {
+  const { date, depth, maxDepth, maxTurns, limits, models, modelFacts } = agent;
+  const dollars = dollarLimit(limits) < Infinity ? ` and $${limits.dollars}` : "";
+  return lines(
+    `It is ${date}, in UTC. You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns.`,
+    // A retry may raise the budget, which must not change the prompts whose replies a branch could take again.
+    agent.answersPerson &&
+      `The whole run may spend ${count(limits.tokens ?? DEFAULT_LIMITS.tokens)} tokens${dollars}.`,
+    ...(models.length > 1 || modelFacts[agent.model] ? models.map((name) => describeModel(name, agent)) : []),
+  );
+}
+
+function describeModel(name: string, { model, helperModel, modelFacts }: AgentInfo): string {
+  const { price, contextTokens, description } = modelFacts[name] ?? {};
+  const facts = [
+    name === model ? "you" : name === helperModel && "cheaper, the default for queries and sub-agents",
+    contextTokens && `context of ${count(contextTokens)} tokens`,
+    price && `$${price.input} in, $${price.output} out per million tokens`,
+    description,
+  ].filter(Boolean);
+  return `Model "${name}"${facts.length > 0 ? `: ${facts.join("; ")}` : ""}`;
+}
+
+export const DEFAULT_BUILDER: PromptBuilder = new PromptBuilder()
+  .section("role", ROLE)
+  .section("strategy", strategy, { title: "Strategy" })
+  .section("format", format, { title: "Format" })
+  .section("examples", EXAMPLE, { title: "Example" })
+  .section("final", final, { title: "Answering" })
+  .section("structured-output", structuredOutput, { title: "Shape of the answer" })
+  .section("tools", tools, { title: "Functions" })
+  .section("status", status, { title: "Status" });
+
+/** The task, and the names, types and sizes of the inputs. Never their contents. */
+export function firstPrompt({ query, inputs, fileCount }: AgentInfo): string {
+  const entries = Object.entries(inputs);
+  const files = fileCount > 0 && `Files in the workspace: ${fileCount}.`;
+  if (entries.length === 0) return lines(`${query}\n\nINPUTS is empty.`, files);
+  const listed = entries.slice(0, MAX_INPUTS_LISTED).map(([name, value]) => {
+    const path = /^[A-Za-z_$][\w$]*$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
+    return `- INPUTS${path}: ${describe(value)}`;
+  });
+  const rest = entries.length - listed.length;
+  return lines(
+    `${query}\n\nThe inputs:`,
+    ...listed,
+    rest > 0 && `- and ${rest} more: see Object.keys(INPUTS)`,
+    files,
+  );
+}
+
+function describe(value: Json): string {
+  if (typeof value === "string") return `string, ${value.length} characters`;
+  if (Array.isArray(value)) return `array, ${value.length} items`;
+  if (value === null) return "null";
+  return typeof value === "object" ? `object, ${Object.keys(value).length} keys` : typeof value;
+}

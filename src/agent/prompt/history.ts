@@ -1,0 +1,77 @@
+import { clip } from "../../base/text";
+import type { Message, Summary } from "../../contracts/model";
+import { fenced } from "../../run/code-block";
+import type { AgentEvent } from "../../run/events/agent-events";
+import type { Entry } from "./compaction";
+
+export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** An agent's conversation after its task. It only grows at its end, so each turn reads only its own events. */
+export class History {
+  readonly #entries: Entry[] = [];
+  #read = 1;
+
+  constructor(private readonly trajectory: readonly AgentEvent[]) {}
+
+  /** What the first `length` events come to. An answer is quoted up to `answerLength` characters. */
+  entries(answerLength: number, length = this.trajectory.length): Entry[] {
+    for (; this.#read < length; this.#read++)
+      this.#entries.push(
+        ...entriesOf(this.trajectory[this.#read] as AgentEvent, this.trajectory[this.#read - 1]),
+      );
+    return this.#entries
+      .slice(0, this.#entries.findLastIndex(({ at }) => at < length) + 1)
+      .map((entry) =>
+        entry.answered === undefined
+          ? entry
+          : { ...entry, message: told(clip(entry.message.content, answerLength)) },
+      );
+  }
+}
+
+/** The task, the summary and the entries after it, as messages that are the caller's to change. */
+export function messagesOf(task: string, entries: Entry[], summary?: Summary): Message[] {
+  const messages = [told(summary ? `${task}\n\n${summary.message.content}` : task)];
+  for (const { at, message } of entries) {
+    if (summary && at < summary.covers) continue;
+    const last = messages[messages.length - 1] as Message;
+    if (message.role === "user" && last.role === "user") last.content += `\n\n${message.content}`;
+    else messages.push({ role: message.role, content: message.content });
+  }
+  return messages;
+}
+
+const told = (content: string): Message => ({ role: "user", content });
+
+function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> {
+  const at = event.seq;
+  if (event.type === "llm_output")
+    yield {
+      at,
+      message: { role: "assistant", content: event.reply.slice(0, event.codeEnd).trim() || "(no reply)" },
+    };
+  if (event.injected && previous?.type === "llm_output" && event.type !== "exec_action")
+    yield { at, message: told("Your last cell was not run.") };
+  if (event.type === "llm_action" && event.notice) yield { at, message: told(event.notice) };
+  if (event.type === "exec_action" && event.injected) {
+    const code = fenced(event.code, "js");
+    yield {
+      at,
+      message: told(`Whatever you had under way was dropped, and this cell was run for you:\n${code}`),
+    };
+  }
+  if (
+    "content" in event &&
+    event.content &&
+    !(event.type === "error_output" && event.error === "interrupted")
+  ) {
+    const asked = event.type === "user_query" || event.injected ? event.content : undefined;
+    const isNewDay = asked && previous && dayOf(event.at) !== dayOf(previous.at);
+    yield { at, message: told(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : event.content), asked };
+  }
+  // The code may have put the answer together, so the model has never seen it.
+  if (event.type === "done_output") {
+    const answered = typeof event.result === "string" ? event.result : JSON.stringify(event.result);
+    yield { at, message: told(`Your answer was:\n${answered}`), answered };
+  }
+}

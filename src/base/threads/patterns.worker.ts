@@ -1,0 +1,66 @@
+import "./no-location";
+import { dereference, type Schema, Validator } from "@cfworker/json-schema";
+import { expose } from "comlink";
+import type { Json } from "../json";
+import { linesOf } from "../text";
+
+interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
+
+const patterns = {
+  /** What is wrong with a value, a line for each fault. Empty if it fits the schema. */
+  mismatches(schema: Json, value: Json): string[] {
+    const { errors } = new Validator(schema as Schema, "2020-12", false).validate(value);
+    const inner = errors.filter(({ keyword }) => !/^(properties|items|\$ref|false)$/.test(keyword));
+    return (inner.length > 0 ? inner : errors)
+      .slice(0, 8)
+      .map(({ instanceLocation, error }) => `${instanceLocation.slice(1) || "/"}: ${error.slice(0, 300)}`);
+  },
+
+  /** Why no value could be checked against a schema. */
+  faultIn(schema: Json): string | undefined {
+    try {
+      const lookup = dereference(schema as Schema);
+      for (const part of Object.values(lookup) as Schema[]) {
+        if (part.__absolute_ref__ && !(part.__absolute_ref__ in lookup))
+          return `nothing is at the $ref "${part.$ref}"`;
+        const types = typeof part.type === "string" || Array.isArray(part.type) ? [part.type].flat() : [];
+        const unknown = types.find((type) => !TYPES.includes(type));
+        if (unknown) return `there is no type "${unknown}". The types are: ${TYPES.join(", ")}`;
+        if (typeof part.pattern === "string") new RegExp(part.pattern, "u");
+      }
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  },
+
+  /** The first match, and its first group if it has one. */
+  match(pattern: string, text: string): { value: string; start: number; end: number } | undefined {
+    const found = new RegExp(pattern).exec(text);
+    return found
+      ? { value: found[1] ?? found[0], start: found.index, end: found.index + found[0].length }
+      : undefined;
+  },
+
+  /** Matching lines, up to one more than the limit. */
+  grep(pattern: string, flags: string, files: [path: string, text: string][], limit: number): Match[] {
+    const regex = new RegExp(pattern, flags);
+    const matches: Match[] = [];
+    for (const [path, content] of files) {
+      for (const [index, text] of linesOf(content).entries()) {
+        if (regex.test(text) && matches.push({ path, line: index + 1, text }) > limit) return matches;
+      }
+    }
+    return matches;
+  },
+};
+
+export type Patterns = typeof patterns;
+
+expose(patterns);

@@ -1,0 +1,215 @@
+import { abortable } from "../../base/async";
+import { messageOf, RunFailure } from "../../base/errors";
+import { outputLimit, type Settings } from "../../contracts/limits";
+import type { Agent, Cell } from "../../run/state/agent";
+import {
+  type Call,
+  type Progress,
+  type Runtime,
+  type Sandbox,
+  SandboxLost,
+  type Slice,
+  type Variable,
+} from "../../sandbox/runtime";
+
+import { type Filed, fileCheckpoint, resume } from "./checkpoints";
+
+/** A replay may be on a far slower machine, and must not fail what once succeeded. */
+const REPLAY_TIME_FACTOR = 10;
+const MIN_REPLAY_MS = 60_000;
+const MAX_REBUILDS = 20;
+
+/** How far the sandbox has got with a cell. */
+interface Position {
+  cell: Cell;
+  /** How many of the cell's results it has been given. */
+  given: number;
+  /** The calls that it has made and awaits. */
+  open: Map<number, Call>;
+  spentMs: number;
+  /** What the runtime offered at the cell's end. */
+  checkpoint?: Filed;
+}
+
+interface Leg {
+  position: Position;
+  slice: Slice;
+  /** Whether the journal already knows how this slice ends. */
+  replayed: boolean;
+}
+
+/** Keeps an agent's sandbox level with its journal. Whatever the sandbox lacks, it is given by replay. */
+export class Repl {
+  #sandbox?: Sandbox;
+  #position?: Position;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly runtime: Runtime,
+  ) {}
+
+  /** The calls that the open cell awaits. */
+  get open(): ReadonlyMap<number, Call> {
+    return this.#position?.open ?? new Map();
+  }
+
+  /** Whether the journal has results that the cell has not been given. */
+  get isBehind(): boolean {
+    return this.#position !== undefined && this.#position.given < this.#position.cell.results.length;
+  }
+
+  /** Runs the open cell as far as its results so far take it. */
+  async advance(settings: Settings, signal: AbortSignal): Promise<Progress> {
+    const progress = await this.#run(settings, () => this.#legs(settings, true), signal);
+    if (progress.ending?.kind === "stopped") this.close();
+    return progress;
+  }
+
+  /** The variables as of the agent's last observation. */
+  async variables(settings: Settings, signal: AbortSignal): Promise<Variable[]> {
+    const last = this.agent.cells.findLastIndex(
+      (cell) => cell.ending !== "discarded" && provenResults(cell) !== undefined,
+    );
+    if (last < 0) return [];
+    const plan = (): Leg[] => {
+      const legs = this.#legs(settings, false);
+      (legs.at(-1) as Leg).slice.inspect = true;
+      return legs;
+    };
+    return (await this.#run(settings, plan, signal, last)).variables ?? [];
+  }
+
+  /** Call it once the journal has the end of the cell that has just run. */
+  fileCheckpoint(): void {
+    if (this.#position?.checkpoint) fileCheckpoint(this.#position.cell, this.#position.checkpoint);
+  }
+
+  close(): void {
+    this.#sandbox?.close();
+    this.#sandbox = this.#position = undefined;
+  }
+
+  /** Of the first `skippable` cells, those before a checkpoint are not run again. */
+  async #run(
+    settings: Settings,
+    plan: () => Leg[],
+    signal: AbortSignal,
+    skippable = Infinity,
+  ): Promise<Progress> {
+    const { id, origin } = this.agent;
+    for (let rebuilds = 0; ; rebuilds++) {
+      try {
+        if (this.#position && isAhead(this.#position)) this.close();
+        if (!this.#sandbox && rebuilds === 0) this.#resume(skippable, settings);
+        const legs = plan();
+        const seed = `${settings.seed}/${id}`;
+        this.#sandbox ??= this.runtime.open({
+          id,
+          inputs: origin.inputs ?? {},
+          seed,
+          memoryMb: settings.cellMemoryMb,
+        });
+        const all = await abortable(this.#sandbox.run(legs.map(({ slice }) => slice)), signal);
+        signal.throwIfAborted();
+        for (const [index, progress] of all.entries()) this.#take(legs[index] as Leg, progress, settings);
+        return all.at(-1) as Progress;
+      } catch (error) {
+        this.close();
+        if (signal.aborted || error instanceof RunFailure) throw error;
+        if (error instanceof SandboxLost && rebuilds < MAX_REBUILDS) continue;
+        throw new RunFailure("SANDBOX_FAILED", `The sandbox of ${id} could not run. ${messageOf(error)}`);
+      }
+    }
+  }
+
+  #resume(skippable: number, { cellMemoryMb }: Settings): void {
+    const { cell, sandbox } = resume(this.agent.cells.slice(0, skippable), this.runtime, cellMemoryMb) ?? {};
+    this.#sandbox = sandbox;
+    this.#position = cell && { cell, given: cell.results.length, open: new Map(), spentMs: 0 };
+  }
+
+  /** The slices that take the sandbox from where it is through all that is recorded, and then, if `live`, beyond. */
+  #legs(settings: Settings, live: boolean): Leg[] {
+    const replayMs = Math.max(MIN_REPLAY_MS, REPLAY_TIME_FACTOR * settings.cellTimeoutMs);
+    const legs: Leg[] = [];
+    for (const cell of this.agent.cells.slice((this.#position?.cell.number ?? 1) - 1)) {
+      if (cell.ending === "discarded") continue;
+      const known = this.#position?.cell === cell ? this.#position : undefined;
+      const position = known ?? { cell, given: 0, open: new Map(), spentMs: 0 };
+      const { number, action, tools, clock, browser } = cell;
+      // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
+      const seed = action.ownSeed && `${settings.seed}/${this.agent.id}/${number}`;
+      let source = known
+        ? undefined
+        : {
+            number,
+            code: action.code,
+            tools,
+            clock,
+            browser,
+            seed,
+            outputLimit: outputLimit(settings, this.agent),
+          };
+      const add = (upTo: number, replayed: boolean): void => {
+        const results = cell.results
+          .slice(position.given, upTo)
+          .map(({ call, value, error }) => ({ id: call, value, error }));
+        const timeoutMs = replayed ? replayMs : Math.max(1, settings.cellTimeoutMs - position.spentMs);
+        legs.push({ position, replayed, slice: { cell: source, results, timeoutMs } });
+        [position.given, source] = [upTo, undefined];
+      };
+      const proven = provenResults(cell);
+      if (!known && proven !== undefined) add(proven, true);
+      if (live && !cell.ending) add(cell.results.length, false);
+    }
+    return legs;
+  }
+
+  #take({ position, slice, replayed }: Leg, progress: Progress, { cellMemoryMb: memoryMb }: Settings): void {
+    const { cell, open } = position;
+    this.#position = position;
+    for (const call of progress.calls) open.set(call.id, call);
+    const taken = slice.results.slice(0, slice.results.length - (progress.ignored ?? 0));
+    for (const id of [...progress.withdrawn, ...taken.map((result) => result.id)]) open.delete(id);
+    if (!replayed) position.spentMs += progress.spentMs;
+    const departure = departureOf(cell, slice, progress, replayed);
+    if (departure) {
+      const message = `Cell ${cell.number} of ${this.agent.id} did not replay as it was recorded: ${departure}.`;
+      throw new RunFailure("REPLAY_DIVERGED", message);
+    }
+    const { checkpoint } = progress;
+    position.checkpoint = checkpoint && { checkpoint, runtime: this.runtime, memoryMb };
+    this.fileCheckpoint();
+  }
+}
+
+/** How many of its results a cell is known to take without running out of time. Absent if it never came to rest. */
+function provenResults(cell: Cell): number | undefined {
+  return cell.ending && cell.ending !== "abandoned" ? cell.results.length : cell.restedAt;
+}
+
+/** Whether the sandbox holds work that the journal has since undone. */
+function isAhead({ cell, given }: Position): boolean {
+  return cell.ending === "discarded" || (cell.ending === "abandoned" && given !== cell.restedAt);
+}
+
+/** Printed output is not compared: its wording may change with QuickJS, and that must not lose a run. */
+function departureOf(
+  cell: Cell,
+  slice: Slice,
+  { calls, ending }: Progress,
+  replayed: boolean,
+): string | undefined {
+  const departure = calls
+    .values()
+    .map((call) => cell.departureOf(call))
+    .find(Boolean);
+  if (departure) return departure;
+  if (ending?.kind === "stopped" && (!replayed || ending.cause === "inputs")) return undefined;
+  if (replayed && slice.cell && slice.results.some(({ id }) => id >= calls.length))
+    return "it made fewer calls";
+  const expected = cell.ending === "abandoned" ? undefined : cell.ending;
+  if (!replayed || ending?.kind === expected) return undefined;
+  if (ending?.kind === "stopped") return `it ran out of ${ending.cause}`;
+  return ending?.kind === "threw" ? `it threw ${ending.error}` : "it ended in another way";
+}

@@ -1,0 +1,264 @@
+import { abortable } from "../../base/async";
+import { RunFailure } from "../../base/errors";
+import { hashOf } from "../../base/hash";
+import {
+  type Compacts,
+  type Message,
+  type ModelReply,
+  type Prompt,
+  roughSizeOf,
+  type Usage,
+} from "../../contracts/model";
+import { ModelClient, type SentRequest } from "../../model/client";
+import type { Pause } from "../../model/endpoint";
+import { ModelError } from "../../model/failure";
+import type { ReplyMarks } from "../../run/events/agent-events";
+import type { Owner } from "../../run/state/scope";
+import { spent } from "../../run/views/spending";
+import type { DriverHandle } from "../driver/task";
+import type { Host } from "../host";
+import type { FromModel } from "../updates";
+import { Budget, type Estimate } from "./budget";
+import { FlowModel } from "./flow-model";
+import { secretsOf } from "./flow-secrets";
+import { describeModels, recall } from "./model-facts";
+import { identityOf, modelOf } from "./models";
+
+/** What a reply with no ceiling is expected to take, until a longer one has come. */
+const USUAL_REPLY_TOKENS = 4096;
+/** From this many messages on, an agent's prompt is kept so that the next one hashes only what is new. */
+const LONG_HISTORY = 10;
+
+/** One call of a model. */
+export interface GatewayCall {
+  /** A name in the Flow's `models`. */
+  model: string;
+  request: Prompt;
+  /** The same for this call in every try at it, and for no other call of the run. */
+  callId: string;
+  /** The cell or the node's try that asks, unless it is an agent's turn. */
+  scope?: string;
+  /** The call that it is, or for an agent's turn, the one that started the agent. */
+  owner?: Owner;
+  isQuery?: boolean;
+  /** Its reply is for Tabloom's own use, and is not streamed. */
+  isAside?: boolean;
+  compacts?: Compacts;
+  /** For the whole call, its waits included. */
+  timeoutMs?: number;
+  /** A ceiling on the reply's tokens, which is lowered to what the budget has left. */
+  tokenCap?: number;
+  /** Cuts the call off. */
+  signal: AbortSignal;
+  /** Keeps any further request from being sent, and lets one that is under way finish. */
+  windDown: AbortSignal;
+  /** Looks at the reply's text before it is recorded. */
+  review?(text: string): Promise<void>;
+  /** Puts the answer in the journal, before anything else can happen. */
+  record(answer: Answer): void;
+}
+
+export interface Answer extends ReplyMarks {
+  reply: ModelReply & { model: string; usage: Usage };
+  /** What the event that records it must add to the run's usage. */
+  usage: Usage;
+}
+
+const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
+
+/**
+ * Every model call of a run goes through here. It takes a reply that has been paid for if there is one, waits out
+ * passing trouble, holds the call's cost against the budget, and counts what is billed even if no reply comes.
+ */
+export class ModelGateway {
+  #longestReply = USUAL_REPLY_TOKENS;
+  #described?: Promise<void>;
+  readonly #lastPrompts = new Map<string, readonly Message[]>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly driver: DriverHandle,
+  ) {}
+
+  /** Puts what is known of all the models in the run's settings, for prompts to tell. */
+  describeModels(): Promise<void> {
+    this.#described ??= describeModels(this.host, this.driver, [...this.host.models.keys()]);
+    return this.#described;
+  }
+
+  /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
+  async ask(question: GatewayCall): Promise<void> {
+    const { request, timeoutMs = Infinity } = question;
+    const model = modelOf(this.host, question.model);
+    const hash = this.#hashOf(question);
+    const { spareReplies } = this.driver.journal.state;
+    const spare = spareReplies.find(hash, request.agentId, question.callId);
+    if (spare) {
+      if (question.review) await question.review(spare.reply.text);
+      // Another call that asks the same may have taken it meanwhile.
+      if (spare !== spareReplies.find(hash, request.agentId, question.callId)) return this.ask(question);
+      const reply = { ...spare.reply, usage: FREE };
+      return question.record({ reply, usage: FREE, hash, reused: true, lacks: spare.lacks });
+    }
+
+    const timeout = timeoutMs < 2 ** 31 ? AbortSignal.timeout(timeoutMs) : undefined;
+    const timed = (signal: AbortSignal): AbortSignal =>
+      timeout ? AbortSignal.any([signal, timeout]) : signal;
+    const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
+    try {
+      await (model instanceof FlowModel
+        ? model.ask(this.driver, asked, hash, secretsOf(this.host))
+        : this.#persist(model, asked, hash));
+    } catch (thrown) {
+      question.signal.throwIfAborted();
+      const error = timeout?.aborted
+        ? new ModelError("timeout", `No reply came in ${timeoutMs} ms.`)
+        : thrown;
+      if (!(error instanceof ModelError && model instanceof ModelClient)) throw error;
+      const diagnosed = await model.diagnose(error, question.signal);
+      diagnosed.room = error.room;
+      if (error.fault !== "context") throw diagnosed;
+      if (question.compacts) diagnosed.room = model.window.noteOverflow(request);
+      await describeModels(this.host, this.driver, [question.model]);
+      throw diagnosed;
+    }
+  }
+
+  #hashOf({ model, request, scope, isAside }: GatewayCall): string {
+    const { agentId, tools, temperature, maxTokens, stop, responseSchema, effort } = request;
+    let { messages } = request;
+    if (scope === undefined && !isAside) {
+      messages = freezeMessages(this.#lastPrompts.get(agentId) ?? [], messages);
+      if (messages.length > LONG_HISTORY) this.#lastPrompts.set(agentId, messages);
+    }
+    return hashOf([
+      identityOf(this.host, model),
+      messages,
+      tools,
+      temperature,
+      maxTokens,
+      stop,
+      responseSchema,
+      effort,
+    ]);
+  }
+
+  async #persist(client: ModelClient, question: GatewayCall, hash: string): Promise<void> {
+    const { request, tokenCap, windDown } = question;
+    const lookingUp = client.lookUp();
+    if (lookingUp) await abortable(lookingUp, question.signal);
+    recall(this.driver.journal.state.settings, question.model, client);
+    const { room } = client.window;
+    if (
+      question.compacts === "early" &&
+      room < Infinity &&
+      roughSizeOf(request.messages, request.tools) > room
+    )
+      throw Object.assign(new ModelError("crowded", `There is room for ${room} tokens.`), { room });
+
+    const budget = Budget.of(this.driver.journal);
+    const tryOnce = (): Promise<void> => {
+      const ceiling = client.ceilingOf(request, tokenCap);
+      const estimate = estimateOf(client, request, ceiling < Infinity ? ceiling : this.#longestReply);
+      return budget.during(estimate, windDown, (free) => {
+        windDown.throwIfAborted();
+        const isCutByBudget = tokenCap !== undefined && free < ceiling;
+        const sent = { ...question, tokenCap: isCutByBudget ? free : tokenCap };
+        return this.driver.seeThrough(this.#send(client, sent, hash, isCutByBudget));
+      });
+    };
+    return client.endpoint.persist(tryOnce, {
+      maxRetries: client.config?.maxRetries,
+      signal: windDown,
+      onWait: (pause, waitMs) => this.#tellOfWait(client, question, pause, waitMs),
+    });
+  }
+
+  async #send(
+    client: ModelClient,
+    question: GatewayCall,
+    hash: string,
+    isCutByBudget: boolean,
+  ): Promise<void> {
+    const { request, tokenCap, signal, isQuery, isAside, compacts } = question;
+    let uncounted: SentRequest | undefined;
+    // On an abort this runs at once, so the cost is in the journal before the run's halt is.
+    const bill = (): void => {
+      const cost = uncounted?.cost();
+      uncounted = undefined;
+      if (cost) this.driver.append([spent(question, { ...cost, model: client.modelId })]);
+    };
+    signal.addEventListener("abort", bill);
+    try {
+      const from = this.#sourceOf(question);
+      const streaming = (type: "token" | "reasoning") => (text: string) => {
+        if (!signal.aborted && !isAside) this.host.updates.emit({ type, ...from, text });
+      };
+      const [onToken, onReasoning] = [streaming("token"), streaming("reasoning")];
+      const goesOn =
+        compacts || request.tools.length > 0 || request.messages.some(({ role }) => role === "assistant");
+      const isContinued = Boolean(goesOn) && !isQuery && !isAside;
+      uncounted = client.begin({ ...request, tokenCap, isContinued, signal, onToken, onReasoning });
+      const { redacted, dollars, ...reply } = await uncounted.reply;
+      if (question.review) await question.review(reply.text);
+      signal.throwIfAborted();
+      if (reply.truncated && isCutByBudget)
+        throw new RunFailure(
+          "ACTIVATION_DENIED",
+          "The run's budget of tokens ran out in mid-reply. Retry with a higher limit.",
+        );
+      this.#longestReply = Math.max(this.#longestReply, reply.usage.outputTokens);
+      uncounted = undefined;
+      question.record({
+        reply: { ...reply, model: client.modelId },
+        usage: reply.usage,
+        dollars,
+        hash,
+        redacted,
+      });
+    } finally {
+      signal.removeEventListener("abort", bill);
+      bill();
+    }
+  }
+
+  #sourceOf({ request: { agentId }, callId, isQuery }: GatewayCall): FromModel {
+    return { runId: this.driver.journal.id, agentId, callId, isQuery };
+  }
+
+  #tellOfWait(client: ModelClient, question: GatewayCall, pause: Pause, waitMs: number): () => void {
+    const { error, until } = pause;
+    const wait = {
+      ...this.#sourceOf(question),
+      fault: error.isOffline ? "offline" : error.fault,
+      reason: client.explain(error, "cause alone"),
+      until,
+      tryNow: client.endpoint.tryNow,
+    };
+    return this.host.updates.beginWait(wait, waitMs);
+  }
+}
+
+function estimateOf(
+  { modelId, window, tariff }: ModelClient,
+  request: Prompt,
+  outputTokens: number,
+): Estimate {
+  const inputTokens = window.estimate(request);
+  const dollars = tariff && {
+    whole: tariff.dollarsFor({ inputTokens, outputTokens }),
+    prompt: tariff.dollarsFor({ inputTokens, outputTokens: 0 }),
+  };
+  return { model: modelId, tokens: inputTokens + outputTokens, dollars };
+}
+
+/** An agent's prompt with frozen messages. Those that the one before had are the same objects, and are hashed only once. */
+function freezeMessages(before: readonly Message[], messages: readonly Message[]): Message[] {
+  return messages.map((message, index) => {
+    const { role, content, attachments, toolCalls, toolCall } = message;
+    if (attachments || toolCalls || toolCall) return message;
+    const same = before[index];
+    const isSame = same?.content === content && same.role === role && Object.isFrozen(same);
+    return isSame ? same : Object.freeze({ role, content });
+  });
+}

@@ -1,0 +1,134 @@
+import { isObject, type JsonObject, sameJson } from "../../base/json";
+import { toJson } from "../../base/packing/packing";
+import type { Address, Handover, Patch, Role, Scene } from "../../contracts/conversation";
+import type { Message } from "../../contracts/model";
+import type { Container, Transcript } from "../../contracts/node";
+import { roleOf } from "../../graph/compile/roles";
+import type { Firing } from "../../graph/execute/firing";
+import { receiverOf } from "../../graph/structure/levels";
+import type { NodeEffects, Routing, StateChange } from "../../run/events/graph-events";
+import type { NodeEnd } from "./node-run";
+
+/** What one firing reads of its walk, and what it will change there if it ends well. */
+export class PendingEffects implements Scene {
+  readonly effects: NodeEffects = {};
+  /** Set by a node that has picked its route itself. */
+  routing?: Routing;
+  isStopped = false;
+  isOver = false;
+  #own?: JsonObject;
+  #controller?: AbortController;
+
+  constructor(readonly firing: Firing) {}
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.isOver) this.#controller.abort();
+    return this.#controller.signal;
+  }
+
+  /** The node's private state, as a copy to change in place. */
+  get own(): JsonObject {
+    this.#own ??= structuredClone(this.#saved);
+    return this.#own;
+  }
+
+  set own(state: JsonObject) {
+    this.#own = state;
+  }
+
+  /** Only the top of the run's own graph can wait for a user, so a node anywhere else does internal work. */
+  get role(): Role {
+    const { node, walk } = this.firing;
+    const role = node.role ?? roleOf(node.id, [walk.plan.graph], true);
+    return walk.id || node.loop ? { ...role, mode: "internal" } : role;
+  }
+
+  get message(): Message | undefined {
+    return this.firing.message;
+  }
+
+  get state(): Scene["state"] {
+    const { node, walk, inputs, past } = this.firing;
+    const nodes = { ...walk.memory.channels(past), [node.id]: this.#saved };
+    return { inputs: { ...walk.inputs, ...inputs }, context: walk.memory.context(past), nodes };
+  }
+
+  /** An id means a node of the same composite first, and then one further out. */
+  find(address: Address): string[] {
+    const { node, walk } = this.firing;
+    const { nodes } = walk.plan;
+    const prefixes = [...node.path.map(({ id }) => `${id}__`).reverse(), ""];
+    const found =
+      typeof address === "string"
+        ? prefixes.flatMap((prefix) => nodes.get(prefix + address) ?? []).slice(0, 1)
+        : [...nodes.values()].filter(({ type }) => type.type === address.type);
+    return found.filter((other) => !receiverOf(other).level.loop).map(({ id }) => id);
+  }
+
+  stage(patches: readonly Patch[], handover?: Handover): void {
+    if (patches.length > 0) this.effects.patches = [...(this.effects.patches ?? []), ...patches];
+    if (handover) this.effects.handover = toJson(handover) as Handover;
+  }
+
+  container(name: string): Container {
+    const { containers } = this.firing.walk.memory;
+    const container = this.firing.node.containers.get(name);
+    if (!container)
+      throw new Error(`It has no grant for the container "${name}". Add one to the graph's access_grants.`);
+    return {
+      read: (state) => containers.read(container, state, this.effects.writes),
+      write: (state, given) => {
+        const value = toJson(given);
+        containers.check(container, state, value);
+        this.change({ container, state, value });
+      },
+    };
+  }
+
+  change(change: StateChange): void {
+    this.effects.writes ??= [];
+    this.effects.writes.push(change);
+  }
+
+  transcript(name: string): Transcript {
+    const { walk, past } = this.firing;
+    const staged = (): NonNullable<NodeEffects["transcript"]> => {
+      this.effects.transcript ??= { name, messages: [] };
+      if (this.effects.transcript.name !== name) throw new Error("A firing may add to only one transcript.");
+      return this.effects.transcript;
+    };
+    return {
+      messages: walk.memory.transcript(name, past),
+      summary: walk.memory.summary(name, past),
+      add: (...messages) => void staged().messages.push(...(toJson(messages) as unknown as Message[])),
+      summarise: (summary) => void Object.assign(staged(), { summary }),
+    };
+  }
+
+  abort(): void {
+    this.isOver = true;
+    this.#controller?.abort();
+  }
+
+  /** All that the firing changes, given what its code returned. */
+  endWith(returned: unknown): NodeEnd {
+    try {
+      const outputs = this.isStopped ? {} : toJson(returned ?? {});
+      if (!isObject(outputs)) throw new Error("It must return an object of its outputs by handle.");
+      const own = this.#own && (toJson(this.#own) as JsonObject);
+      const state = own && !sameJson(own, this.#saved) ? own : undefined;
+      const { clock, node } = this.firing;
+      const rank: NodeEffects["rank"] = this.effects.data && [clock, node.index];
+      const effects: NodeEffects = { rank, outputs, state, stop: this.isStopped || undefined };
+      return { routing: this.routing, effects: Object.assign(effects, this.effects) };
+    } catch (error) {
+      return { error };
+    }
+  }
+
+  get #saved(): JsonObject {
+    const { walk, node, past } = this.firing;
+    return walk.memory.channel(node.id, past) ?? {};
+  }
+}

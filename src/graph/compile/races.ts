@@ -1,0 +1,81 @@
+import type { Problem } from "../format/problems";
+import { GRAPH_IN } from "../format/structural";
+import type { Plan, PlanNode, Vertex } from "../plan";
+import { fieldsReadBy } from "../routing/routing";
+import { reach } from "../structure/search";
+
+/** A read of a field of `message.data` that only a parallel branch writes, and that would therefore find nothing. */
+export interface Race {
+  field: string;
+  problem: Problem;
+}
+
+export function findRaces({ nodes, graph }: Plan): Race[] {
+  const all = [...nodes.values()];
+  const writes = all.flatMap((node) =>
+    (node.type.extracts?.(node.config) ?? []).map((field) => ({ node, field })),
+  );
+  // A conversation's handovers and earlier turns may bring a field from anywhere.
+  if (writes.length === 0 || all.some(({ type }) => type.converses)) return [];
+  const writers = Map.groupBy(writes, ({ field }) => field);
+  for (const { type, config, path } of all)
+    if (type === GRAPH_IN && path.length === 0) writers.delete(String(config.portName));
+  for (const name of Object.keys(Object(graph.example_inputs))) writers.delete(name);
+
+  const unseen = new Map<string, (reader: PlanNode) => PlanNode | undefined>();
+  const parallelWriterOf = (field: string, reader: PlanNode): PlanNode | undefined => {
+    if (!unseen.has(field))
+      unseen.set(field, parallelAmong(writers.get(field)?.map(({ node }) => node) ?? []));
+    return unseen.get(field)?.(reader);
+  };
+  return all.flatMap((reader) =>
+    readsOf(reader).flatMap(({ field, edgeId }) => {
+      const writer = writers.has(field) && parallelWriterOf(field, reader);
+      if (!writer) return [];
+      const who = edgeId ? `The condition of edge "${edgeId}"` : `Node "${reader.id}"`;
+      const message =
+        `${who} reads "${field}", which only "${writer.id}" writes, in a parallel branch. ` +
+        `Add a wire from "${writer.id}" to "${reader.id}", so that it comes first.`;
+      return [{ field, problem: { code: "GRAPH_INVALID" as const, message, nodeId: reader.id, edgeId } }];
+    }),
+  );
+}
+
+function readsOf({ type, config, incoming, routes }: PlanNode): { field: string; edgeId?: string }[] {
+  const wired = new Set(incoming.map(({ targetHandle }) => targetHandle));
+  return [
+    ...(type.reads?.(config) ?? []).filter((field) => !wired.has(field)).map((field) => ({ field })),
+    ...routes.flatMap(({ id, edge }) =>
+      fieldsReadBy(edge?.condition).map((field) => ({ field, edgeId: id })),
+    ),
+  ];
+}
+
+/** For a reader that none of these writers comes before, finds one that may run beside it. */
+function parallelAmong(writers: PlanNode[]): (reader: PlanNode) => PlanNode | undefined {
+  const after = reach(writers.map(topOf), ({ onward }) => onward);
+  return (reader) => {
+    const vertex = topOf(reader);
+    if (after.has(vertex)) return undefined;
+    const following = reach([vertex], ({ onward }) => onward);
+    return writers.find((writer) => {
+      const other = topOf(writer);
+      const sharesLaps = other.circuit && other.circuit === vertex.circuit;
+      return !following.has(other) && !sharesLaps && tokenSourcesOf([reader, writer]) > 1;
+    });
+  };
+}
+
+/** In a loop, each iteration sees all of the one before, so a whole loop counts as one place. */
+function topOf({ vertex }: PlanNode): Vertex {
+  let top = vertex;
+  while (top.level.loop) top = top.level.loop.vertex;
+  return top;
+}
+
+/** How many nodes may send a token on its way to these. One token takes one path, so it runs nothing side by side. */
+function tokenSourcesOf(nodes: PlanNode[]): number {
+  const senders = ({ incoming }: PlanNode): PlanNode[] =>
+    incoming.filter(({ kind }) => kind === "route").map(({ source }) => source);
+  return [...reach(nodes, senders)].filter((node) => node.isEntry || senders(node).length === 0).length;
+}

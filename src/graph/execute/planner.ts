@@ -1,0 +1,119 @@
+import { RunFailure } from "../../base/errors";
+import type { Draft, RunEvent } from "../../run/events/events";
+import {
+  type GraphEvent,
+  type GraphStarted,
+  ROOT_WALK,
+  type UserMessage,
+} from "../../run/events/graph-events";
+import { isGraphEvent } from "../../run/events/guards";
+import type { Compiled } from "../compile/compile";
+import { failureOf } from "../format/problems";
+import type { Firing, Outlet } from "./firing";
+import { Walk } from "./walk";
+
+/** Follows a journal's graph events through all of its walks, and knows which firings may run. */
+export class Planner {
+  readonly walks = new Map<string, Walk>();
+  /** The firings that have been decided on and have not ended. */
+  readonly firings = new Set<Firing>();
+  /** Those among them that the driver has not been told of. */
+  readonly fresh = new Set<Firing>();
+  readonly #byScope = new Map<string, Firing>();
+  /** What has followed from the events so far, and is not in the journal yet. */
+  readonly #notices = new Set<Draft>();
+  #read = 0;
+
+  readonly #outlet: Outlet = {
+    ready: (firing) => {
+      this.firings.add(firing);
+      this.fresh.add(firing);
+    },
+    gone: (firing) => {
+      this.firings.delete(firing);
+      this.fresh.delete(firing);
+      for (const scope of firing.attempts) this.#byScope.delete(scope);
+    },
+    notice: (draft) => void this.#notices.add(draft),
+  };
+
+  constructor(private readonly compile: (graph: object) => Compiled) {}
+
+  get notices(): Draft[] {
+    return this.#notices.size > 0 ? [...this.#notices] : [];
+  }
+
+  firingOf(scope: string): Firing | undefined {
+    return this.#byScope.get(scope);
+  }
+
+  /** Takes in the events that it has not seen, up to some number of them. Tells whether any are left. */
+  follow(events: readonly RunEvent[], most = Infinity): boolean {
+    for (const end = Math.min(events.length, this.#read + most); this.#read < end; this.#read++) {
+      const event = events[this.#read] as RunEvent;
+      if (isGraphEvent(event)) this.#apply(event);
+    }
+    return this.#read < events.length;
+  }
+
+  #apply(event: GraphEvent): void {
+    const id = event.walk ?? ROOT_WALK;
+    if (event.type === "graph_started") this.#begin(id, event);
+    else if (event.type === "graph_ended") this.#end(id);
+    else if (event.type === "user_message") this.#beginTurn(event);
+    else if (event.type === "turn_ended") this.#recorded(({ type }) => type === event.type);
+    else if (event.type === "node_skipped")
+      this.#recorded(
+        (notice) =>
+          notice.type === event.type && notice.nodeId === event.nodeId && notice.walk === event.walk,
+      );
+    else {
+      const walk = this.walks.get(id);
+      // A node with side effects is seen through, also once its graph has been ended.
+      if (!walk && id !== ROOT_WALK) return;
+      const node = walk?.plan.nodes.get(event.nodeId);
+      const firing = node && walk?.firingOf(node);
+      if (!firing) {
+        const message = `Node "${event.nodeId}" fired in the record, but cannot now. Has a node type's list of ports changed?`;
+        throw new RunFailure("REPLAY_DIVERGED", message);
+      }
+      if (event.type === "node_started") {
+        firing.attempts.push(event.id);
+        this.#byScope.set(event.id, firing);
+      } else if (event.type !== "node_failed" && event.type !== "node_restarted")
+        firing.walk.end(firing, event);
+    }
+  }
+
+  #begin(id: string, { graph, inputs }: GraphStarted): void {
+    const { plan, problems } = this.compile(graph);
+    const failure = failureOf(problems);
+    if (!plan) throw new RunFailure(failure?.code ?? "GRAPH_INVALID", failure?.message ?? "");
+    this.walks.set(id, new Walk(id, plan, inputs, this.#outlet));
+  }
+
+  #beginTurn({ content, attachments, carried }: UserMessage): void {
+    const walk = this.walks.get(ROOT_WALK);
+    if (carried)
+      walk?.carry(
+        [...this.firings].filter((firing) => firing.walk === walk),
+        carried,
+      );
+    for (const firing of this.firings) this.#outlet.gone(firing);
+    walk?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));
+  }
+
+  #end(id: string): void {
+    const walk = this.walks.get(id);
+    const endedWell = this.#recorded(
+      (notice) => notice.type === "graph_ended" && (notice.walk ?? ROOT_WALK) === id,
+    );
+    if (!endedWell) for (const firing of this.firings) if (firing.walk === walk) this.#outlet.gone(firing);
+    if (id !== ROOT_WALK) this.walks.delete(id);
+  }
+
+  #recorded(matches: (notice: Draft) => boolean): boolean {
+    for (const notice of this.#notices) if (matches(notice)) return this.#notices.delete(notice);
+    return false;
+  }
+}

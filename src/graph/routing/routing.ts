@@ -1,0 +1,137 @@
+import { messageOf, RunFailure } from "../../base/errors";
+import { type Json, type JsonObject, lookUp } from "../../base/json";
+import type { Routing, Tried } from "../../run/events/graph-events";
+import type { Firing } from "../execute/firing";
+import type { Link } from "../plan";
+import { clock, evaluate, faultIn, isTruthy, Source } from "./logic";
+
+const MAX_SHOWN_LENGTH = 500;
+
+/** `exception` and `exceptions` are set aside for later use, and names that begin with `__` are the runner's. */
+export function isReserved(name: string): boolean {
+  return /^(__|exceptions?($|[.[]))/.test(name);
+}
+
+/** What conditions and templates read as `message.data`: the run's inputs, under what has been extracted so far. */
+export function messageData({ walk, past }: Firing, extracted?: JsonObject): JsonObject {
+  const merged = { ...walk.inputs, ...walk.memory.data(past), ...extracted };
+  return Object.fromEntries(Object.entries(merged).filter(([name]) => !name.startsWith("__")));
+}
+
+function pathFault(path: string): string | undefined {
+  const [, field] = /^message\.data(?:\.(.*))?$/s.exec(path) ?? [];
+  if (isReserved(field ?? path)) return `It reads "${path}", and that name is reserved.`;
+  if (/^(message\.data(\.|$)|output(\.|$)|memory\.[^.]|now\(\)$|today\(\)$)/.test(path)) return undefined;
+  return `It reads "${path}", which is in no scope. Begin it with message.data, output or memory.<loc>.`;
+}
+
+export function conditionFault(condition: unknown): string | undefined {
+  return faultIn(condition, pathFault);
+}
+
+/** The fields of `message.data` that a condition names. */
+export function fieldsReadBy(condition: unknown): string[] {
+  const fields = new Set<string>();
+  faultIn(condition, (path) => {
+    const [, field] = /^message\.data\.([^.]+)/.exec(path) ?? [];
+    if (field) fields.add(field);
+    return undefined;
+  });
+  return [...fields];
+}
+
+/** Whether a condition holds for values laid out as it reads them: `{ output, message: { data }, memory }`. */
+export function tryCondition(condition: unknown, values: JsonObject): boolean {
+  const [fault, now] = [conditionFault(condition), Date.now()];
+  if (fault) throw new Error(fault);
+  return isTruthy(evaluate(condition, new Source((path) => clock(path, now) ?? lookUp(values, path)), now));
+}
+
+/** What a firing's conditions may read. */
+interface Facts {
+  outputs: JsonObject;
+  extracted?: JsonObject;
+  now: number;
+  /** The `data` of the records that have been fetched, by `loc`. */
+  records: ReadonlyMap<string, Json>;
+}
+
+/** A condition reads a record that `Facts` does not have yet. */
+export class NeedsRecord extends Error {
+  edgeId = "";
+
+  constructor(readonly loc: string) {
+    super();
+  }
+}
+
+/** Tries a firing's routing edges in order of precedence, up to the first that fires. It never guesses. */
+export function chooseRoute(firing: Firing, facts: Facts): Routing {
+  const tried: Tried[] = [];
+  for (const link of firing.node.routes) {
+    const saw = new Map<string, Json>();
+    const condition = link.edge?.condition;
+    const taken = condition == null || holds(link, condition, firing, facts, saw);
+    tried.push({
+      edge: link.id,
+      name: link.name ?? "",
+      target: link.target.id,
+      ...(condition != null && { saw: Object.fromEntries(saw) }),
+    });
+    if (taken) return { route: link.id, tried };
+  }
+  return { tried };
+}
+
+function holds(
+  { id }: Link,
+  condition: unknown,
+  firing: Firing,
+  facts: Facts,
+  saw: Map<string, Json>,
+): boolean {
+  // Reading a path costs as much as its value is large, and a rule may name it a thousand times.
+  const values = new Map<string, Json | undefined>();
+  const read = (path: string): Json | undefined => {
+    if (values.has(path)) return values.get(path);
+    const fault = pathFault(path);
+    if (fault) throw new Error(fault);
+    const value = valueAt(path, firing, facts);
+    values.set(path, value);
+    saw.set(path, brief(value ?? null));
+    return value;
+  };
+  try {
+    return isTruthy(evaluate(condition, new Source(read), facts.now));
+  } catch (error) {
+    if (error instanceof NeedsRecord) throw Object.assign(error, { edgeId: id });
+    throw conditionError(id, error);
+  }
+}
+
+export function conditionError(edgeId: string, error: unknown): RunFailure {
+  return new RunFailure(
+    "EDGE_CONDITION_ERROR",
+    `The condition of edge "${edgeId}" could not be evaluated. ${messageOf(error)}`,
+  );
+}
+
+function valueAt(
+  path: string,
+  firing: Firing,
+  { outputs, extracted, now, records }: Facts,
+): Json | undefined {
+  const [, scope, loc = "", rest] = /^(message\.data|output|memory\.([^.]+))(?:\.(.*))?$/s.exec(path) ?? [];
+  if (!scope) return clock(path, now);
+  if (loc && !records.has(loc)) throw new NeedsRecord(loc);
+  const root = loc ? records.get(loc) : scope === "output" ? outputs : messageData(firing, extracted);
+  return rest === undefined ? root : lookUp(root, rest);
+}
+
+/** What a condition saw is kept for people to read, so a large value is kept in part. */
+function brief(value: Json): Json {
+  const text = typeof value === "object" ? JSON.stringify(value) : value;
+  return typeof text === "string" && text.length > MAX_SHOWN_LENGTH
+    ? `${text.slice(0, MAX_SHOWN_LENGTH)}…`
+    : value;
+}

@@ -1,0 +1,52 @@
+import { TabloomError } from "../../base/errors";
+import { storageFailure } from "./database";
+
+/** Long enough for a tab that is closing, or only looking, to let go. */
+const PATIENCE_MS = 500;
+
+/** The right to write a run, which one tab has at a time. The browser takes it back when the tab closes. */
+export class RunLocks {
+  readonly #mine = new Set<string>();
+
+  constructor(private readonly store: string) {}
+
+  /** Gives the function that lets go. `onWait` is called if it cannot be had at once. */
+  acquire(id: string, onWait?: () => void): Promise<() => void> {
+    return new Promise((resolve, reject) => {
+      const hold = async (): Promise<void> => {
+        this.#mine.add(id);
+        await new Promise<void>((release) => resolve(release));
+        this.#mine.delete(id);
+      };
+      let patience: AbortSignal | undefined;
+      const wait = (): Promise<void> => {
+        onWait?.();
+        patience = AbortSignal.timeout(PATIENCE_MS);
+        return navigator.locks.request(this.#name(id), { signal: patience }, hold);
+      };
+      navigator.locks
+        .request(this.#name(id), { ifAvailable: true }, (lock) => (lock ? hold() : wait()))
+        .catch((error: Error) => reject(patience?.aborted ? drivenElsewhere() : storageFailure(error)));
+    });
+  }
+
+  async isHeldElsewhere(id: string): Promise<boolean> {
+    if (this.#mine.has(id)) return false;
+    const { held = [] } = await navigator.locks.query();
+    return (
+      !this.#mine.has(id) && held.some(({ name, mode }) => name === this.#name(id) && mode === "exclusive")
+    );
+  }
+
+  async released(id: string, signal?: AbortSignal): Promise<void> {
+    await navigator.locks.request(this.#name(id), { mode: "shared", signal }, () => {});
+  }
+
+  #name(id: string): string {
+    return JSON.stringify(["tabloom", this.store, id]);
+  }
+}
+
+export function drivenElsewhere(): TabloomError {
+  return new TabloomError("SESSION_BUSY", "This run is being driven elsewhere, probably in another tab.");
+}
