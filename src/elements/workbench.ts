@@ -10,7 +10,7 @@ import { TabloomElement } from "./element";
 export class TabloomWorkbench extends TabloomElement {
   /** @internal */
   protected async mount(root: ShadowRoot, signal: AbortSignal): Promise<void> {
-    const loaded = await import("../ui/mount").catch(() => undefined);
+    const loaded = await import("../ui/workbench/mount").catch(() => undefined);
     if (signal.aborted) return;
     root.textContent = loaded ? "" : "Tabloom could not be fetched. Check the connection, and reload.";
     const options = {

@@ -19,7 +19,7 @@ test("on the development server, one click runs the demo to the right answer, an
   const answer = await app.answer();
 
   const counts = await app.page.evaluate(async () => {
-    const log = await (await importUrl("/src/ui/demo.ts")).demoLog();
+    const log = await (await importUrl("/src/ui/demo/demo.ts")).demoLog();
     const failed = Map.groupBy(log.matchAll(/customer=(\S+) .* status=failed/g), ([, customer]) => customer);
     return {
       length: log.length,

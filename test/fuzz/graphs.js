@@ -1,6 +1,6 @@
 import { deflateSync, strToU8 } from "fflate";
 import { Flow, importGraph, isWellFormed, NODE_TYPES, outlineGraph, validateGraph } from "../../src/index";
-import { graphIn } from "../../src/ui/link";
+import { graphIn } from "../../src/ui/sharing/link";
 import { ruleOf } from "./conditions.js";
 import { ensure, ensureClear, nested, refused, times } from "./verdict.js";
 

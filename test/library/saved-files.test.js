@@ -2,9 +2,9 @@
 import { strFromU8, strToU8, unzipSync } from "fflate";
 import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Draft } from "../../src/ui/draft";
 import { openSource } from "../../src/ui/embed/source";
-import { Workbench } from "../../src/ui/workbench";
+import { Draft } from "../../src/ui/workbench/state/draft";
+import { Workbench } from "../../src/ui/workbench/state/workbench";
 import { archives } from "../fuzz/archives.js";
 import { backupOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
 import { graph, walk } from "../support/graphs.js";

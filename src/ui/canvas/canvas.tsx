@@ -11,7 +11,7 @@ import {
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Graph } from "../../index";
-import { addStyles } from "../draw";
+import { addStyles } from "../kit/draw";
 import css from "../styles/canvas.css?inline";
 import { type Card, type End, MAX_DRAWN } from "./cards";
 import { cardShape, edgeShapes, regionShapes } from "./diagram";

@@ -1,7 +1,7 @@
 // A graph's nodes as the canvas draws them: their ports, and where each of those sits.
 
 import type { Graph, GraphNode, Outline, Port } from "../../index";
-import { isInside } from "../flat-ids";
+import { isInside } from "../state/flat-ids";
 
 export const CARD = { width: 196, header: 44, row: 20 };
 /** More nodes than this in one level are not drawn. */

@@ -10,7 +10,7 @@ import {
   Position,
 } from "@xyflow/react";
 import type { JSX } from "preact";
-import { Dot, type Tone } from "../status";
+import { Dot, type Tone } from "../run-view/parts/status";
 import { CARD, type Card, type End, isComposite, NEW_PORT, type Side, TOKEN, titleOf } from "./cards";
 
 /** What is lit on a node or an edge. Each shape follows only its own, so a change redraws nothing else. */

@@ -2,7 +2,7 @@ import { Plus, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { type JsonObject, tryCondition } from "../../index";
-import { Button, Field, IconButton, Select } from "../controls";
+import { Button, Field, IconButton, Select } from "../kit/controls";
 import { JsonField, Literal } from "./form";
 
 const OPERATORS = {

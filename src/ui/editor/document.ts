@@ -3,8 +3,8 @@ import { type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } 
 import { cardsOf } from "../canvas/cards";
 import { levelAt } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
-import { prefixOf } from "../flat-ids";
-import type { OpenGraph, Workbench } from "../workbench";
+import { prefixOf } from "../state/flat-ids";
+import type { OpenGraph, Workbench } from "../workbench/state/workbench";
 import { type Keys, withNodes } from "./edits";
 import type { Typed } from "./typed";
 

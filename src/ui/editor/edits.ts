@@ -2,7 +2,7 @@
 
 import { type Graph, type GraphEdge, type GraphNode, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
 import { type End, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
-import { ownerOf } from "../flat-ids";
+import { ownerOf } from "../state/flat-ids";
 
 export type Keys = ReadonlySet<string>;
 

@@ -2,7 +2,7 @@
 import type { JSONSchema7 as Schema } from "json-schema";
 import { Plus, X } from "lucide-preact";
 import type { JSX } from "preact";
-import { Button, Check, Field, IconButton, Select } from "../controls";
+import { Button, Check, Field, IconButton, Select } from "../kit/controls";
 import { CodeEditor } from "./code-editor";
 import { AS_JSON, AS_LITERAL, useTyped } from "./typed";
 

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { GraphNode } from "../../index";
 import { type Card, type End, isComposite, NEW_PORT, type Side, TOKEN } from "../canvas/cards";
-import { Button, Field, Select, submitting } from "../controls";
+import { Button, Field, Select, submitting } from "../kit/controls";
 import { schemaOf } from "./catalog";
 import { ungrouped } from "./composites";
 import type { GraphDocument } from "./document";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { submitting, TextInput } from "../controls";
+import { submitting, TextInput } from "../kit/controls";
 import { PALETTE, type Piece } from "./catalog";
 
 export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {

@@ -2,9 +2,9 @@ import { Copy, Download } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Graph } from "../../index";
-import { Button, Dialog, Field } from "../controls";
-import { download } from "../download";
-import { linkTo } from "../link";
+import { Button, Dialog, Field } from "../kit/controls";
+import { download } from "../kit/download";
+import { linkTo } from "../sharing/link";
 
 export function ShareDialog({
   graph,

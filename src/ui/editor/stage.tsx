@@ -7,7 +7,7 @@ import { CARD } from "../canvas/cards";
 import { Crumbs } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
 import type { Mark } from "../canvas/shapes";
-import { isInside } from "../flat-ids";
+import { isInside } from "../state/flat-ids";
 import type { GraphDocument } from "./document";
 import { connected, merged, nodesIn, restricted, withNodes } from "./edits";
 import { Inspector, removeSelection } from "./inspector";

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Failure, Flow, Limits, ModelConfig, Run, Store, Update } from "../../index";
-import { Bench, type ListedRun } from "../bench";
-import { Session } from "../session";
+import { Bench, type ListedRun } from "../state/bench";
+import { Session } from "../state/session";
 import type { makeFlow } from "./flow";
 import { checkRequest, inputsFor, modelsLacking } from "./needs";
 import { Opening } from "./opening";

@@ -1,6 +1,6 @@
 // An element fetches the engine when it first has a run, which on most pages is never.
 import { Flow, type FlowOptions, type ModelConfig, type Runtime } from "../../index";
-import { AS_SHOWN } from "../bench";
+import { AS_SHOWN } from "../state/bench";
 import { modelsFor } from "./needs";
 import { agentOptionsIn, type Options } from "./options";
 import type { Source } from "./source";

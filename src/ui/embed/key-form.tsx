@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Flow } from "../../index";
-import { submitting } from "../controls";
+import { submitting } from "../kit/controls";
 import { ModelForm } from "../settings/model-form";
 import { useReport } from "../settings/report";
 import { BLANK_MODEL, configOf, type NamedModel } from "../settings/settings";

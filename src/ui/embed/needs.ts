@@ -7,7 +7,7 @@ import {
   type ModelConfig,
   NODE_TYPES,
 } from "../../index";
-import { DEMO_MODEL, demoModel, isScripted, scriptedModelOf } from "../scripted";
+import { DEMO_MODEL, demoModel, isScripted, scriptedModelOf } from "../demo/scripted";
 import type { Options, Request } from "./options";
 import type { Source } from "./source";
 

@@ -45,7 +45,7 @@ function ifAllowed<T>(use: () => T): T | undefined {
 
 async function fetchSource(src: string): Promise<Source> {
   const { hash } = new URL(src, document.baseURI);
-  if (hash.startsWith("#/link/")) return { graph: (await import("../link")).graphIn(hash) };
+  if (hash.startsWith("#/link/")) return { graph: (await import("../sharing/link")).graphIn(hash) };
   const response = await fetch(src).catch(() => undefined);
   if (!response?.ok) {
     const cause = response ? `status ${response.status}` : "no answer that this page may read";
@@ -53,7 +53,7 @@ async function fetchSource(src: string): Promise<Source> {
   }
   const file = await response.blob();
   const isZip = (await file.slice(0, 2).text()) === "PK";
-  if (!isZip) return { graph: await (await import("../graph-file")).readGraph(file) };
+  if (!isZip) return { graph: await (await import("../sharing/graph-file")).readGraph(file) };
   const run = await importRun(file);
   return { run, graph: run.graph as Graph | undefined };
 }

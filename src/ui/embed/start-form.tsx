@@ -2,7 +2,7 @@ import { ArrowUp } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Graph } from "../../index";
-import { Field, submitOnEnter, submitting } from "../controls";
+import { Field, submitOnEnter, submitting } from "../kit/controls";
 import type { Embed } from "./embed";
 import { openInputsOf } from "./needs";
 

@@ -1,14 +1,14 @@
 import { Plus } from "lucide-preact";
 import type { JSX } from "preact";
-import { IconButton } from "../controls";
-import { draw } from "../draw";
-import { lazy } from "../lazy";
-import { Toast } from "../toast";
+import { IconButton } from "../kit/controls";
+import { draw } from "../kit/draw";
+import { lazy } from "../kit/lazy";
+import { Toast } from "../workbench/toast";
 import type { Embed } from "./embed";
 import { keepFocus } from "./focus";
 import { StartForm } from "./start-form";
 
-const RunView = lazy(async () => (await import("../run-view")).RunView);
+const RunView = lazy(async () => (await import("../run-view/run-view")).RunView);
 const KeyForm = lazy(async () => (await import("./key-form")).KeyForm);
 
 /** Shows an element's state in its shadow root, until the signal aborts. */

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { DEFAULT_AGENT_LIMITS } from "../../index";
-import { Field, Select } from "../controls";
+import { Field, Select } from "../kit/controls";
 import { NumberField } from "./number-field";
 import type { Settings } from "./settings";
 

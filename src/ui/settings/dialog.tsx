@@ -1,8 +1,8 @@
 import { Plus, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { Button, Check, Dialog, Field, IconButton, Tabs, TextInput } from "../controls";
-import type { Workbench } from "../workbench";
+import { Button, Check, Dialog, Field, IconButton, Tabs, TextInput } from "../kit/controls";
+import type { Workbench } from "../workbench/state/workbench";
 import { AgentsForm } from "./agents-form";
 import { ModelForm } from "./model-form";
 import { NumberField } from "./number-field";

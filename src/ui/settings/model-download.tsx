@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatBytes } from "../format";
+import { formatBytes } from "../kit/format";
 import { download } from "./download-progress";
 
 export function DownloadBar(): JSX.Element {

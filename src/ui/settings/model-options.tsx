@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { EFFORTS, type Effort, lookUpModel, type ModelFacts } from "../../index";
-import { Field, Select, TextInput } from "../controls";
+import { Field, Select, TextInput } from "../kit/controls";
 import { NumberField } from "./number-field";
 import { isOnThisMachine, type NamedModel } from "./settings";
 

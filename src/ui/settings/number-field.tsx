@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { Field, TextInput } from "../controls";
+import { Field, TextInput } from "../kit/controls";
 
 interface Props {
   label: string;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Tone } from "../status";
+import type { Tone } from "../run-view/parts/status";
 
 /** A way to do something that takes a while, and the place that tells how it went. */
 export function useReport(): [

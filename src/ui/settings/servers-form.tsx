@@ -1,8 +1,8 @@
 import { PlugZap, Plus, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { Button, Check, Field, TextInput } from "../controls";
-import { connect } from "../flows";
-import { plural } from "../format";
+import { Button, Check, Field, TextInput } from "../kit/controls";
+import { plural } from "../kit/format";
+import { connect } from "../workbench/state/flows";
 import { useReport } from "./report";
 import { keyAfterMove, type Server } from "./settings";
 

@@ -1,0 +1,161 @@
+// What the inspector shows of a graph's run: a firing, a node that has not fired, or an edge.
+
+import type { JSX } from "preact";
+import {
+  type Graph,
+  type GraphEdge,
+  idOfEdge,
+  type JsonObject,
+  kindOfEdge,
+  type LogLine,
+} from "../../../index";
+import { CallList } from "../../content/call-list";
+import { Reasoning, reasoningIn } from "../../content/reasoning";
+import { Values } from "../../content/value";
+import { Fold } from "../../kit/controls";
+import { formatCount } from "../../kit/format";
+import { lastFiringOf } from "../../state/flat-ids";
+import type { Session } from "../../state/session";
+import { Exchanges } from "../parts/exchanges";
+import { FIRING_TONES } from "../parts/status";
+import { Streaming } from "../parts/streaming";
+
+const LOOP_ENDS = { stop: "its stop input", budget: "its budget", node: "a node's call to stop" };
+
+export function Firing({ session, line }: { session: Session; line: LogLine }): JSX.Element {
+  const {
+    id,
+    status,
+    step,
+    span,
+    finishedAt,
+    tokens,
+    reused,
+    reason,
+    outputs = {},
+    logs,
+    route,
+    endedBy,
+  } = line;
+  const streamed =
+    status === "running" ? session.streams.value.filter(({ agentId }) => agentId === line.nodeId) : [];
+  const events = session.view.value.events.filter((event) => "scope" in event && event.scope === id);
+  const isModelCall = new Set(
+    events.flatMap((event) => (event.type === "call_started" && event.name === "model" ? event.call : [])),
+  );
+  const facts = [
+    step !== undefined && `Iteration ${step}`,
+    finishedAt !== undefined && `${span[1] - span[0]} ms`,
+    tokens > 0 && `${formatCount(tokens)} tokens`,
+    route && `took the edge ${route}`,
+    endedBy && `the loop was ended by ${LOOP_ENDS[endedBy]}`,
+  ];
+  return (
+    <>
+      <p class="meta">
+        {facts.filter(Boolean).join(" · ")} {reused && <span class="tag">Reused reply</span>}
+      </p>
+      {reason && (
+        <p class="callout" data-tone={FIRING_TONES[status]}>
+          {status === "skipped" ? `Skipped. ${reason}` : reason}
+        </p>
+      )}
+      {streamed.length > 0 && <Streaming streams={streamed} />}
+      <Reasoning text={reasoningIn(events)} />
+      {status !== "skipped" && (
+        <Fold label="Inputs">{() => <Inputs values={inputsOf(session, line)} />}</Fold>
+      )}
+      {isModelCall.size > 0 && <Exchanges session={session} id={id} />}
+      <Values values={{ ...outputs, ...(logs && { printed: logs.join("\n") }) }} />
+      <CallList events={events.filter((event) => !("call" in event && isModelCall.has(event.call ?? -1)))} />
+    </>
+  );
+}
+
+function inputsOf({ bench, view }: Session, { id }: LogLine): JsonObject {
+  return bench.flowFor(view.value).inputsOf(view.value, id) ?? {};
+}
+
+function Inputs({ values }: { values: JsonObject }): JSX.Element {
+  return Object.keys(values).length > 0 ? <Values values={values} /> : <p class="hint">It had none.</p>;
+}
+
+/** The edges of a graph at every depth, with the ids that a run knows them and their ends by. */
+function flatEdges({ nodes, edges }: Graph, prefix = ""): (GraphEdge & { kind: string })[] {
+  const own = (edges ?? []).map((edge, index) => ({
+    ...edge,
+    id: prefix + idOfEdge(edge, index),
+    source: prefix + edge.source,
+    target: prefix + edge.target,
+    kind: kindOfEdge(edge, edge.loc ? nodes.find(({ id }) => id === edge.source) : undefined),
+  }));
+  return [
+    ...own,
+    ...nodes.flatMap(({ id, subgraph }) => (subgraph ? flatEdges(subgraph, `${prefix}${id}__`) : [])),
+  ];
+}
+
+/** Why a node has not fired. */
+export function Unfired({ session, graph, id }: { session: Session; graph: Graph; id: string }): JSX.Element {
+  const incoming = flatEdges(graph).filter(({ target }) => target === id);
+  const sources = (edges: GraphEdge[]): string =>
+    new Intl.ListFormat("en").format(new Set(edges.map(({ source }) => `"${source}"`)));
+  const isPending = ({ source }: GraphEdge): boolean =>
+    !["fired", "skipped"].includes(lastFiringOf(source, session.log.value)?.status ?? "");
+  const wires = incoming.filter(
+    (edge) => edge.kind === "wire" && (isPending(edge) || edge.sourceHandle?.startsWith("final_")),
+  );
+  const routes = incoming.filter(({ kind }) => kind === "route");
+  const hasToken = session.log.value.some(({ route }) => routes.some((edge) => edge.id === route));
+  const needs = [
+    wires.length > 0 && `a value from ${sources(wires)}`,
+    routes.length > 0 && !hasToken && `a token from ${sources(routes)}`,
+  ].filter(Boolean);
+  const { finished } = session.view.value;
+  return (
+    <p class="callout" data-tone="idle">
+      {finished ? "It did not fire. " : "It has not fired yet. "}
+      {needs.length > 0
+        ? `It ${finished ? "lacked" : "waits for"} ${needs.join(", and ")}.`
+        : !finished && "Nothing more has to arrive for it."}
+    </p>
+  );
+}
+
+/** What an edge last carried. */
+export function Carried({ session, graph, id }: { session: Session; graph: Graph; id: string }): JSX.Element {
+  const {
+    source = "",
+    target = "",
+    sourceHandle,
+    targetHandle,
+    kind,
+  } = flatEdges(graph).find((edge) => edge.id === id) ?? {};
+  const ends = <p class="meta">{`From ${source} to ${target}`}</p>;
+  if (!sourceHandle || !targetHandle) {
+    const taken = session.log.value.filter(({ route }) => route === id).length;
+    return (
+      <>
+        {ends}
+        <p>
+          {kind === "route"
+            ? `Taken ${taken === 1 ? "once" : `${taken} times`} so far.`
+            : "It lends its target's text to the prompt."}
+        </p>
+      </>
+    );
+  }
+  const [from, to] = [lastFiringOf(source, session.log.value), lastFiringOf(target, session.log.value)];
+  const given = from?.nodeId === source ? from.outputs?.[sourceHandle] : undefined;
+  const value = given === undefined && to?.nodeId === target ? inputsOf(session, to)[targetHandle] : given;
+  return (
+    <>
+      {ends}
+      {value === undefined ? (
+        <p>It has no value to show at this step.</p>
+      ) : (
+        <Values values={{ [sourceHandle]: value }} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import { RotateCw } from "lucide-preact";
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Batch, Wait } from "../../../index";
+import { Button } from "../../kit/controls";
+import { formatNumber, plural } from "../../kit/format";
+import type { Session } from "../../state/session";
+
+const MAX_BATCHES = 3;
+
+export const ITEM_NOUNS: Record<Batch["kind"], [one: string, many: string]> = {
+  query: ["query", "queries"],
+  agent: ["sub-agent", "sub-agents"],
+  item: ["item", "items"],
+  node: ["step", "steps"],
+};
+
+/** How far the run's batches have got, and which of its model calls wait. */
+export function Progress({ session }: { session: Session }): JSX.Element {
+  const { batches } = session.view.value;
+  const waits = session.isLive.value ? session.waits.value : [];
+  return (
+    <>
+      {batches.length > 0 && (
+        <div class="meters batches" part="progress">
+          {batches.slice(0, MAX_BATCHES).map((batch) => (
+            <BatchMeter key={batch.kind + batch.ownerId} batch={batch} />
+          ))}
+        </div>
+      )}
+      {waits.length > 0 && <Waiting waits={waits} />}
+    </>
+  );
+}
+
+function BatchMeter({ batch: { kind, ownerId, total, ended, failed } }: { batch: Batch }): JSX.Element {
+  const count = `${formatNumber(ended)} of ${formatNumber(total)}${failed > 0 ? `, ${formatNumber(failed)} failed` : ""}`;
+  return (
+    <label>
+      <span>
+        {count} <span class="meta">{`${ITEM_NOUNS[kind][1]} of ${ownerId}`}</span>
+      </span>
+      <progress value={ended} max={total} />
+    </label>
+  );
+}
+
+/** By fault, what follows "is waiting". */
+const CAUSES: Record<string, string> = {
+  rate_limit: "out the rate limit",
+  server: "out a fault at the server",
+  cut: "out a reply that was cut off",
+  unreachable: "for the server to come back",
+  offline: "for a connection",
+};
+
+function Waiting({ waits }: { waits: Wait[] }): JSX.Element {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTick((tick) => tick + 1), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const { fault, reason, until } = waits.reduce((next, wait) => (wait.until < next.until ? wait : next));
+  const seconds = Math.max(1, Math.ceil((until - Date.now()) / 1000));
+  const verb = waits.length === 1 ? "is" : "are";
+  return (
+    <div class="callout banner waiting" data-tone="asking" part="waiting">
+      <div>
+        <p>
+          {`${whoOf(waits)} ${verb} waiting ${CAUSES[fault]}.`}{" "}
+          <span role="timer">{`Next try in ${seconds} s.`}</span>
+        </p>
+        <p class="meta" title={reason}>
+          {reason}
+        </p>
+      </div>
+      <Button
+        label="Try now"
+        icon={RotateCw}
+        onClick={() => {
+          for (const wait of waits) wait.tryNow();
+        }}
+      />
+    </div>
+  );
+}
+
+function whoOf(waits: Wait[]): string {
+  const [first, ...others] = new Set(waits.map(({ agentId }) => agentId));
+  if (others.length > 0) return `${first} and ${plural(others.length, "other")}`;
+  if (waits.every(({ isQuery }) => isQuery))
+    return `${plural(waits.length, ...ITEM_NOUNS.query)} of ${first}`;
+  return waits.length > 1 ? `${waits.length} calls of ${first}` : String(first);
+}
