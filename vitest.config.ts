@@ -11,10 +11,11 @@ export default defineConfig({
         // The source, through its public API, inside the browser.
         extends: "./vite.config.ts",
         resolve: { alias: { tabloom: "/src/index.ts" } },
-        optimizeDeps: { entries: ["src/**/*.{ts,tsx}", "test/library/*.js"] },
+        optimizeDeps: { entries: ["src/**/*.{ts,tsx}", "test/*/*.test.js", "!**/*.built.test.js"] },
         test: {
           name: "library",
-          include: ["test/library/*.test.js"],
+          include: ["test/*/*.test.js"],
+          exclude: ["**/*.built.test.js"],
           testTimeout: 60_000,
           browser: {
             enabled: true,
@@ -28,7 +29,12 @@ export default defineConfig({
       },
       {
         // What `npm run build` wrote, driven from outside: real reloads, tabs and profiles.
-        test: { name: "built", include: ["test/built/*.test.js"], testTimeout: 120_000, hookTimeout: 60_000 },
+        test: {
+          name: "built",
+          include: ["test/*/*.built.test.js"],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+        },
       },
     ],
   },

@@ -5,13 +5,13 @@ import { Packer } from "../../src/base/packing/packing";
 import { extract } from "../../src/nodes/builtin/prompt/extraction";
 import { readReply } from "../../src/run/code-block";
 import { rewrite } from "../../src/sandbox/host/rewrite";
-import { cells } from "../fuzz/cells.js";
-import { conditions } from "../fuzz/conditions.js";
-import { graphs } from "../fuzz/graphs.js";
-import { templates } from "../fuzz/templates.js";
-import { nested, times } from "../fuzz/verdict.js";
 import { constant, graph, outcome, output } from "../support/graphs.js";
 import { freshStore, resultOf } from "../support/runs.js";
+import { cells } from "./cells.js";
+import { conditions } from "./conditions.js";
+import { graphs } from "./graphs.js";
+import { templates } from "./templates.js";
+import { nested, times } from "./verdict.js";
 
 describe("a reply", () => {
   test("has its cell found after long lines that nearly open a block", () => {

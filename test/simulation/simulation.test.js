@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Driver } from "../../src/flow/driver/driver";
-import { simulate } from "../simulation/simulate.js";
+import { simulate } from "./simulate.js";
 
 test("generated runs keep every promise under seeded faults", { timeout: 180_000 }, async () => {
   const { tally, failures } = await simulate({ first: 500, count: 120 });

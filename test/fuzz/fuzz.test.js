@@ -1,6 +1,6 @@
 // The first seeds of `npm run test:fuzz`, which also times each input and each worst case.
 import { expect, test } from "vitest";
-import { fuzz, READERS } from "../fuzz/readers.js";
+import { fuzz, READERS } from "./readers.js";
 
 const INPUTS = 600;
 
