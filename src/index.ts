@@ -36,6 +36,7 @@ export {
   nameOfEdge,
   type Outline,
 } from "./graph/compile/outline";
+export * as flatIds from "./graph/format/flat-ids";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format/graph-schema";
 export { importGraph } from "./graph/format/import";
 export type { Problem } from "./graph/format/problems";
@@ -94,8 +95,8 @@ export {
 } from "./sandbox/runtime";
 export type { RunSummary } from "./store/database/database";
 export type { SavedGraph } from "./store/database/tables";
-export type { Graphs } from "./store/graphs";
-export type { Records } from "./store/records";
+export type { Graphs } from "./store/graph-store";
+export type { Records } from "./store/record-store";
 export type { Store } from "./store/store";
 export { FILE_TOOLS } from "./tools/file-tools";
 export type { McpConnection, McpServer } from "./tools/mcp";

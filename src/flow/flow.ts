@@ -12,7 +12,7 @@ import { ROOT_WALK } from "../run/events/graph-events";
 import { Run } from "../run/run";
 import { offer } from "../run/views/paid-replies";
 import type { Variable } from "../sandbox/runtime";
-import { type Records, recordsInMemory } from "../store/records";
+import { type Records, recordsInMemory } from "../store/record-store";
 import { Toolbox } from "../tools/toolbox";
 import { checkedDataUrl, toDataUrl } from "./attachments";
 import { type Bounds, boundsOf, capped } from "./ceilings";
@@ -172,10 +172,10 @@ export class Flow implements Prompts {
   inspect(run: Run): GraphMemory {
     const planner = plannerOf(this.#host);
     planner.follow(run.events);
-    const memory = planner.walks.get(ROOT_WALK)?.memory;
+    const memory = planner.walks.get(ROOT_WALK)?.state;
     if (!memory) throw invalid("This run is not about a graph.");
     return {
-      nodes: memory.channels(),
+      nodes: memory.nodeStates(),
       context: memory.context(),
       containers: memory.containers.snapshot(),
       transcripts: memory.transcripts,

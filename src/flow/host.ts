@@ -6,7 +6,7 @@ import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
 import type { Runtime } from "../sandbox/runtime";
-import type { Records } from "../store/records";
+import type { Records } from "../store/record-store";
 import type { Toolbox } from "../tools/toolbox";
 import type { FlowModel } from "./models/flow-model";
 import type { Updates } from "./updates";

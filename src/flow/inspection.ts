@@ -3,7 +3,7 @@
 import type { JsonObject } from "../base/json";
 import type { Message, ModelReply, Prompt, Summary } from "../contracts/model";
 import { Planner } from "../graph/execute/planner";
-import type { Excerpt, Memory } from "../graph/state/memory";
+import type { Excerpt, WalkState } from "../graph/state/walk-state";
 import type { LlmOutput } from "../run/events/agent-events";
 import type { CallStarted, RunEvent } from "../run/events/events";
 import { ROOT_WALK } from "../run/events/graph-events";
@@ -40,7 +40,7 @@ export function exchangesOf(host: Host, run: Run, id?: string): Exchange[] {
     } else if (isModelCall(event) && (id ?? event.scope) === event.scope) {
       planner.follow(run.events, index - followed);
       followed = index;
-      const memory = planner.firingOf(event.scope)?.walk.memory;
+      const memory = planner.firingOf(event.scope)?.walk.state;
       if (!memory) continue;
       const exchange = { request: requestOf(event, memory) };
       exchanges.push(exchange);
@@ -63,7 +63,7 @@ export function inputsOf(host: Host, run: Run, id: string): JsonObject | undefin
   const planner = plannerOf(host);
   planner.follow(run.events, index);
   const walk = planner.walks.get(event.walk ?? ROOT_WALK);
-  const node = walk?.plan.nodes.get(event.nodeId);
+  const node = walk?.graph.nodes.get(event.nodeId);
   return node && walk?.firingOf(node)?.inputs;
 }
 
@@ -73,7 +73,7 @@ function isModelCall(event: RunEvent): event is CallStarted {
   );
 }
 
-function requestOf({ args }: CallStarted, memory: Memory): Exchange["request"] {
+function requestOf({ args }: CallStarted, memory: WalkState): Exchange["request"] {
   const {
     model: _,
     messages,

@@ -2,7 +2,7 @@ import { Cron } from "croner";
 import { invalid, messageOf } from "../base/errors";
 import type { Graph } from "../graph/format/graph-schema";
 import type { Run } from "../run/run";
-import type { Records } from "../store/records";
+import type { Records } from "../store/record-store";
 import type { Flow } from "./flow";
 import type { StartOptions } from "./flow-options";
 

@@ -3,7 +3,7 @@ import { type JsonObject, sameJson } from "../base/json";
 import * as is from "../base/options";
 import { toJson } from "../base/packing/packing";
 import type { AnyNodeType, NodeType, Offer } from "../contracts/node";
-import { type Compiled, compile, problemsOf } from "../graph/compile/compile";
+import { type Compilation, compile, problemsOf } from "../graph/compile/compile";
 import { type Outline, outlineOf } from "../graph/compile/outline";
 import type { Problem } from "../graph/format/problems";
 import { STRUCTURAL_TYPES } from "../graph/format/structural";
@@ -35,7 +35,7 @@ export type NodeTypeSource = AnyNodeType | NodeType | LlmNodeClass;
 /** A host's node types beside the built-in ones, and the plans of the graphs that use them. */
 export class NodeTypes {
   readonly #types = new Map<string, NodeType>();
-  readonly #plans = new WeakMap<object, Compiled>();
+  readonly #plans = new WeakMap<object, Compilation>();
   readonly #copies = new WeakMap<object, JsonObject>();
 
   constructor(
@@ -57,7 +57,7 @@ export class NodeTypes {
   }
 
   /** The plan of a graph that will not change, as one in a journal does not. */
-  compile(graph: object): Compiled {
+  compile(graph: object): Compilation {
     const compiled = this.#plans.get(graph) ?? compile(graph, this.#types, this.offer);
     this.#plans.set(graph, compiled);
     return compiled;

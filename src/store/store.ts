@@ -4,13 +4,20 @@ import { Journal } from "../run/journal";
 import { Run } from "../run/run";
 import type { BackupFile, Restored } from "./archive/backup";
 import { Connection } from "./database/connection";
-import { atDesk, type RunSummary, read, storageFailure, type Transaction, write } from "./database/database";
-import { JournalWriter, type Shelf } from "./database/journal-writer";
+import {
+  type RunSummary,
+  read,
+  storageFailure,
+  type Transaction,
+  transact,
+  write,
+} from "./database/database";
+import { JournalWriter, type WriterContext } from "./database/journal-writer";
 import { RunLocks } from "./database/locks";
 import { trimSegment } from "./database/pages";
 import type { Transact } from "./database/tables";
-import { Graphs } from "./graphs";
-import { Records } from "./records";
+import { Graphs } from "./graph-store";
+import { Records } from "./record-store";
 
 export class Store {
   readonly name: string;
@@ -18,7 +25,7 @@ export class Store {
   readonly records: Records;
   /** @internal */
   readonly transact: Transact;
-  readonly #shelf: Shelf;
+  readonly #context: WriterContext;
   readonly #channel: BroadcastChannel;
   readonly #listeners = new Set<(id: string) => void>();
   #closed = false;
@@ -38,16 +45,16 @@ export class Store {
 
   private constructor(connection: Connection) {
     this.name = connection.name;
-    this.transact = (work) => connection.use((database) => atDesk(database, work));
+    this.transact = (work) => connection.use((database) => transact(database, work));
     connection.onGone = () => this.#notify("");
     this.graphs = new Graphs(
       (work) => attempt(() => this.transact(work)),
-      (id) => this.#shelf.changed(id),
+      (id) => this.#context.changed(id),
     );
     this.records = new Records(this.name, this.transact);
     this.#channel = new BroadcastChannel(`tabloom:${this.name}`);
     this.#channel.onmessage = ({ data }) => this.#notify(data);
-    this.#shelf = {
+    this.#context = {
       connection,
       locks: new RunLocks(this.name),
       writers: new WeakMap(),
@@ -88,7 +95,7 @@ export class Store {
 
   /** Its branches stay whole, and what none of them shares is freed. */
   async delete(id: string): Promise<void> {
-    const { locks, changed } = this.#shelf;
+    const { locks, changed } = this.#context;
     const release = await locks.acquire(id);
     await this.#write(async (tx) => {
       const row = await tx.objectStore("runs").get(id);
@@ -106,7 +113,7 @@ export class Store {
   /** Adds what a backup has and the store lacks, and counts it. */
   async restore(backup: Blob): Promise<Restored> {
     const restored = await (await import("./archive/backup")).restore(this, backup);
-    this.#shelf.changed("");
+    this.#context.changed("");
     return restored;
   }
 
@@ -124,19 +131,19 @@ export class Store {
 
   /** Whether the run is being driven through another opening of this store, as in another tab. */
   isDrivenElsewhere(id: string): Promise<boolean> {
-    return this.#shelf.locks.isHeldElsewhere(id);
+    return this.#context.locks.isHeldElsewhere(id);
   }
 
   /** Resolves once no tab is driving the run: it has stopped, or its tab has closed. */
   whenIdle(id: string, options: { signal?: AbortSignal } = {}): Promise<void> {
     const { signal } = checked("whenIdle", SIGNAL_ONLY, options);
-    return this.#shelf.locks.released(id, signal);
+    return this.#context.locks.released(id, signal);
   }
 
   close(): void {
     this.#closed = true;
     this.#channel.close();
-    this.#shelf.connection.close();
+    this.#context.connection.close();
   }
 
   /** @internal */
@@ -146,22 +153,22 @@ export class Store {
       if (!row) throw notFound(id);
       await tx.objectStore("runs").put({ ...row, summary: { ...row.summary, ...fields } });
     });
-    this.#shelf.changed(id);
+    this.#context.changed(id);
   }
 
   /** @internal */
   writerOf(journal: Journal): JournalWriter {
-    const writer = this.#shelf.writers.get(journal) ?? new JournalWriter(journal, this.#shelf);
-    this.#shelf.writers.set(journal, writer);
+    const writer = this.#context.writers.get(journal) ?? new JournalWriter(journal, this.#context);
+    this.#context.writers.set(journal, writer);
     return writer;
   }
 
   #read<T>(work: (tx: Transaction<"readonly">) => Promise<T>): Promise<T> {
-    return this.#shelf.connection.use((database) => read(database, work));
+    return this.#context.connection.use((database) => read(database, work));
   }
 
   #write(work: (tx: Transaction<"readwrite">) => Promise<void>): Promise<void> {
-    return attempt(() => this.#shelf.connection.use((database) => write(database, work)));
+    return attempt(() => this.#context.connection.use((database) => write(database, work)));
   }
 
   #notify(id: string): void {

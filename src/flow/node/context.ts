@@ -163,7 +163,7 @@ export class Context implements NodeContext {
       options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ?? [];
     const request = { ...options, agentId, tools };
     const { walk, count, attempts } = this.#firing;
-    const args = { ...request, model: model || DEFAULT_MODEL, messages: walk.memory.abridge(messages) };
+    const args = { ...request, model: model || DEFAULT_MODEL, messages: walk.state.abridge(messages) };
     const { value } = await this.#call("model", args, ({ id, place }) => ({
       kind: "model",
       question: {
@@ -276,7 +276,7 @@ export class Context implements NodeContext {
 
   peek = (name: string, state: string): Json | undefined => {
     const { node, walk } = this.#firing;
-    const isDeclared = walk.plan.containers.get(node.containers.get(name) ?? "")?.has(state);
+    const isDeclared = walk.graph.containers.get(node.containers.get(name) ?? "")?.has(state);
     return isDeclared ? (this.container(name).read(state) ?? null) : undefined;
   };
 

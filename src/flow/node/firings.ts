@@ -223,7 +223,7 @@ export class Firings {
 /** A graph with no `entry` has no node to give a next turn to. */
 function ownsConversation({ node, walk }: Firing): boolean {
   if (!node.type.converses || walk.id || node.loop) return false;
-  return node.role?.mode === "conversation" && Boolean(walk.plan.graph.entry);
+  return node.role?.mode === "conversation" && Boolean(walk.graph.definition.entry);
 }
 
 /** A loop that waits for its `stop` has not finished if a budget that nobody chose ends it first. */

@@ -11,7 +11,7 @@ import type { Journal } from "../../run/journal";
 import type { CallPlan } from "../calls/calls";
 import type { Host } from "../host";
 import type { PendingEffects } from "./pending-effects";
-import { route, visitorOf } from "./routes";
+import { requesterOf, route } from "./routes";
 
 type MakeCall = (name: string, args: unknown, plan: () => CallPlan) => Promise<Json>;
 
@@ -39,7 +39,7 @@ export class HopScene implements Hop {
   }
 
   get isFirst(): boolean {
-    return !this.#firing.walk.memory.hasHopIn(this.#firing.past);
+    return !this.#firing.walk.state.hasHopIn(this.#firing.seen);
   }
 
   get toolSteps(): number {
@@ -74,7 +74,7 @@ export class HopScene implements Hop {
 
   async read(urn: string): Promise<Json> {
     const perform = async () => ({
-      value: toJson(await this.host.records.read(this.#visitor, urn).catch(refuse)),
+      value: toJson(await this.host.records.read(this.#requester, urn).catch(refuse)),
     });
     return this.call("read_record", { urn }, () => ({ kind: "work", repeatable: true, perform }));
   }
@@ -89,7 +89,7 @@ export class HopScene implements Hop {
       kind: "work",
       repeatable: "with receipt",
       perform: async (_, receipt) => ({
-        value: await this.host.records.change(this.#visitor, receipt ?? "", urn, fieldsFor).catch(refuse),
+        value: await this.host.records.change(this.#requester, receipt ?? "", urn, fieldsFor).catch(refuse),
       }),
     });
     return (await this.call(name, args, plan)) as string;
@@ -99,8 +99,8 @@ export class HopScene implements Hop {
     this.pending.effects.hop = toJson(details) as HopReport;
   }
 
-  get #visitor(): ReturnType<typeof visitorOf> {
-    return visitorOf(this.journal, this.#firing);
+  get #requester(): ReturnType<typeof requesterOf> {
+    return requesterOf(this.journal, this.#firing);
   }
 }
 

@@ -40,7 +40,7 @@ export class PendingEffects implements Scene {
   /** Only the top of the run's own graph can wait for a user, so a node anywhere else does internal work. */
   get role(): Role {
     const { node, walk } = this.firing;
-    const role = node.role ?? roleOf(node.id, [walk.plan.graph], true);
+    const role = node.role ?? roleOf(node.id, [walk.graph.definition], true);
     return walk.id || node.loop ? { ...role, mode: "internal" } : role;
   }
 
@@ -49,15 +49,15 @@ export class PendingEffects implements Scene {
   }
 
   get state(): Scene["state"] {
-    const { node, walk, inputs, past } = this.firing;
-    const nodes = { ...walk.memory.channels(past), [node.id]: this.#saved };
-    return { inputs: { ...walk.inputs, ...inputs }, context: walk.memory.context(past), nodes };
+    const { node, walk, inputs, seen } = this.firing;
+    const nodes = { ...walk.state.nodeStates(seen), [node.id]: this.#saved };
+    return { inputs: { ...walk.inputs, ...inputs }, context: walk.state.context(seen), nodes };
   }
 
   /** An id means a node of the same composite first, and then one further out. */
   find(address: Address): string[] {
     const { node, walk } = this.firing;
-    const { nodes } = walk.plan;
+    const { nodes } = walk.graph;
     const prefixes = [...node.path.map(({ id }) => `${id}__`).reverse(), ""];
     const found =
       typeof address === "string"
@@ -72,7 +72,7 @@ export class PendingEffects implements Scene {
   }
 
   container(name: string): Container {
-    const { containers } = this.firing.walk.memory;
+    const { containers } = this.firing.walk.state;
     const container = this.firing.node.containers.get(name);
     if (!container)
       throw new Error(`It has no grant for the container "${name}". Add one to the graph's access_grants.`);
@@ -92,15 +92,15 @@ export class PendingEffects implements Scene {
   }
 
   transcript(name: string): Transcript {
-    const { walk, past } = this.firing;
+    const { walk, seen } = this.firing;
     const staged = (): NonNullable<NodeEffects["transcript"]> => {
       this.effects.transcript ??= { name, messages: [] };
       if (this.effects.transcript.name !== name) throw new Error("A firing may add to only one transcript.");
       return this.effects.transcript;
     };
     return {
-      messages: walk.memory.transcript(name, past),
-      summary: walk.memory.summary(name, past),
+      messages: walk.state.transcript(name, seen),
+      summary: walk.state.summary(name, seen),
       add: (...messages) => void staged().messages.push(...(toJson(messages) as unknown as Message[])),
       summarise: (summary) => void Object.assign(staged(), { summary }),
     };
@@ -128,7 +128,7 @@ export class PendingEffects implements Scene {
   }
 
   get #saved(): JsonObject {
-    const { walk, node, past } = this.firing;
-    return walk.memory.channel(node.id, past) ?? {};
+    const { walk, node, seen } = this.firing;
+    return walk.state.nodeState(node.id, seen) ?? {};
   }
 }

@@ -4,13 +4,13 @@ import type { Firing } from "../../graph/execute/firing";
 import { chooseRoute, conditionError, NeedsRecord } from "../../graph/routing/routing";
 import type { NodeEffects, Routing } from "../../run/events/graph-events";
 import type { Journal } from "../../run/journal";
-import { DEFAULT_MEMORY, type Visitor } from "../../store/records";
+import { DEFAULT_MEMORY, type Requester } from "../../store/record-store";
 import type { Host } from "../host";
 
-export function visitorOf({ id, state }: Journal, { walk }: Firing): Visitor {
+export function requesterOf({ id, state }: Journal, { walk }: Firing): Requester {
   return {
     runId: id,
-    memory: walk.plan.graph.memory ?? DEFAULT_MEMORY,
+    memory: walk.graph.definition.memory ?? DEFAULT_MEMORY,
     asSelf: state.settings.asSelf === true,
   };
 }
@@ -28,7 +28,7 @@ export async function route(
       return chooseRoute(firing, facts);
     } catch (error) {
       if (!(error instanceof NeedsRecord)) throw error;
-      const record = await records.read(visitorOf(journal, firing), error.loc).catch((cause) => {
+      const record = await records.read(requesterOf(journal, firing), error.loc).catch((cause) => {
         throw cause instanceof RunFailure ? cause : conditionError(error.edgeId, cause);
       });
       facts.records.set(error.loc, record?.data ?? null);

@@ -1,27 +1,27 @@
 import { messageOf } from "../../base/errors";
 import type { NodeType, Offer } from "../../contracts/node";
+import type { CompiledGraph, CountParts } from "../compiled-graph";
 import { MAX_NESTING } from "../format/graph-schema";
 import { readHead } from "../format/import";
 import { type Problem, Problems } from "../format/problems";
 import { NOTE } from "../format/structural";
-import type { Plan, Spend } from "../plan";
 import { buildLevels } from "../structure/levels";
 import { nestLoops, pairPivots } from "../structure/loops";
 import { byPrecedence } from "./edges";
-import { type Flat, Part } from "./flatten";
+import { type CompileContext, Expansion } from "./flatten";
 import { checkWire, declarePorts } from "./ports";
 import { findRaces, type Race } from "./races";
 
 const MAX_PARTS = 1_000_000;
 
-export interface Compiled {
+export interface Compilation {
   /** Absent if there are problems. */
-  plan?: Plan;
+  graph?: CompiledGraph;
   problems: Problem[];
   /** These keep a run from starting, unless its inputs have the field. A run that has begun goes on. */
   races: Race[];
   /** As far as they could be made out. */
-  nodes: Plan["nodes"];
+  nodes: CompiledGraph["nodes"];
 }
 
 /** Checks a graph, reporting every problem at once, and makes its plan. */
@@ -30,23 +30,23 @@ export function compile(
   types: ReadonlyMap<string, NodeType>,
   offer: Offer = {},
   depth = 0,
-  spend = budget(),
-): Compiled {
+  countParts = budget(),
+): Compilation {
   const problems = new Problems();
-  const flat: Flat = {
+  const flat: CompileContext = {
     types,
     offer,
     problems,
-    spend,
+    countParts,
     nodes: new Map(),
     containers: new Map(),
     subgraphs: [],
   };
-  let plan: Plan | undefined;
+  let compiled: CompiledGraph | undefined;
   const races: Race[] = [];
   try {
-    plan = planOf(graph, flat);
-    if (plan && problems.list.length === 0) races.push(...findRaces(plan));
+    compiled = planOf(graph, flat);
+    if (compiled && problems.list.length === 0) races.push(...findRaces(compiled));
     for (const { nodeId, graph: subgraph, depth: below } of flat.subgraphs) {
       if (depth + below > MAX_NESTING)
         problems.add(`Node "${nodeId}" is nested more than ${MAX_NESTING} deep, which is the limit.`, {
@@ -54,8 +54,8 @@ export function compile(
         });
       else {
         // Where the last subgraph used the budget up, this ends the search.
-        spend(1);
-        const inner = compile(subgraph, types, offer, depth + below, spend);
+        countParts(1);
+        const inner = compile(subgraph, types, offer, depth + below, countParts);
         for (const { message, code } of inner.problems)
           problems.add(`In "${nodeId}": ${message}`, { nodeId }, code);
         // A map hands the values on its wires to each item as inputs.
@@ -74,7 +74,7 @@ export function compile(
     });
   }
   return {
-    plan: problems.list.length === 0 ? plan : undefined,
+    graph: problems.list.length === 0 ? compiled : undefined,
     problems: problems.list,
     races,
     nodes: flat.nodes,
@@ -82,7 +82,7 @@ export function compile(
 }
 
 /** All that keeps a graph from starting with these inputs. */
-export function problemsOf({ problems, races }: Compiled, inputs: object = {}): Problem[] {
+export function problemsOf({ problems, races }: Compilation, inputs: object = {}): Problem[] {
   return [
     ...problems,
     ...races.filter(({ field }) => !Object.hasOwn(inputs, field)).map(({ problem }) => problem),
@@ -90,7 +90,7 @@ export function problemsOf({ problems, races }: Compiled, inputs: object = {}): 
 }
 
 /** Composites multiply wires and grants, so a small file can come to a very large graph. */
-function budget(): Spend {
+function budget(): CountParts {
   let spent = 0;
   return (parts) => {
     spent += parts;
@@ -98,11 +98,11 @@ function budget(): Spend {
   };
 }
 
-function planOf(given: unknown, flat: Flat): Plan | undefined {
+function planOf(given: unknown, flat: CompileContext): CompiledGraph | undefined {
   const { problems, nodes, containers } = flat;
   const graph = readHead(given, "The graph", problems);
   if (!graph) return undefined;
-  new Part(flat, graph);
+  new Expansion(flat, graph);
   for (const node of nodes.values()) declarePorts(node);
   const loops = pairPivots(nodes, problems);
   for (const node of nodes.values()) {
@@ -124,5 +124,5 @@ function planOf(given: unknown, flat: Flat): Plan | undefined {
       'No node can start: each waits for an edge or a required input. Name the first as the graph\'s "entry".',
     );
   }
-  return { graph, nodes, root, containers };
+  return { definition: graph, nodes, root, containers };
 }

@@ -1,5 +1,5 @@
+import type { CompiledNode, Link, LinkKind } from "../compiled-graph";
 import type { GraphEdge } from "../format/graph-schema";
-import type { Link, LinkKind, PlanNode } from "../plan";
 
 /** An edge's own id, or else its place in `edges`. */
 export function idOfEdge(edge: GraphEdge, index: number): string {
@@ -29,8 +29,8 @@ export function byPrecedence(a: Link, b: Link): number {
 /** Joins two nodes. The link's vertices are filled in once the levels are known. */
 export function connect(
   kind: LinkKind,
-  source: PlanNode,
-  target: PlanNode,
+  source: CompiledNode,
+  target: CompiledNode,
   { id = "", sourceHandle = "", targetHandle = "", edge, name }: Partial<Link> = {},
 ): void {
   const [from, to] = [source.vertex, target.vertex];

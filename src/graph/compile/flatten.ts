@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { JsonObject } from "../../base/json";
 import type { NodeType, Offer } from "../../contracts/node";
+import type { CompiledGraph, CompiledNode, Composite, CountParts, Vertex } from "../compiled-graph";
 import {
   ContainerSchema,
   GrantSchema,
@@ -12,7 +13,6 @@ import {
 import { readHead } from "../format/import";
 import type { Problems } from "../format/problems";
 import { UNKNOWN } from "../format/structural";
-import type { Composite, Plan, PlanNode, Spend, Vertex } from "../plan";
 import { stateSpecsOf } from "../state/containers";
 import { joinEdges } from "./join";
 import { roleOf } from "./roles";
@@ -24,43 +24,43 @@ const MAX_ID_LENGTH = 4000;
 const NodeSchema = nodeSchema(v.unknown());
 
 /** What the parts of one graph share while it is flattened. */
-export interface Flat {
+export interface CompileContext {
   types: ReadonlyMap<string, NodeType>;
   offer: Offer;
   problems: Problems;
-  spend: Spend;
-  nodes: Plan["nodes"];
-  containers: Plan["containers"];
+  countParts: CountParts;
+  nodes: CompiledGraph["nodes"];
+  containers: CompiledGraph["containers"];
   /** The subgraphs that nodes run by themselves. */
   subgraphs: { nodeId: string; graph: unknown; depth: number }[];
 }
 
 /** An entry of a graph's `nodes`: a flat node, or a composite. */
-export type Member = PlanNode | Part;
+export type Member = CompiledNode | Expansion;
 
 /** A graph or a composite's subgraph, checked and expanded into flat nodes. */
-export class Part {
+export class Expansion {
   /** Absent for a node that is at fault, so that its edges are not blamed too. */
   readonly members = new Map<string, Member | undefined>();
   /** All flat nodes inside, at any depth. */
-  readonly all: PlanNode[] = [];
+  readonly all: CompiledNode[] = [];
   readonly prefix: string;
-  entrance?: PlanNode;
-  exit?: PlanNode;
+  entrance?: CompiledNode;
+  exit?: CompiledNode;
   /** The flat ids of its own containers. */
   readonly #containers = new Map<string, string>();
   readonly #workers: Set<string>;
-  readonly #ports = new Map<NodeType, Map<string, PlanNode[]>>();
+  readonly #ports = new Map<NodeType, Map<string, CompiledNode[]>>();
 
   constructor(
-    readonly flat: Flat,
+    readonly flat: CompileContext,
     readonly graph: Graph,
     readonly path: readonly Composite[] = [],
-    readonly outer?: Part,
+    readonly outer?: Expansion,
   ) {
     this.prefix = prefixOf(path);
     this.#workers = new Set(graph.workers);
-    flat.spend(graph.nodes.length + (graph.edges?.length ?? 0));
+    flat.countParts(graph.nodes.length + (graph.edges?.length ?? 0));
     this.#addContainers();
     this.#addMembers();
     joinEdges(this);
@@ -69,9 +69,9 @@ export class Part {
   }
 
   /** Its own `graphIn` or `graphOut` nodes, by `portName`. */
-  ports(side: NodeType): ReadonlyMap<string, PlanNode[]> {
-    const isPort = (member?: Member): member is PlanNode =>
-      !(member instanceof Part) && member?.type === side;
+  ports(side: NodeType): ReadonlyMap<string, CompiledNode[]> {
+    const isPort = (member?: Member): member is CompiledNode =>
+      !(member instanceof Expansion) && member?.type === side;
     const ports =
       this.#ports.get(side) ??
       Map.groupBy(this.members.values().filter(isPort), ({ config }) => String(config.portName));
@@ -79,10 +79,10 @@ export class Part {
     return ports;
   }
 
-  addNode(id: string, type: NodeType, config: JsonObject = {}, label = ""): PlanNode {
+  addNode(id: string, type: NodeType, config: JsonObject = {}, label = ""): CompiledNode {
     const { nodes, problems } = this.flat;
     const vertex = undefined as unknown as Vertex;
-    const node: PlanNode = {
+    const node: CompiledNode = {
       id,
       label,
       index: nodes.size,
@@ -99,7 +99,7 @@ export class Part {
     if (nodes.has(id))
       problems.add(`Two nodes have the id "${id}" once composites are expanded. Rename one.`, { nodeId: id });
     else nodes.set(id, node);
-    for (let part: Part | undefined = this; part; part = part.outer) part.all.push(node);
+    for (let part: Expansion | undefined = this; part; part = part.outer) part.all.push(node);
     return node;
   }
 
@@ -130,7 +130,7 @@ export class Part {
       const graph = readHead(given.subgraph, `The subgraph of "${nodeId}"`, problems);
       return (
         graph &&
-        new Part(
+        new Expansion(
           this.flat,
           graph,
           [...this.path, { id: nodeId, stepBudget: graph.step_budget ?? undefined }],
@@ -162,7 +162,7 @@ export class Part {
   }
 
   /** Itself, and the parts around it. */
-  get #parts(): Part[] {
+  get #parts(): Expansion[] {
     return [this, ...(this.outer ? this.outer.#parts : [])];
   }
 
@@ -214,7 +214,7 @@ export class Part {
   }
 
   #addGrants(): void {
-    const { problems, nodes, spend } = this.flat;
+    const { problems, nodes, countParts } = this.flat;
     const scopes = this.#parts.map((part) => part.#containers);
     for (const [index, grant] of (this.graph.access_grants ?? []).entries()) {
       if (!problems.read(GrantSchema, grant, `Grant ${index + 1}${within(this.prefix)}`)) continue;
@@ -223,8 +223,8 @@ export class Part {
       const id = scopes.find((scope) => scope.has(container_id))?.get(container_id);
       if (!member) continue;
       if (id) {
-        const users = member instanceof Part ? member.all : [member];
-        spend(users.length);
+        const users = member instanceof Expansion ? member.all : [member];
+        countParts(users.length);
         for (const node of users) node.containers.set(container_id, id);
       } else {
         const hint = problems.suggest(

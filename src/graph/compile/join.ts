@@ -1,15 +1,15 @@
 import type { NodeType } from "../../contracts/node";
+import type { CompiledNode } from "../compiled-graph";
 import { EdgeSchema, type GraphEdge } from "../format/graph-schema";
 import { GATE, GRAPH_IN, GRAPH_OUT, NOTE } from "../format/structural";
-import type { PlanNode } from "../plan";
 import { conditionFault } from "../routing/routing";
 import { connect, idOfEdge, isRouting, routingName } from "./edges";
-import type { Member, Part } from "./flatten";
+import type { Expansion, Member } from "./flatten";
 
-const isPart = (member: Member): member is Part => "members" in member;
+const isPart = (member: Member): member is Expansion => "members" in member;
 
 /** Checks the edges of a graph or subgraph, and links the flat nodes that they come down to. */
-export function joinEdges(part: Part): void {
+export function joinEdges(part: Expansion): void {
   const { graph, prefix, members } = part;
   const { problems } = part.flat;
   const find = (name: string, what: string, edgeId?: string): Member | undefined => {
@@ -73,7 +73,7 @@ function addReference(source: Member, target: Member): void {
 }
 
 function addWire(
-  { flat: { problems, spend } }: Part,
+  { flat: { problems, countParts } }: Expansion,
   id: string,
   edge: GraphEdge,
   source: Member,
@@ -88,7 +88,7 @@ function addWire(
     return;
   }
   /** The flat nodes and handles behind a member's handle. */
-  function endsOf(member: Member, side: NodeType, handle: string): [PlanNode, string][] {
+  function endsOf(member: Member, side: NodeType, handle: string): [CompiledNode, string][] {
     if (!isPart(member)) return [[member, handle]];
     const ports = member.ports(side);
     const ends = ports.get(handle) ?? [];
@@ -104,7 +104,7 @@ function addWire(
   const targets = endsOf(target, GRAPH_IN, targetHandle);
   const sources = endsOf(source, GRAPH_OUT, sourceHandle);
   // The edge itself has been counted.
-  spend((sources.length || 1) * (targets.length || 1) - 1);
+  countParts((sources.length || 1) * (targets.length || 1) - 1);
   for (const [from, output] of sources) {
     for (const [to, input] of targets)
       connect("wire", from, to, { id, sourceHandle: output, targetHandle: input });
@@ -112,7 +112,7 @@ function addWire(
 }
 
 /** The node that takes a member's tokens. For a composite that is a gate, which starts all that is inside. */
-function entranceOf(member: Member): PlanNode {
+function entranceOf(member: Member): CompiledNode {
   if (!isPart(member)) return member;
   if (member.entrance) return member.entrance;
   const gate = addGate(member, "");
@@ -122,7 +122,7 @@ function entranceOf(member: Member): PlanNode {
   for (const node of member.all) {
     if (node.isEntry) connect("route", gate, node);
     else if (node.incoming.length === 0 && node.type !== NOTE && !node.awaitsToken)
-      connect("signal", gate, node);
+      connect("trigger", gate, node);
     node.isEntry = false;
   }
   member.entrance = gate;
@@ -130,11 +130,11 @@ function entranceOf(member: Member): PlanNode {
 }
 
 /** The node that a member's tokens leave from. For a composite that is a gate, which waits for all that is inside. */
-function exitOf(member: Member): PlanNode {
+function exitOf(member: Member): CompiledNode {
   if (!isPart(member)) return member;
   if (member.exit) return member.exit;
   const gate = addGate(member, "__");
-  for (const node of member.all) if (node.type !== NOTE) connect("signal", node, gate);
+  for (const node of member.all) if (node.type !== NOTE) connect("trigger", node, gate);
   for (const port of [...member.ports(GRAPH_OUT).values()].flat()) {
     connect("wire", port, gate, { sourceHandle: "value", targetHandle: String(port.config.portName) });
   }
@@ -142,6 +142,6 @@ function exitOf(member: Member): PlanNode {
   return gate;
 }
 
-function addGate(part: Part, suffix: string): PlanNode {
+function addGate(part: Expansion, suffix: string): CompiledNode {
   return (part.outer ?? part).addNode(`${part.path.at(-1)?.id}${suffix}`, GATE);
 }

@@ -1,6 +1,7 @@
 // What an editor needs to know of a graph, whether or not it can run.
 import * as v from "valibot";
 import type { Port } from "../../contracts/node";
+import type { Loop } from "../compiled-graph";
 import {
   EdgeSchema,
   type Graph,
@@ -11,8 +12,7 @@ import {
   nodeSchema,
 } from "../format/graph-schema";
 import type { Problem } from "../format/problems";
-import type { Loop } from "../plan";
-import { type Compiled, problemsOf } from "./compile";
+import { type Compilation, problemsOf } from "./compile";
 import { idOfEdge, isRouting, routingName } from "./edges";
 
 export interface NodeOutline {
@@ -29,7 +29,7 @@ export interface Outline {
   nodes: Map<string, NodeOutline>;
 }
 
-export function outlineOf(compiled: Compiled): Outline {
+export function outlineOf(compiled: Compilation): Outline {
   const around = (loop?: Loop): string[] => (loop ? [loop.iterIn.id, ...around(loop.parent)] : []);
   const outlines = Array.from(compiled.nodes, ([id, { inputs, outputs, loop }]): [string, NodeOutline] => [
     id,

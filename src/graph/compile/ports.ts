@@ -1,8 +1,8 @@
 import type { InferOutput } from "valibot";
 import type { NodeType, Port } from "../../contracts/node";
+import type { CompiledNode, Link, Loop } from "../compiled-graph";
 import type { Problems } from "../format/problems";
 import { GRAPH_IN, GRAPH_OUT, type IterInConfig, type IterOutConfig } from "../format/structural";
-import type { Link, Loop, PlanNode } from "../plan";
 
 const KNOWN_TYPES = ["TEXT", "BOOL", "NUMBER", "IMAGE"];
 
@@ -20,7 +20,7 @@ function fits(source: string, target: string): boolean {
 const byName = (ports: readonly (string | Port)[]): Map<string, Port> =>
   new Map(ports.map((port) => (typeof port === "string" ? [port, { name: port }] : [port.name, port])));
 
-export function declarePorts(node: PlanNode): void {
+export function declarePorts(node: CompiledNode): void {
   const portsOf = (given: NodeType["inputs"]): Map<string, Port> | undefined => {
     const ports = typeof given === "function" ? given(node.config) : given;
     return ports && byName(ports);
@@ -53,7 +53,7 @@ export function checkWire(
   { id: edgeId, source, target, sourceHandle, targetHandle }: Link,
   problems: Problems,
 ): void {
-  const portOf = (node: PlanNode, side: "input" | "output", handle: string): Port | undefined => {
+  const portOf = (node: CompiledNode, side: "input" | "output", handle: string): Port | undefined => {
     const ports = node[`${side}s`];
     if (!ports || ports.has(handle)) return ports?.get(handle);
     const hint = problems.suggest(handle, ports.keys());

@@ -1,6 +1,6 @@
+import type { CompiledGraph, CompiledNode, Vertex } from "../compiled-graph";
 import type { Problem } from "../format/problems";
 import { GRAPH_IN } from "../format/structural";
-import type { Plan, PlanNode, Vertex } from "../plan";
 import { fieldsReadBy } from "../routing/routing";
 import { reach } from "../structure/search";
 
@@ -10,7 +10,7 @@ export interface Race {
   problem: Problem;
 }
 
-export function findRaces({ nodes, graph }: Plan): Race[] {
+export function findRaces({ nodes, definition }: CompiledGraph): Race[] {
   const all = [...nodes.values()];
   const writes = all.flatMap((node) =>
     (node.type.extracts?.(node.config) ?? []).map((field) => ({ node, field })),
@@ -20,10 +20,10 @@ export function findRaces({ nodes, graph }: Plan): Race[] {
   const writers = Map.groupBy(writes, ({ field }) => field);
   for (const { type, config, path } of all)
     if (type === GRAPH_IN && path.length === 0) writers.delete(String(config.portName));
-  for (const name of Object.keys(Object(graph.example_inputs))) writers.delete(name);
+  for (const name of Object.keys(Object(definition.example_inputs))) writers.delete(name);
 
-  const unseen = new Map<string, (reader: PlanNode) => PlanNode | undefined>();
-  const parallelWriterOf = (field: string, reader: PlanNode): PlanNode | undefined => {
+  const unseen = new Map<string, (reader: CompiledNode) => CompiledNode | undefined>();
+  const parallelWriterOf = (field: string, reader: CompiledNode): CompiledNode | undefined => {
     if (!unseen.has(field))
       unseen.set(field, parallelAmong(writers.get(field)?.map(({ node }) => node) ?? []));
     return unseen.get(field)?.(reader);
@@ -41,7 +41,7 @@ export function findRaces({ nodes, graph }: Plan): Race[] {
   );
 }
 
-function readsOf({ type, config, incoming, routes }: PlanNode): { field: string; edgeId?: string }[] {
+function readsOf({ type, config, incoming, routes }: CompiledNode): { field: string; edgeId?: string }[] {
   const wired = new Set(incoming.map(({ targetHandle }) => targetHandle));
   return [
     ...(type.reads?.(config) ?? []).filter((field) => !wired.has(field)).map((field) => ({ field })),
@@ -52,7 +52,7 @@ function readsOf({ type, config, incoming, routes }: PlanNode): { field: string;
 }
 
 /** For a reader that none of these writers comes before, finds one that may run beside it. */
-function parallelAmong(writers: PlanNode[]): (reader: PlanNode) => PlanNode | undefined {
+function parallelAmong(writers: CompiledNode[]): (reader: CompiledNode) => CompiledNode | undefined {
   const after = reach(writers.map(topOf), ({ onward }) => onward);
   return (reader) => {
     const vertex = topOf(reader);
@@ -60,22 +60,22 @@ function parallelAmong(writers: PlanNode[]): (reader: PlanNode) => PlanNode | un
     const following = reach([vertex], ({ onward }) => onward);
     return writers.find((writer) => {
       const other = topOf(writer);
-      const sharesLaps = other.circuit && other.circuit === vertex.circuit;
+      const sharesLaps = other.region && other.region === vertex.region;
       return !following.has(other) && !sharesLaps && tokenSourcesOf([reader, writer]) > 1;
     });
   };
 }
 
 /** In a loop, each iteration sees all of the one before, so a whole loop counts as one place. */
-function topOf({ vertex }: PlanNode): Vertex {
+function topOf({ vertex }: CompiledNode): Vertex {
   let top = vertex;
   while (top.level.loop) top = top.level.loop.vertex;
   return top;
 }
 
 /** How many nodes may send a token on its way to these. One token takes one path, so it runs nothing side by side. */
-function tokenSourcesOf(nodes: PlanNode[]): number {
-  const senders = ({ incoming }: PlanNode): PlanNode[] =>
+function tokenSourcesOf(nodes: CompiledNode[]): number {
+  const senders = ({ incoming }: CompiledNode): CompiledNode[] =>
     incoming.filter(({ kind }) => kind === "route").map(({ source }) => source);
   return [...reach(nodes, senders)].filter((node) => node.isEntry || senders(node).length === 0).length;
 }

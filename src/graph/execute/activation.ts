@@ -1,23 +1,23 @@
-import type { Circuit, Cycle, Level, Link, Vertex } from "../plan";
-import type { Past } from "../state/past";
+import type { Cycle, CyclicRegion, Level, Link, Vertex } from "../compiled-graph";
+import type { VectorClock } from "../state/vector-clock";
 import type { Lap } from "../structure/laps";
 import { reach } from "../structure/search";
 
 /** What has led to a point in a walk. */
-export interface Moment {
+export interface LogicalTime {
   /** The length of the longest chain of firings. */
   clock: number;
-  past: Past;
+  seen: VectorClock;
 }
 
-/** Has one moment come after another. */
-function follow(moment: Moment, earlier: Moment): void {
-  moment.clock = Math.max(moment.clock, earlier.clock);
-  moment.past = moment.past.join(earlier.past);
+/** Has one time come after another. */
+function follow(time: LogicalTime, earlier: LogicalTime): void {
+  time.clock = Math.max(time.clock, earlier.clock);
+  time.seen = time.seen.join(earlier.seen);
 }
 
 /** A vertex's part in one activation. */
-export interface Standing extends Moment {
+export interface VertexState extends LogicalTime {
   readonly vertex: Vertex;
   /** Something that may make it fire has come since it last fired; and among that, a token. */
   arrived: boolean;
@@ -42,39 +42,39 @@ export interface Standing extends Moment {
  * once each of its links has delivered or no longer can. A link still can while a vertex that is busy, or has
  * something to fire on, leads to it. That is kept as counts, so a firing costs no search.
  */
-export class Activation implements Moment {
-  readonly standings: Standing[];
+export class Activation implements LogicalTime {
+  readonly states: VertexState[];
   /** The tokens that have been passed. */
   hops = 0;
   /** The number of its vertices' firings that have not ended. */
   busy = 0;
   /** These follow all of its firings that have ended. */
   clock: number;
-  past: Past;
+  seen: VectorClock;
   /** One of its nodes has called for a stop. */
   isStopped = false;
   /** By each link's index: whether it may still deliver, and whether it has since its target last fired. */
   readonly #isLive: boolean[];
   readonly #isFresh: boolean[];
   readonly #liveInCycle = new Map<Cycle, number>();
-  readonly #laps = new Map<Circuit, Lap>();
-  /** The circuits whose lap holds something back, and those that a stop has ended. */
-  readonly #holding = new Set<Circuit>();
-  readonly #ended = new Set<Circuit>();
-  /** The standings to look at again, in order. */
-  #dirty: Standing[];
+  readonly #laps = new Map<CyclicRegion, Lap>();
+  /** The regions whose lap holds something back, and those that a stop has ended. */
+  readonly #holding = new Set<CyclicRegion>();
+  readonly #ended = new Set<CyclicRegion>();
+  /** The states to look at again, in order. */
+  #dirty: VertexState[];
 
   /** In a `quiet` one, a vertex that nothing reaches is not called skipped: its turn may be yet to come. */
   constructor(
     readonly level: Level,
-    { clock, past }: Moment,
+    { clock, seen }: LogicalTime,
     { quiet = false } = {},
   ) {
     this.clock = clock;
-    this.past = past;
+    this.seen = seen;
     this.#isLive = level.links.map(() => false);
     this.#isFresh = [...this.#isLive];
-    this.standings = level.vertices.map((vertex) => {
+    this.states = level.vertices.map((vertex) => {
       return {
         vertex,
         arrived: false,
@@ -82,7 +82,7 @@ export class Activation implements Moment {
         busy: 0,
         touched: quiet,
         clock,
-        past,
+        seen,
         stopped: false,
         live: false,
         liveLinks: 0,
@@ -90,43 +90,43 @@ export class Activation implements Moment {
         fresh: [],
       };
     });
-    this.#dirty = [...this.standings];
+    this.#dirty = [...this.states];
   }
 
-  of(vertex: Vertex): Standing {
-    return this.standings[vertex.index] as Standing;
+  of(vertex: Vertex): VertexState {
+    return this.states[vertex.index] as VertexState;
   }
 
   /** A link has delivered. One that merely brings a value to a vertex that needs a token does not wake it. */
-  deliver(link: Link, sent: Moment, wakes: boolean): void {
-    const standing = this.of(link.to);
+  deliver(link: Link, sent: LogicalTime, wakes: boolean): void {
+    const state = this.of(link.to);
     if (!this.#isFresh[link.index]) {
       this.#isFresh[link.index] = true;
-      standing.fresh.push(link);
-      if (this.#isLive[link.index]) standing.awaited--;
+      state.fresh.push(link);
+      if (this.#isLive[link.index]) state.awaited--;
     }
-    follow(standing, sent);
+    follow(state, sent);
     if (wakes) this.wake(link.to, link.kind === "route");
-    else this.#dirty.push(standing);
+    else this.#dirty.push(state);
   }
 
-  wake(vertex: Vertex, withToken: boolean, sent?: Moment): void {
-    const standing = this.of(vertex);
-    if (sent) follow(standing, sent);
-    standing.arrived = true;
-    standing.token ||= withToken;
+  wake(vertex: Vertex, withToken: boolean, sent?: LogicalTime): void {
+    const state = this.of(vertex);
+    if (sent) follow(state, sent);
+    state.arrived = true;
+    state.token ||= withToken;
     if (withToken) this.hops++;
-    this.#dirty.push(standing);
+    this.#dirty.push(state);
     // All that it leads to must be seen to be live before anything is decided.
-    this.#raise([standing]);
+    this.#raise([state]);
   }
 
   /** Keeps back a delivery that closes a cycle, until the lap has settled. The cycle stays live meanwhile. */
   hold({ from }: Link, deliver: () => void): void {
-    const circuit = from.circuit as Circuit;
-    this.#lap(circuit).held.push({ from, deliver });
-    this.#holding.add(circuit);
-    const raised: Standing[] = [];
+    const region = from.region as CyclicRegion;
+    this.#lap(region).held.push({ from, deliver });
+    this.#holding.add(region);
+    const raised: VertexState[] = [];
     this.#countLive(from.cycle as Cycle, true, raised);
     this.#raise(raised);
   }
@@ -136,61 +136,61 @@ export class Activation implements Moment {
     this.isStopped = true;
     for (const other of reach([vertex], ({ onward }) => onward)) {
       this.of(other).stopped = true;
-      if (other.circuit && (other.cycle || other === vertex)) this.#ended.add(other.circuit);
+      if (other.region && (other.cycle || other === vertex)) this.#ended.add(other.region);
     }
   }
 
   /** One of a vertex's firings has ended. */
-  release(vertex: Vertex, end: Moment): void {
-    const standing = this.of(vertex);
-    this.#countBusy(standing, -1);
-    follow(standing, end);
-    follow(this, standing);
-    this.#dirty.push(standing);
+  release(vertex: Vertex, end: LogicalTime): void {
+    const state = this.of(vertex);
+    this.#countBusy(state, -1);
+    follow(state, end);
+    follow(this, state);
+    this.#dirty.push(state);
   }
 
   /**
    * Has `decide` fire or skip each vertex whose time has come, and tells it of those that nothing reached.
    * It gives whether the vertex fires.
    */
-  settle(decide: (standing: Standing) => boolean): void {
+  settle(decide: (state: VertexState) => boolean): void {
     do this.#decideDirty(decide);
     while (this.#beginLap());
   }
 
-  #decideDirty(decide: (standing: Standing) => boolean): void {
-    for (const standing of this.#dirty) {
-      if (this.#isCloser(standing)) continue;
-      if (standing.arrived && standing.awaited === 0) this.#decide(standing, decide);
-      if (standing.arrived || standing.busy > 0 || standing.liveLinks > 0) continue;
-      if (standing.live) this.#setLive(standing, false, this.#dirty);
-      if (!standing.touched && !this.#mayComeRound(standing)) this.#decide(standing, decide);
+  #decideDirty(decide: (state: VertexState) => boolean): void {
+    for (const state of this.#dirty) {
+      if (this.#isCloser(state)) continue;
+      if (state.arrived && state.awaited === 0) this.#decide(state, decide);
+      if (state.arrived || state.busy > 0 || state.liveLinks > 0) continue;
+      if (state.live) this.#setLive(state, false, this.#dirty);
+      if (!state.touched && !this.#mayComeRound(state)) this.#decide(state, decide);
     }
     this.#dirty = [];
   }
 
-  #decide(standing: Standing, decide: (standing: Standing) => boolean): void {
-    standing.clock++;
-    if (decide(standing)) this.#countBusy(standing, 1);
-    standing.touched = true;
-    standing.arrived = standing.token = false;
-    for (const link of standing.fresh.splice(0)) this.#awaitAgain(link);
+  #decide(state: VertexState, decide: (state: VertexState) => boolean): void {
+    state.clock++;
+    if (decide(state)) this.#countBusy(state, 1);
+    state.touched = true;
+    state.arrived = state.token = false;
+    for (const link of state.fresh.splice(0)) this.#awaitAgain(link);
   }
 
   /** Lets go of what a settled lap has held, and tells whether there was such a lap. */
   #beginLap(): boolean {
-    const circuit =
+    const region =
       this.#holding.size > 0 && this.#holding.values().find((holder) => this.#lap(holder).open === 0);
-    if (!circuit) return false;
-    this.#holding.delete(circuit);
+    if (!region) return false;
+    this.#holding.delete(region);
     // A join that is still waiting must not take an old value where this lap is about to bring a new one.
-    for (const member of circuit.members) for (const link of this.of(member).fresh) this.#awaitAgain(link);
+    for (const member of region.members) for (const link of this.of(member).fresh) this.#awaitAgain(link);
     // A lap sees all of the one before, its side branches included.
-    const standings = Array.from(circuit.members, (member) => this.of(member));
-    const past = standings.map((standing) => standing.past).reduce((all, one) => all.join(one));
-    for (const standing of standings) standing.past = past;
-    const held = this.#lap(circuit).held.splice(0);
-    if (!this.#ended.has(circuit)) for (const { deliver } of held) deliver();
+    const states = Array.from(region.members, (member) => this.of(member));
+    const seen = states.map((state) => state.seen).reduce((all, one) => all.join(one));
+    for (const state of states) state.seen = seen;
+    const held = this.#lap(region).held.splice(0);
+    if (!this.#ended.has(region)) for (const { deliver } of held) deliver();
     for (const { from } of held) this.#countLive(from.cycle as Cycle, false, this.#dirty);
     return true;
   }
@@ -200,48 +200,48 @@ export class Activation implements Moment {
     this.#isFresh[link.index] = false;
   }
 
-  #lap(circuit: Circuit): Lap {
-    const lap = this.#laps.get(circuit) ?? { open: 0, held: [] };
-    this.#laps.set(circuit, lap);
+  #lap(region: CyclicRegion): Lap {
+    const lap = this.#laps.get(region) ?? { open: 0, held: [] };
+    this.#laps.set(region, lap);
     return lap;
   }
 
-  #countBusy(standing: Standing, change: number): void {
-    const { circuit } = standing.vertex;
-    standing.busy += change;
+  #countBusy(state: VertexState, change: number): void {
+    const { region } = state.vertex;
+    state.busy += change;
     this.busy += change;
-    if (circuit) this.#lap(circuit).open += change;
+    if (region) this.#lap(region).open += change;
   }
 
   /** An `iterOut` is not decided on here: it fires when all else has settled. */
-  #isCloser({ vertex }: Standing): boolean {
+  #isCloser({ vertex }: VertexState): boolean {
     return vertex.node === this.level.loop?.iterOut;
   }
 
   /** A vertex in a cycle is not called skipped while another lap may reach it. */
-  #mayComeRound({ vertex: { cycle } }: Standing): boolean {
+  #mayComeRound({ vertex: { cycle } }: VertexState): boolean {
     return cycle !== undefined && (this.#liveInCycle.get(cycle) ?? 0) > 0;
   }
 
-  #raise(raised: Standing[]): void {
+  #raise(raised: VertexState[]): void {
     for (const next of raised) if (!next.live && !this.#isCloser(next)) this.#setLive(next, true, raised);
   }
 
-  #setLive(standing: Standing, live: boolean, affected: Standing[]): void {
-    const { feeds, cycle } = standing.vertex;
-    standing.live = live;
+  #setLive(state: VertexState, live: boolean, affected: VertexState[]): void {
+    const { feeds, cycle } = state.vertex;
+    state.live = live;
     for (const link of feeds) this.#setLinkLive(link, live, affected);
     if (cycle) this.#countLive(cycle, live, affected);
   }
 
-  #countLive(cycle: Cycle, live: boolean, affected: Standing[]): void {
+  #countLive(cycle: Cycle, live: boolean, affected: VertexState[]): void {
     const count = (this.#liveInCycle.get(cycle) ?? 0) + (live ? 1 : -1);
     this.#liveInCycle.set(cycle, count);
     if (count === Number(live)) for (const link of cycle.feeds) this.#setLinkLive(link, live, affected);
     if (count === 0) for (const member of cycle.members) affected.push(this.of(member));
   }
 
-  #setLinkLive(link: Link, live: boolean, affected: Standing[]): void {
+  #setLinkLive(link: Link, live: boolean, affected: VertexState[]): void {
     const { from, to } = link;
     const target = this.of(to);
     const change = live ? 1 : -1;
@@ -250,7 +250,7 @@ export class Activation implements Moment {
     if (!this.#isFresh[link.index]) target.awaited += change;
     // A vertex comes after all that it has waited for, whether or not that delivered.
     if (!live) follow(target, this.of(from));
-    if (to.circuit && !from.circuit) this.#lap(to.circuit).open += change;
+    if (to.region && !from.region) this.#lap(to.region).open += change;
     affected.push(target);
   }
 }

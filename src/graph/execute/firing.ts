@@ -2,8 +2,8 @@ import type { JsonObject } from "../../base/json";
 import type { Message } from "../../contracts/model";
 import type { Draft } from "../../run/events/events";
 import type { GraphEvent, IterationEnded } from "../../run/events/graph-events";
-import type { PlanNode, Vertex } from "../plan";
-import type { Past } from "../state/past";
+import type { CompiledNode, Vertex } from "../compiled-graph";
+import type { VectorClock } from "../state/vector-clock";
 import type { Walk } from "./walk";
 
 type NodeEvent = Extract<GraphEvent, { nodeId: string }>;
@@ -33,12 +33,12 @@ export class Firing {
     /** Orders firings by what led to them, whatever their timing. */
     readonly clock: number,
     /** What it sees of its walk's memory. */
-    public past: Past,
+    public seen: VectorClock,
   ) {
     this.message = walk.conversation.messageFor(vertex.node);
   }
 
-  get node(): PlanNode {
+  get node(): CompiledNode {
     return this.vertex.node;
   }
 
@@ -53,7 +53,7 @@ export class Firing {
 }
 
 /** What a walk tells its planner. */
-export interface Outlet {
+export interface WalkListener {
   /** A firing may start. */
   ready(firing: Firing): void;
   /** A firing has ended, or is no longer wanted. */

@@ -2,13 +2,13 @@ import type { Json, JsonObject } from "../../base/json";
 import { setField } from "../../base/packing/packing";
 import { quoted } from "../../base/wording";
 import { elementOf } from "../compile/ports";
+import type { CompiledNode, Link } from "../compiled-graph";
 import { GRAPH_OUT, ITER_IN } from "../format/structural";
-import type { Link, PlanNode } from "../plan";
 
 type Values = ReadonlyMap<Link, Json | undefined>;
 
 /** What is on a node's wires, by handle. It depends on the order of the edges, never on that of their arrival. */
-export function inputsOf(node: PlanNode, values: Values): JsonObject {
+export function inputsOf(node: CompiledNode, values: Values): JsonObject {
   const inputs: JsonObject = {};
   for (const link of node.incoming) {
     const value = link.kind === "wire" ? values.get(link) : undefined;
@@ -37,7 +37,7 @@ function isSuperseded({ source, sourceHandle, target, targetHandle }: Link, valu
 
 /** Why a node cannot fire with these inputs, if it cannot. */
 export function obstacleOf(
-  node: PlanNode,
+  node: CompiledNode,
   inputs: JsonObject,
   has: { arrival: boolean; neededToken: boolean },
 ): string | undefined {
@@ -53,7 +53,7 @@ export function obstacleOf(
   return handles ? `Nothing arrived on ${handles} from ${sourcesOf(node, "wire")}.` : "Nothing arrived.";
 }
 
-function sourcesOf({ incoming }: PlanNode, kind: Link["kind"]): string {
+function sourcesOf({ incoming }: CompiledNode, kind: Link["kind"]): string {
   return listed(incoming.filter((link) => link.kind === kind).map(({ source }) => source.id));
 }
 

@@ -7,9 +7,9 @@ import {
   type UserMessage,
 } from "../../run/events/graph-events";
 import { isGraphEvent } from "../../run/events/guards";
-import type { Compiled } from "../compile/compile";
+import type { Compilation } from "../compile/compile";
 import { failureOf } from "../format/problems";
-import type { Firing, Outlet } from "./firing";
+import type { Firing, WalkListener } from "./firing";
 import { Walk } from "./walk";
 
 /** Follows a journal's graph events through all of its walks, and knows which firings may run. */
@@ -24,7 +24,7 @@ export class Planner {
   readonly #notices = new Set<Draft>();
   #read = 0;
 
-  readonly #outlet: Outlet = {
+  readonly #listener: WalkListener = {
     ready: (firing) => {
       this.firings.add(firing);
       this.fresh.add(firing);
@@ -37,7 +37,7 @@ export class Planner {
     notice: (draft) => void this.#notices.add(draft),
   };
 
-  constructor(private readonly compile: (graph: object) => Compiled) {}
+  constructor(private readonly compile: (graph: object) => Compilation) {}
 
   get notices(): Draft[] {
     return this.#notices.size > 0 ? [...this.#notices] : [];
@@ -71,7 +71,7 @@ export class Planner {
       const walk = this.walks.get(id);
       // A node with side effects is seen through, also once its graph has been ended.
       if (!walk && id !== ROOT_WALK) return;
-      const node = walk?.plan.nodes.get(event.nodeId);
+      const node = walk?.graph.nodes.get(event.nodeId);
       const firing = node && walk?.firingOf(node);
       if (!firing) {
         const message = `Node "${event.nodeId}" fired in the record, but cannot now. Has a node type's list of ports changed?`;
@@ -85,11 +85,11 @@ export class Planner {
     }
   }
 
-  #begin(id: string, { graph, inputs }: GraphStarted): void {
-    const { plan, problems } = this.compile(graph);
+  #begin(id: string, { graph: definition, inputs }: GraphStarted): void {
+    const { graph, problems } = this.compile(definition);
     const failure = failureOf(problems);
-    if (!plan) throw new RunFailure(failure?.code ?? "GRAPH_INVALID", failure?.message ?? "");
-    this.walks.set(id, new Walk(id, plan, inputs, this.#outlet));
+    if (!graph) throw new RunFailure(failure?.code ?? "GRAPH_INVALID", failure?.message ?? "");
+    this.walks.set(id, new Walk(id, graph, inputs, this.#listener));
   }
 
   #beginTurn({ content, attachments, carried }: UserMessage): void {
@@ -99,7 +99,7 @@ export class Planner {
         [...this.firings].filter((firing) => firing.walk === walk),
         carried,
       );
-    for (const firing of this.firings) this.#outlet.gone(firing);
+    for (const firing of this.firings) this.#listener.gone(firing);
     walk?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));
   }
 
@@ -108,7 +108,7 @@ export class Planner {
     const endedWell = this.#recorded(
       (notice) => notice.type === "graph_ended" && (notice.walk ?? ROOT_WALK) === id,
     );
-    if (!endedWell) for (const firing of this.firings) if (firing.walk === walk) this.#outlet.gone(firing);
+    if (!endedWell) for (const firing of this.firings) if (firing.walk === walk) this.#listener.gone(firing);
     if (id !== ROOT_WALK) this.walks.delete(id);
   }
 

@@ -1,4 +1,4 @@
-import type { Vertex } from "../plan";
+import type { Vertex } from "../compiled-graph";
 import type { Firing } from "./firing";
 
 /** Lets firings start in the order they were decided on, one at a time for each vertex and each container. */

@@ -1,20 +1,20 @@
 import type { Handover } from "../../contracts/conversation";
 import type { Message } from "../../contracts/model";
-import type { Plan, PlanNode } from "../plan";
+import type { CompiledGraph, CompiledNode } from "../compiled-graph";
 import { type Firing, later } from "./firing";
 
 /** Whose turn it is in a walk, and what the user has been told in this one. */
 export class Conversation {
   /** The node that takes the user's next message. Absent until some node has owned the conversation. */
-  cursor?: PlanNode;
+  cursor?: CompiledNode;
   /** The user's message, until a node that owns the conversation has answered it. */
   #inbox?: Message;
-  readonly #forwarded = new Map<PlanNode, Message>();
+  readonly #forwarded = new Map<CompiledNode, Message>();
   #replies: { firing: Firing; text: string }[] = [];
-  #next?: { firing: Firing; node: PlanNode };
+  #next?: { firing: Firing; node: CompiledNode };
   #finished = false;
 
-  constructor(private readonly plan: Plan) {}
+  constructor(private readonly graph: CompiledGraph) {}
 
   begin(message: Message): void {
     this.#inbox = message;
@@ -22,14 +22,14 @@ export class Conversation {
     [this.#replies, this.#next] = [[], undefined];
   }
 
-  messageFor(node: PlanNode): Message | undefined {
+  messageFor(node: CompiledNode): Message | undefined {
     return this.#forwarded.get(node) ?? this.#inbox;
   }
 
   /** Takes in a handover, and gives the nodes that get a token. */
-  take(firing: Firing, { reply, next, go = [], message, finish }: Handover): PlanNode[] {
-    const targets = go.flatMap((id) => this.plan.nodes.get(id) ?? []);
-    const nextNode = next === undefined ? undefined : this.plan.nodes.get(next);
+  take(firing: Firing, { reply, next, go = [], message, finish }: Handover): CompiledNode[] {
+    const targets = go.flatMap((id) => this.graph.nodes.get(id) ?? []);
+    const nextNode = next === undefined ? undefined : this.graph.nodes.get(next);
     this.#inbox = undefined;
     this.#forwarded.delete(firing.node);
     if (message) for (const target of targets) this.#forwarded.set(target, message);

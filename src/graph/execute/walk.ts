@@ -1,15 +1,15 @@
 import type { Json, JsonObject } from "../../base/json";
 import type { Message } from "../../contracts/model";
 import type { NodeEffects } from "../../run/events/graph-events";
+import type { CompiledGraph, CompiledNode, Level, Link, Loop } from "../compiled-graph";
 import { GRAPH_IN, ITER_IN, ITER_OUT } from "../format/structural";
-import type { Level, Link, Loop, Plan, PlanNode } from "../plan";
 import { STEP_END } from "../state/containers";
-import { Memory } from "../state/memory";
-import { Past } from "../state/past";
 import { Signals } from "../state/signals";
+import { VectorClock } from "../state/vector-clock";
+import { WalkState } from "../state/walk-state";
 import { receiverOf, senderOf } from "../structure/levels";
-import { Activation, type Moment, type Standing } from "./activation";
-import { Firing, type Outlet } from "./firing";
+import { Activation, type LogicalTime, type VertexState } from "./activation";
+import { Firing, type WalkListener } from "./firing";
 import { inputsOf, obstacleOf } from "./inputs";
 import { Queues } from "./queues";
 import { Conversation } from "./turn-taking";
@@ -30,7 +30,7 @@ interface Ending extends NodeEffects {
 
 /** One execution of a graph. It is told how each firing ends, and says which may start. It does no work itself. */
 export class Walk {
-  readonly memory: Memory;
+  readonly state: WalkState;
   readonly conversation: Conversation;
   readonly #values = new Map<Link, Json | undefined>();
   /** The latest values that latches have taken since their loop was entered. */
@@ -38,32 +38,33 @@ export class Walk {
   readonly #activations = new Map<Level, Activation>();
   readonly #loops = new Map<Loop, LoopRun>();
   readonly #signals: Signals;
-  readonly #counts = new Map<PlanNode, number>();
+  readonly #counts = new Map<CompiledNode, number>();
   /** What each node's latest firing saw and wrote. */
-  readonly #latest = new Map<PlanNode, Past>();
+  readonly #latest = new Map<CompiledNode, VectorClock>();
   #queues = new Queues();
   /** The clock of the latest failed turn's messages, which the next turn must come after. */
   #carriedAt = 0;
 
   constructor(
     readonly id: string,
-    readonly plan: Plan,
+    readonly graph: CompiledGraph,
     readonly inputs: JsonObject,
-    private readonly outlet: Outlet,
+    private readonly listener: WalkListener,
   ) {
-    this.memory = new Memory(plan);
-    this.#signals = new Signals(this.memory.containers);
-    this.conversation = new Conversation(plan);
-    if (id || !plan.graph.requiresUserMessage) this.#open(plan.root, { clock: 0, past: Past.EMPTY });
+    this.state = new WalkState(graph);
+    this.#signals = new Signals(this.state.containers);
+    this.conversation = new Conversation(graph);
+    if (id || !graph.definition.requiresUserMessage)
+      this.#open(graph.root, { clock: 0, seen: VectorClock.EMPTY });
   }
 
   /** Begins a turn. Wires keep their values from earlier turns, and only the node whose turn it is gets a token. */
   beginTurn(message: Message): void {
-    const { root } = this.plan;
+    const { root } = this.graph;
     const { cursor } = this.conversation;
     const clock =
       this.#activations.values().reduce((most, { clock }) => Math.max(most, clock), this.#carriedAt) + 1;
-    const start = { clock, past: this.memory.past };
+    const start = { clock, seen: this.state.seen };
     this.#queues = new Queues();
     this.#signals.landAll();
     this.#latched.clear();
@@ -84,19 +85,19 @@ export class Walk {
     const firing = stage ?? unfinished[0];
     const name = (stage?.node ?? this.conversation.cursor)?.role?.space ?? "default";
     if (!firing) return;
-    this.memory.take(firing, { transcript: { name, messages } });
+    this.state.take(firing, { transcript: { name, messages } });
     this.#carriedAt = firing.clock;
   }
 
   /** The node's firing that may run now. */
-  firingOf(node: PlanNode): Firing | undefined {
+  firingOf(node: CompiledNode): Firing | undefined {
     return this.#queues.current(node.vertex);
   }
 
   end(firing: Firing, ending: Ending): void {
     const { node, vertex } = firing;
-    firing.past = this.memory.take(firing, ending);
-    this.#latest.set(node, firing.past);
+    firing.seen = this.state.take(firing, ending);
+    this.#latest.set(node, firing.seen);
     for (const change of ending.writes ?? [])
       if ("signal" in change) this.#signals.send(change.signal, vertex);
     if (ending.stop) this.#activation(vertex.level).stop(vertex);
@@ -129,11 +130,11 @@ export class Walk {
   }
 
   /** Sends what a vertex gave on its way, and starts what that lets start. */
-  #finish(firing: Firing, sender: PlanNode, outputs: JsonObject = {}, route?: string): void {
+  #finish(firing: Firing, sender: CompiledNode, outputs: JsonObject = {}, route?: string): void {
     const { vertex } = firing;
     const activation = this.#activation(vertex.level);
-    const { clock, past } = vertex.loop ? this.#activation(vertex.loop.level) : firing;
-    const end = { clock, past };
+    const { clock, seen } = vertex.loop ? this.#activation(vertex.loop.level) : firing;
+    const end = { clock, seen };
     const deliver = (link: Link, value: Json): void => {
       const isDirect = receiverOf(link.target) === link.to;
       this.#values.set(link, value);
@@ -158,7 +159,7 @@ export class Walk {
     this.#settle(activation);
   }
 
-  #open(level: Level, start: Moment): void {
+  #open(level: Level, start: LogicalTime): void {
     const activation = new Activation(level, start, {
       quiet: !level.loop && level.vertices.some(({ node }) => node.type.converses),
     });
@@ -177,27 +178,27 @@ export class Walk {
 
   #settle(activation: Activation): void {
     const decided: Firing[] = [];
-    activation.settle((standing) => {
-      const firing = this.#decide(activation, standing);
+    activation.settle((state) => {
+      const firing = this.#decide(activation, state);
       return firing !== undefined && decided.push(firing) > 0;
     });
     for (const firing of decided) if (this.#queues.join(firing)) this.#start(firing);
     if (decided.length === 0 && activation.busy === 0) this.#close(activation);
   }
 
-  #decide(activation: Activation, standing: Standing): Firing | undefined {
-    const { vertex, arrived, token } = standing;
+  #decide(activation: Activation, state: VertexState): Firing | undefined {
+    const { vertex, arrived, token } = state;
     const { node, level } = vertex;
     const run = level.loop && this.#loops.get(level.loop);
     const isOpener = node === level.loop?.iterIn;
     const inputs = isOpener && run ? { ...run.slots, step: run.step } : this.#inputsOf(node);
-    const obstacle = standing.stopped
+    const obstacle = state.stopped
       ? "A node called for a stop."
       : !isOpener && obstacleOf(node, inputs, { arrival: arrived, neededToken: token || !vertex.gated });
-    if (!obstacle) return this.#newFiring(standing, inputs, token ? activation.hops : 0);
+    if (!obstacle) return this.#newFiring(state, inputs, token ? activation.hops : 0);
     // A note, or a node that only `go` can reach, was never due to fire.
     if (node.incoming.length > 0 || [...(node.inputs?.values() ?? [])].some(({ required }) => required)) {
-      this.outlet.notice({
+      this.listener.notice({
         type: "node_skipped",
         walk: this.id || undefined,
         nodeId: node.id,
@@ -208,25 +209,25 @@ export class Walk {
     return undefined;
   }
 
-  #inputsOf(node: PlanNode): JsonObject {
+  #inputsOf(node: CompiledNode): JsonObject {
     if (node.type !== GRAPH_IN || node.path.length > 0) return inputsOf(node, this.#values);
     const name = String(node.config.portName);
     return Object.hasOwn(this.inputs, name) ? { value: this.inputs[name] as Json } : {};
   }
 
-  #newFiring({ vertex, clock, past }: Standing, inputs: JsonObject, hop: number): Firing {
+  #newFiring({ vertex, clock, seen }: VertexState, inputs: JsonObject, hop: number): Firing {
     const count = this.#counts.get(vertex.node) ?? 0;
     this.#counts.set(vertex.node, count + 1);
     const step = vertex.level.loop && this.#loops.get(vertex.level.loop)?.step;
-    return new Firing(this, vertex, inputs, count, step, hop, clock, past);
+    return new Firing(this, vertex, inputs, count, step, hop, clock, seen);
   }
 
   #start(firing: Firing): void {
     const { loop } = firing.vertex;
     this.#signals.landBefore(firing.vertex);
     if (!loop) {
-      firing.past = firing.past.join(this.#latest.get(firing.node) ?? Past.EMPTY);
-      this.outlet.ready(firing);
+      firing.seen = firing.seen.join(this.#latest.get(firing.node) ?? VectorClock.EMPTY);
+      this.listener.ready(firing);
       return;
     }
     this.#loops.set(loop, { firing, step: 0, slots: firing.inputs });
@@ -234,7 +235,7 @@ export class Walk {
   }
 
   #leave(firing: Firing): void {
-    this.outlet.gone(firing);
+    this.listener.gone(firing);
     for (const next of this.#queues.leave(firing)) this.#start(next);
   }
 
@@ -246,23 +247,23 @@ export class Walk {
     const run = loop && this.#loops.get(loop);
     if (!loop || !run) {
       const { reply, waits } = this.conversation.end;
-      if (waits && !isStopped) this.outlet.notice({ type: "turn_ended", reply });
+      if (waits && !isStopped) this.listener.notice({ type: "turn_ended", reply });
       else
-        this.outlet.notice({
+        this.listener.notice({
           type: "graph_ended",
           walk: this.id || undefined,
-          result: this.memory.result,
+          result: this.state.result,
           reply,
         });
       return;
     }
     const { iterOut } = loop;
-    const standing = activation.of(iterOut.vertex);
-    const firing = this.#newFiring(standing, isStopped ? {} : inputsOf(iterOut, this.#values), 0);
-    firing.past = activation.past;
+    const state = activation.of(iterOut.vertex);
+    const firing = this.#newFiring(state, isStopped ? {} : inputsOf(iterOut, this.#values), 0);
+    firing.seen = activation.seen;
     const has = {
-      arrival: standing.arrived || iterOut.incoming.length === 0,
-      neededToken: standing.token || !iterOut.vertex.gated,
+      arrival: state.arrived || iterOut.incoming.length === 0,
+      neededToken: state.token || !iterOut.vertex.gated,
     };
     const saysStop = iterOut.incoming.some((link) => link.targetHandle === "stop" && this.#values.get(link));
     if (isStopped) firing.endedBy = "node";
@@ -276,7 +277,7 @@ export class Walk {
     const loop = firing.vertex.level.loop as Loop;
     const run = this.#loops.get(loop) as LoopRun;
     this.#leave(firing);
-    this.memory.containers.reset(STEP_END, loop.vertex.containers);
+    this.state.containers.reset(STEP_END, loop.vertex.containers);
     if (firing.endedBy) this.#finish(run.firing, loop.iterOut, this.finalsOf(firing), route);
     else {
       run.slots = this.#slotsAfter(firing);

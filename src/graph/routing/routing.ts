@@ -1,8 +1,8 @@
 import { messageOf, RunFailure } from "../../base/errors";
 import { type Json, type JsonObject, lookUp } from "../../base/json";
 import type { Routing, Tried } from "../../run/events/graph-events";
+import type { Link } from "../compiled-graph";
 import type { Firing } from "../execute/firing";
-import type { Link } from "../plan";
 import { clock, evaluate, faultIn, isTruthy, Source } from "./logic";
 
 const MAX_SHOWN_LENGTH = 500;
@@ -13,8 +13,8 @@ export function isReserved(name: string): boolean {
 }
 
 /** What conditions and templates read as `message.data`: the run's inputs, under what has been extracted so far. */
-export function messageData({ walk, past }: Firing, extracted?: JsonObject): JsonObject {
-  const merged = { ...walk.inputs, ...walk.memory.data(past), ...extracted };
+export function messageData({ walk, seen }: Firing, extracted?: JsonObject): JsonObject {
+  const merged = { ...walk.inputs, ...walk.state.data(seen), ...extracted };
   return Object.fromEntries(Object.entries(merged).filter(([name]) => !name.startsWith("__")));
 }
 

@@ -1,7 +1,7 @@
 import type { Json } from "../../base/json";
 import type { StateChange } from "../../run/events/graph-events";
+import type { CompiledGraph, StateSpec } from "../compiled-graph";
 import type { GraphContainer } from "../format/graph-schema";
-import type { Plan, StateSpec } from "../plan";
 
 /** The signal at the end of each iteration. */
 export const STEP_END = "step_end";
@@ -47,7 +47,7 @@ export class Containers {
   /** Frozen copies of accumulators, which all reads share until the next change. */
   readonly #copies = new Map<StateSpec, Json>();
 
-  constructor(private readonly specs: Plan["containers"]) {}
+  constructor(private readonly specs: CompiledGraph["containers"]) {}
 
   /** A state's value, under changes that have not landed yet. */
   read(container: string, state: string, staged: readonly StateChange[] = []): Json | undefined {

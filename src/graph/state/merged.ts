@@ -1,9 +1,9 @@
 // What several firings add to. Their changes are taken in the order of `later`, whichever landed first, and a reader
-// sees only those in its past. Without a past, all are read.
+// sees only those in its seen. Without a seen, all are read.
 import type { JsonObject } from "../../base/json";
 import type { Message, Summary } from "../../contracts/model";
 import { type Firing, later } from "../execute/firing";
-import type { Past, Write } from "./past";
+import type { VectorClock, Write } from "./vector-clock";
 
 export interface Change {
   firing: Firing;
@@ -17,7 +17,7 @@ function insert<Entry extends Change>(entries: Entry[], entry: Entry): number {
   return place;
 }
 
-/** The last write of each chain, which shows without a search whether a past has all of a value's changes. */
+/** The last write of each chain, which shows without a search whether a seen has all of a value's changes. */
 class LastWrites {
   readonly #byChain = new Map<Write["chain"], Write>();
 
@@ -25,8 +25,8 @@ class LastWrites {
     this.#byChain.set(write.chain, write);
   }
 
-  areIn(past?: Past): boolean {
-    return !past || this.#byChain.values().every((write) => past.has(write));
+  areIn(seen?: VectorClock): boolean {
+    return !seen || this.#byChain.values().every((write) => seen.has(write));
   }
 }
 
@@ -37,12 +37,12 @@ export class Fields {
 
   constructor(private readonly initial: JsonObject = {}) {}
 
-  at(past?: Past): JsonObject {
-    if (this.#last.areIn(past)) return this.#changes.at(-1)?.value ?? this.initial;
-    const firstUnseen = this.#changes.findIndex(({ write }) => !past?.has(write));
+  at(seen?: VectorClock): JsonObject {
+    if (this.#last.areIn(seen)) return this.#changes.at(-1)?.value ?? this.initial;
+    const firstUnseen = this.#changes.findIndex(({ write }) => !seen?.has(write));
     return this.#changes
       .slice(firstUnseen)
-      .filter(({ write }) => past?.has(write))
+      .filter(({ write }) => seen?.has(write))
       .reduce((value, { apply }) => apply(value), this.#changes[firstUnseen - 1]?.value ?? this.initial);
   }
 
@@ -70,13 +70,13 @@ export class Transcript {
   readonly #last = new LastWrites();
   #all: Message[] = [];
 
-  at(past?: Past): Message[] {
-    if (this.#last.areIn(past)) return this.#all.slice();
-    return this.#additions.flatMap(({ write, messages }) => (past?.has(write) ? messages : []));
+  at(seen?: VectorClock): Message[] {
+    if (this.#last.areIn(seen)) return this.#all.slice();
+    return this.#additions.flatMap(({ write, messages }) => (seen?.has(write) ? messages : []));
   }
 
-  summaryAt(past: Past): Summary | undefined {
-    return this.#additions.findLast(({ summary, write }) => summary && past.has(write))?.summary;
+  summaryAt(seen: VectorClock): Summary | undefined {
+    return this.#additions.findLast(({ summary, write }) => summary && seen.has(write))?.summary;
   }
 
   add(change: Change, messages: readonly Message[], summary?: Summary): void {

@@ -1,8 +1,8 @@
-import type { Level, Vertex } from "../plan";
+import type { Level, Vertex } from "../compiled-graph";
 import { reach } from "../structure/search";
 import type { Containers } from "./containers";
 
-interface Signal {
+interface PendingSignal {
   name: string;
   level: Level;
   /** Its sender, and the vertices that wait for that. */
@@ -16,7 +16,7 @@ interface Signal {
  * the level has settled. So timing has no say, and a container never changes under a node that is using it.
  */
 export class Signals {
-  readonly #pending = new Set<Signal>();
+  readonly #pending = new Set<PendingSignal>();
 
   constructor(private readonly containers: Containers) {}
 
@@ -33,7 +33,7 @@ export class Signals {
 
   /** A lap follows all of the one before. */
   followLap(to: Vertex): void {
-    this.#extend(to, (behind) => behind.values().some((vertex) => to.circuit?.members.has(vertex)));
+    this.#extend(to, (behind) => behind.values().some((vertex) => to.region?.members.has(vertex)));
   }
 
   landBefore(user: Vertex): void {
@@ -66,7 +66,7 @@ export class Signals {
       this.#pending.add({ name, level: sender.level, behind: behindOf(sender), containers });
   }
 
-  #land(signal: Signal, containers: Set<string>): void {
+  #land(signal: PendingSignal, containers: Set<string>): void {
     this.containers.reset(
       signal.name,
       [...containers].filter((id) => signal.containers.delete(id)),

@@ -1,17 +1,17 @@
 // Which nodes lie in a loop's body.
 import TinyQueue from "tinyqueue";
+import type { CompiledNode, Composite, CountParts, Link, Loop } from "../compiled-graph";
 import { GRAPH_IN, GRAPH_OUT, ITER_IN, ITER_OUT, NOTE } from "../format/structural";
-import type { Composite, Link, Loop, PlanNode, Spend } from "../plan";
 import { components, postorder, reach } from "./search";
 
 /** A node, or the start of a composite, which stands between its inputs and what starts by itself inside. */
-interface Spot {
-  node?: PlanNode;
+interface Point {
+  node?: CompiledNode;
   /** Those that its routes lead to come first. */
-  next: Spot[];
-  previous: Spot[];
+  next: Point[];
+  previous: Point[];
   /** The other pivot of its loop. */
-  partner?: Spot;
+  partner?: Point;
   /** Its place in an order that only the links which close a cycle go against, and the longest way to it there. */
   index: number;
   depth: number;
@@ -23,32 +23,32 @@ const STEP = 0.5;
 const isRoute = ({ kind }: Link): boolean => kind === "route";
 
 /** How many of the composites around `a` are around `b` too. */
-export function sharedDepth(a: PlanNode, b?: PlanNode): number {
+export function sharedDepth(a: CompiledNode, b?: CompiledNode): number {
   const differs = a.path.findIndex((composite, depth) => b?.path[depth] !== composite);
   return differs < 0 ? a.path.length : differs;
 }
 
 /** For each loop: the pivots, and all that hangs on the `iterIn` without also waiting for the loop's end. */
 export function bodiesOf(
-  nodes: PlanNode[],
+  nodes: CompiledNode[],
   loops: Loop[],
-  spend: Spend,
-): { loop: Loop; body: Set<PlanNode> }[] {
+  countParts: CountParts,
+): { loop: Loop; body: Set<CompiledNode> }[] {
   if (loops.length === 0) return [];
-  const spots = spotsOf(nodes, loops);
-  rank([...spots.values()]);
-  return loops.map((loop) => ({ loop, body: bodyOf(loop, spots.get(loop.iterIn) as Spot, spend) }));
+  const points = pointsOf(nodes, loops);
+  rank([...points.values()]);
+  return loops.map((loop) => ({ loop, body: bodyOf(loop, points.get(loop.iterIn) as Point, countParts) }));
 }
 
-function spotsOf(nodes: PlanNode[], loops: Loop[]): Map<PlanNode | Composite, Spot> {
-  const spots = new Map<PlanNode | Composite, Spot>();
-  const add = (key: PlanNode | Composite, node?: PlanNode): Spot => {
-    const spot = { node, next: [], previous: [], index: 0, depth: 0 };
-    spots.set(key, spot);
-    return spot;
+function pointsOf(nodes: CompiledNode[], loops: Loop[]): Map<CompiledNode | Composite, Point> {
+  const points = new Map<CompiledNode | Composite, Point>();
+  const add = (key: CompiledNode | Composite, node?: CompiledNode): Point => {
+    const point = { node, next: [], previous: [], index: 0, depth: 0 };
+    points.set(key, point);
+    return point;
   };
-  const at = (key: PlanNode | Composite): Spot => spots.get(key) ?? add(key);
-  const join = (from: PlanNode | Composite, to: PlanNode | Composite): void => {
+  const at = (key: CompiledNode | Composite): Point => points.get(key) ?? add(key);
+  const join = (from: CompiledNode | Composite, to: CompiledNode | Composite): void => {
     at(from).next.push(at(to));
     at(to).previous.push(at(from));
   };
@@ -59,7 +59,7 @@ function spotsOf(nodes: PlanNode[], loops: Loop[]): Map<PlanNode | Composite, Sp
       join(node, link.target);
     for (const [depth, inner] of path.entries()) {
       const outer = path[depth - 1];
-      if (outer && !spots.has(inner)) join(outer, inner);
+      if (outer && !points.has(inner)) join(outer, inner);
     }
     const composite = path.at(-1);
     if (!composite || type === NOTE) continue;
@@ -70,54 +70,54 @@ function spotsOf(nodes: PlanNode[], loops: Loop[]): Map<PlanNode | Composite, Sp
     join(iterIn, iterOut);
     [at(iterIn).partner, at(iterOut).partner] = [at(iterOut), at(iterIn)];
   }
-  return spots;
+  return points;
 }
 
-function rank(spots: Spot[]): void {
+function rank(points: Point[]): void {
   const groups = components(
-    spots,
+    points,
     ({ next }) => next,
     ({ previous }) => previous,
   );
   const order = groups.flatMap((group) => (group.length > 1 ? unrolled(group) : group));
-  for (const [index, spot] of order.entries()) spot.index = index;
+  for (const [index, point] of order.entries()) point.index = index;
   for (const { index, depth, next } of order)
     for (const target of next) if (target.index > index) target.depth = Math.max(target.depth, depth + 1);
 }
 
 /** A cycle from where it is entered. Other wires come last, since one may be a value held for a loop's body. */
-function unrolled(group: Spot[]): Spot[] {
+function unrolled(group: Point[]): Point[] {
   const inside = new Set(group);
   const nodes = new Set(group.map(({ node }) => node));
-  const isEntered = ({ previous }: Spot): boolean => previous.some((other) => !inside.has(other));
+  const isEntered = ({ previous }: Point): boolean => previous.some((other) => !inside.has(other));
   const first =
     group.find(({ node }) => node?.isEntry) ??
     group.find(({ node }) => node?.incoming.some((link) => isRoute(link) && !nodes.has(link.source))) ??
-    group.find((spot) => spot.node?.type === ITER_IN && isEntered(spot)) ??
+    group.find((point) => point.node?.type === ITER_IN && isEntered(point)) ??
     group.find(({ node }) => !node) ??
     group.find(isEntered) ??
-    (group[0] as Spot);
+    (group[0] as Point);
   return postorder([first], ({ next }) => next.filter((other) => inside.has(other))).reverse();
 }
 
 /** Sweeps on from the `iterIn`, nearest first, and only as far as anything may still be in the body. */
-function bodyOf({ iterIn, iterOut }: Loop, start: Spot, spend: Spend): Set<PlanNode> {
-  const feeders = feedersOf(start, spend);
-  const [body, undecided, seen] = [new Set<Spot>(), new Set([start]), new Set([start])];
+function bodyOf({ iterIn, iterOut }: Loop, start: Point, countParts: CountParts): Set<CompiledNode> {
+  const feeders = feedersOf(start, countParts);
+  const [body, undecided, seen] = [new Set<Point>(), new Set([start]), new Set([start])];
   const queue = new TinyQueue([start], (a, b) => a.depth - b.depth);
   // A graphOut of the loop's own graph, or of one around it, latches.
-  const isExit = ({ node, partner }: Spot): boolean =>
+  const isExit = ({ node, partner }: Point): boolean =>
     node?.type === ITER_OUT
       ? node === iterOut || !partner || !body.has(partner)
       : node?.type === GRAPH_OUT && sharedDepth(node, iterIn) === node.path.length;
   while (undecided.size > 0) {
-    const spot = queue.pop() as Spot;
-    const isInside = undecided.delete(spot) && !isExit(spot);
-    if (isInside) body.add(spot);
-    spend(STEP * spot.next.length);
-    for (const target of spot.next) {
+    const point = queue.pop() as Point;
+    const isInside = undecided.delete(point) && !isExit(point);
+    if (isInside) body.add(point);
+    countParts(STEP * point.next.length);
+    for (const target of point.next) {
       // What comes round a cycle belongs to the next lap, and says nothing of this one.
-      if (target.index <= (isInside ? start : spot).index) continue;
+      if (target.index <= (isInside ? start : point).index) continue;
       if (!isInside && feeders.has(target)) continue;
       if (!isInside) undecided.delete(target);
       if (seen.has(target)) continue;
@@ -130,11 +130,11 @@ function bodyOf({ iterIn, iterOut }: Loop, start: Spot, spend: Spend): Set<PlanN
 }
 
 /** What the loop's end waits for by wires alone, and so cannot itself wait for that end. */
-function feedersOf(start: Spot, spend: Spend): Set<Spot> {
-  const isPlain = ({ index, node, partner }: Spot): boolean =>
+function feedersOf(start: Point, countParts: CountParts): Set<Point> {
+  const isPlain = ({ index, node, partner }: Point): boolean =>
     index > start.index && !partner && !node?.incoming.some(isRoute);
-  return reach([start.partner as Spot], ({ previous }) => {
-    spend(STEP * previous.length);
+  return reach([start.partner as Point], ({ previous }) => {
+    countParts(STEP * previous.length);
     return previous.filter(isPlain);
   });
 }

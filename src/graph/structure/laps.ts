@@ -1,8 +1,8 @@
-import type { Circuit, Level, Vertex } from "../plan";
+import type { CyclicRegion, Level, Vertex } from "../compiled-graph";
 import { reach } from "./search";
 
-/** Groups each of a level's cycles with all that follows it. Cycles that lead to the same vertex share a circuit. */
-export function findCircuits({ vertices, links }: Level): void {
+/** Groups each of a level's cycles with all that follows it. Cycles that lead to the same vertex share a region. */
+export function findCyclicRegions({ vertices, links }: Level): void {
   const inCycles = vertices.filter(({ cycle }) => cycle);
   if (inCycles.length === 0) return;
   const following = reach(inCycles, ({ onward }) => onward);
@@ -12,15 +12,15 @@ export function findCircuits({ vertices, links }: Level): void {
     ...(into.get(vertex) ?? []).map(({ from }) => from).filter((from) => following.has(from)),
   ];
   for (const first of inCycles) {
-    if (first.circuit) continue;
-    const circuit: Circuit = { members: reach([first], neighbours) };
-    for (const vertex of circuit.members) vertex.circuit = circuit;
+    if (first.region) continue;
+    const region: CyclicRegion = { members: reach([first], neighbours) };
+    for (const vertex of region.members) vertex.region = region;
   }
 }
 
-/** The lap that is under way in a circuit. The next begins only once all of it has settled. */
+/** The lap that is under way in a region. The next begins only once all of it has settled. */
 export interface Lap {
-  /** The circuit's firings that have not ended, and the links into it that may still deliver. */
+  /** The region's firings that have not ended, and the links into it that may still deliver. */
   open: number;
   /** What has come along the links that close its cycles. */
   held: { from: Vertex; deliver(): void }[];

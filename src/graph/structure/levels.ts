@@ -1,11 +1,11 @@
+import type { CompiledNode, Level, Link, Loop, Vertex } from "../compiled-graph";
 import type { Problems } from "../format/problems";
 import { ITER_IN, ITER_OUT, NOTE } from "../format/structural";
-import type { Level, Link, Loop, PlanNode, Vertex } from "../plan";
-import { findCircuits } from "./laps";
+import { findCyclicRegions } from "./laps";
 import { orderLevel } from "./order";
 
 /** Puts each node and link in its level, where each loop is one vertex, and gives the top level. */
-export function buildLevels(nodes: PlanNode[], loops: Loop[], problems: Problems): Level {
+export function buildLevels(nodes: CompiledNode[], loops: Loop[], problems: Problems): Level {
   const newLevel = (depth: number, loop?: Loop): Level => ({
     loop,
     depth,
@@ -38,22 +38,22 @@ export function buildLevels(nodes: PlanNode[], loops: Loop[], problems: Problems
   for (const node of nodes) for (const link of node.outgoing) place(link, problems);
   for (const level of [root, ...loops.map((loop) => loop.level)]) {
     orderLevel(level, problems);
-    findCircuits(level);
+    findCyclicRegions(level);
   }
   return root;
 }
 
 /** The vertex that takes what is sent to a node. What is sent to an `iterIn` starts its loop. */
-export function receiverOf(node: PlanNode): Vertex {
+export function receiverOf(node: CompiledNode): Vertex {
   return node.type === ITER_IN && node.loop ? node.loop.vertex : node.vertex;
 }
 
 /** The vertex that a node's outputs leave from. An `iterOut`'s leave when its loop ends. */
-export function senderOf(node: PlanNode): Vertex {
+export function senderOf(node: CompiledNode): Vertex {
   return node.type === ITER_OUT && node.loop ? node.loop.vertex : node.vertex;
 }
 
-function addVertex(level: Level, node: PlanNode, loop?: Loop): Vertex {
+function addVertex(level: Level, node: CompiledNode, loop?: Loop): Vertex {
   const vertex = {
     index: 0,
     level,
@@ -70,7 +70,7 @@ function addVertex(level: Level, node: PlanNode, loop?: Loop): Vertex {
   return vertex;
 }
 
-function startsByItself({ type, incoming, inputs, awaitsToken }: PlanNode): boolean {
+function startsByItself({ type, incoming, inputs, awaitsToken }: CompiledNode): boolean {
   if (type === ITER_IN || type === ITER_OUT || type === NOTE) return type === ITER_IN;
   return (
     incoming.length === 0 && !awaitsToken && ![...(inputs?.values() ?? [])].some(({ required }) => required)

@@ -1,16 +1,16 @@
-import type { Flat } from "../compile/flatten";
+import type { CompileContext } from "../compile/flatten";
 import { declareSlots } from "../compile/ports";
+import type { CompiledNode, Level, Loop, Vertex } from "../compiled-graph";
 import { MAX_NESTING } from "../format/graph-schema";
 import type { Problems } from "../format/problems";
 import { ITER_IN, ITER_OUT, UNKNOWN } from "../format/structural";
-import type { Level, Loop, PlanNode, Vertex } from "../plan";
 import { bodiesOf, sharedDepth } from "./bodies";
 
 const DEFAULT_STEP_BUDGET = 500;
 
 /** Pairs the pivots by `pairedWith`, which names a node of the same graph or subgraph. */
-export function pairPivots(nodes: ReadonlyMap<string, PlanNode>, problems: Problems): Loop[] {
-  const partnerOf = ({ path, config }: PlanNode): PlanNode | undefined =>
+export function pairPivots(nodes: ReadonlyMap<string, CompiledNode>, problems: Problems): Loop[] {
+  const partnerOf = ({ path, config }: CompiledNode): CompiledNode | undefined =>
     nodes.get((path.length > 0 ? `${path.at(-1)?.id}__` : "") + config.pairedWith);
   const loops: Loop[] = [];
   for (const node of nodes.values()) {
@@ -39,12 +39,12 @@ export function pairPivots(nodes: ReadonlyMap<string, PlanNode>, problems: Probl
 
 /** Finds each loop's body, and from the bodies the forest of loops. Gives the loops, the outer ones first. */
 export function nestLoops(
-  nodes: PlanNode[],
+  nodes: CompiledNode[],
   loops: Loop[],
   stepBudget: number | undefined,
-  { problems, spend }: Flat,
+  { problems, countParts }: CompileContext,
 ): Loop[] {
-  const bodies = bodiesOf(nodes, loops, spend).sort((a, b) => b.body.size - a.body.size);
+  const bodies = bodiesOf(nodes, loops, countParts).sort((a, b) => b.body.size - a.body.size);
   for (const { loop, body } of bodies) {
     const place = { nodeId: loop.iterIn.id };
     loop.parent = loop.iterIn.loop;

@@ -1,6 +1,6 @@
 import { quoted } from "../../base/wording";
+import type { Level, Link, Vertex } from "../compiled-graph";
 import type { Problems } from "../format/problems";
-import type { Level, Link, Vertex } from "../plan";
 import { components, postorder, sorted } from "./search";
 
 /** The links of a level, by either end. */

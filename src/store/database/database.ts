@@ -4,10 +4,10 @@ import type { Line } from "../../base/packing/lines";
 import type { Usage } from "../../contracts/model";
 import type { Origin } from "../../run/journal";
 import type { Status } from "../../run/state/state";
-import type { Desk, Tables } from "./tables";
+import type { TableAccess, Tables } from "./tables";
 
 const DATABASE_VERSION = 1;
-const DESK_TABLES = ["graphs", "records", "memories", "receipts"] as const;
+const KEYED_TABLES = ["graphs", "records", "memories", "receipts"] as const;
 
 export interface RunSummary {
   id: string;
@@ -61,7 +61,7 @@ export function openDatabase(name: string, onTaken: (isOutdated: boolean) => voi
         multiEntry: true,
       });
       db.createObjectStore("pages", { keyPath: ["segment", "start"] });
-      for (const table of DESK_TABLES) db.createObjectStore(table);
+      for (const table of KEYED_TABLES) db.createObjectStore(table);
     },
     blocking: (_, newVersion) => onTaken(newVersion !== null),
     terminated: () => onTaken(false),
@@ -83,9 +83,9 @@ export function write<T>(database: Database, work: (tx: Transaction<"readwrite">
 }
 
 /** Likewise, for the graphs and records. */
-export async function atDesk<T>(database: Database, work: (desk: Desk) => Promise<T>): Promise<T> {
-  const tx = database.transaction(DESK_TABLES, "readwrite", { durability: "strict" });
-  const desk: Desk = {
+export async function transact<T>(database: Database, work: (desk: TableAccess) => Promise<T>): Promise<T> {
+  const tx = database.transaction(KEYED_TABLES, "readwrite", { durability: "strict" });
+  const desk: TableAccess = {
     get: (table, key) => tx.objectStore(table).get(key as never) as never,
     async list(table) {
       const [keys, values] = await Promise.all([

@@ -19,7 +19,7 @@ import { appendLines, readLines } from "./pages";
 const TITLE_LENGTH = 200;
 
 /** What a writer needs of its store. */
-export interface Shelf {
+export interface WriterContext {
   connection: Connection;
   locks: RunLocks;
   writers: WeakMap<Journal, JournalWriter>;
@@ -41,7 +41,7 @@ export class JournalWriter {
 
   constructor(
     readonly journal: Journal,
-    private readonly shelf: Shelf,
+    private readonly context: WriterContext,
   ) {}
 
   get isBehind(): boolean {
@@ -94,7 +94,7 @@ export class JournalWriter {
   /** Takes in what has been written since, unless the journal and the disk have each gone their own way. */
   async pull(): Promise<"level" | "parted" | "absent"> {
     if (this.#holders > 0) return "level";
-    return this.shelf.connection.use((database) => read(database, (tx) => this.#pull(tx)));
+    return this.context.connection.use((database) => read(database, (tx) => this.#pull(tx)));
   }
 
   async #acquire(): Promise<() => void> {
@@ -104,7 +104,7 @@ export class JournalWriter {
         () => "unread",
       );
     let before: Promise<string> | undefined;
-    const release = await this.shelf.locks.acquire(this.journal.id, () => {
+    const release = await this.context.locks.acquire(this.journal.id, () => {
       before = tip();
     });
     // The wait was for a tab that drove the run. To go on would branch it, and repeat what that tab has just done.
@@ -112,12 +112,12 @@ export class JournalWriter {
       release();
       throw drivenElsewhere();
     }
-    this.#losses = this.shelf.connection.losses;
+    this.#losses = this.context.connection.losses;
     return release;
   }
 
   #row(): Promise<RunRow | undefined> {
-    return this.shelf.connection.use((database) =>
+    return this.context.connection.use((database) =>
       read(database, (tx) => tx.objectStore("runs").get(this.journal.id)),
     );
   }
@@ -147,7 +147,7 @@ export class JournalWriter {
   }
 
   async #write(): Promise<void> {
-    const { connection } = this.shelf;
+    const { connection } = this.context;
     try {
       connection.checkKeptSince(this.#losses);
       const { spans, saved } = await connection.use((database) =>
@@ -158,7 +158,7 @@ export class JournalWriter {
       this.#codec = this.#codec.upTo(this.#saved);
       throw storageFailure(error);
     }
-    this.shelf.changed(this.journal.id);
+    this.context.changed(this.journal.id);
   }
 
   async #writeTail(tx: Transaction<"readwrite">): Promise<{ spans: Span[]; saved: number }> {
@@ -188,7 +188,7 @@ export class JournalWriter {
     let length = Infinity;
     for (let { base } = this.journal; base; base = base.journal.base) {
       length = Math.min(length, base.length);
-      const writer = this.shelf.writers.get(base.journal);
+      const writer = this.context.writers.get(base.journal);
       const row = await tx.objectStore("runs").get(base.journal.id);
       if (!writer || !row || !writer.#sameSegment(row)) continue;
       this.#codec = writer.#codec.upTo(Math.min(length, writer.#saved));

@@ -22,7 +22,7 @@ export interface Tables {
 }
 
 /** Keyed values, read and written all or nothing. */
-export interface Desk {
+export interface TableAccess {
   get<Table extends keyof Tables>(table: Table, key: string): Promise<Tables[Table] | undefined>;
   list<Table extends keyof Tables>(table: Table): Promise<[key: string, value: Tables[Table]][]>;
   /** With no value, it deletes. */
@@ -30,4 +30,4 @@ export interface Desk {
 }
 
 /** Runs some work on a desk, with no other work in between. */
-export type Transact = <T>(work: (desk: Desk) => Promise<T>) => Promise<T>;
+export type Transact = <T>(work: (desk: TableAccess) => Promise<T>) => Promise<T>;

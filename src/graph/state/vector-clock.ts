@@ -13,14 +13,14 @@ export interface Write {
  * The writes that came before some point in a graph, as a vector clock. What a parallel branch has written is never
  * among them, however early it landed. Joining is put off until someone reads, since most firings never do.
  */
-export class Past {
-  static readonly EMPTY = new Past(new Map());
+export class VectorClock {
+  static readonly EMPTY = new VectorClock(new Map());
 
   /** How much of each chain it has, or else the two pasts that it joins. */
-  #content: Map<Chain, number> | [Past, Past];
+  #content: Map<Chain, number> | [VectorClock, VectorClock];
   #wasSearched = false;
 
-  private constructor(content: Map<Chain, number> | [Past, Past]) {
+  private constructor(content: Map<Chain, number> | [VectorClock, VectorClock]) {
     this.#content = content;
   }
 
@@ -33,17 +33,17 @@ export class Past {
     return position <= (this.#lengths.get(chain) ?? 0);
   }
 
-  join(other: Past): Past {
-    if (other === this || other === Past.EMPTY) return this;
-    return this === Past.EMPTY ? other : new Past([this, other]);
+  join(other: VectorClock): VectorClock {
+    if (other === this || other === VectorClock.EMPTY) return this;
+    return this === VectorClock.EMPTY ? other : new VectorClock([this, other]);
   }
 
-  /** A new write that follows all of this, and the past that includes it. */
-  write(): [Write, Past] {
+  /** A new write that follows all of this, and the seen that includes it. */
+  write(): [Write, VectorClock] {
     const lengths = new Map(this.#lengths);
     const chain = lengths.keys().find((known) => lengths.get(known) === known.length) ?? { length: 0 };
     lengths.set(chain, ++chain.length);
-    return [{ chain, position: chain.length }, new Past(lengths)];
+    return [{ chain, position: chain.length }, new VectorClock(lengths)];
   }
 
   get #lengths(): Map<Chain, number> {
@@ -52,10 +52,10 @@ export class Past {
   }
 
   /** Merges the joined pasts, and keeps the result. So does each join on the way that `shouldKeep` picks. */
-  #resolve(shouldKeep: (join: Past) => boolean): Map<Chain, number> {
+  #resolve(shouldKeep: (join: VectorClock) => boolean): Map<Chain, number> {
     if (this.#content instanceof Map) return this.#content;
     const lengths = new Map<Chain, number>();
-    const parts = new Set<Past>(this.#content);
+    const parts = new Set<VectorClock>(this.#content);
     for (const part of parts) {
       const content = shouldKeep(part) ? part.#resolve(() => false) : part.#content;
       part.#wasSearched = true;

@@ -1,12 +1,12 @@
 import { isObject, type Json, type JsonObject } from "../../base/json";
 import type { Message, Summary } from "../../contracts/model";
 import type { NodeEffects } from "../../run/events/graph-events";
+import type { CompiledGraph, CompiledNode } from "../compiled-graph";
 import { type Firing, later } from "../execute/firing";
 import { GRAPH_OUT } from "../format/structural";
-import type { Plan, PlanNode } from "../plan";
 import { Containers } from "./containers";
 import { type Change, Fields, Transcript } from "./merged";
-import { Past, type Write } from "./past";
+import { VectorClock, type Write } from "./vector-clock";
 
 /** Stands in a record for some of the messages that transcripts have taken, counted in the order that they came. */
 export interface Excerpt {
@@ -20,65 +20,65 @@ interface Given {
 }
 
 /** What a walk's firings leave behind, apart from the values on its wires. */
-export class Memory {
+export class WalkState {
   readonly containers: Containers;
   /** All the writes that have landed. */
-  past = Past.EMPTY;
+  seen = VectorClock.EMPTY;
   #writes = 0;
   readonly #hops: Write[] = [];
   readonly #context = new Fields();
   readonly #data = new Fields();
-  readonly #channels = new Map<string, Fields>();
+  readonly #nodeStates = new Map<string, Fields>();
   readonly #transcripts = new Map<string, Transcript>();
   readonly #kept: Message[] = [];
   readonly #places = new Map<Message, number>();
   readonly #results = new Map<string, Given>();
   #modelText?: Given;
 
-  constructor(private readonly plan: Plan) {
-    this.containers = new Containers(plan.containers);
-    for (const { id, type, config } of plan.nodes.values())
+  constructor(private readonly graph: CompiledGraph) {
+    this.containers = new Containers(graph.containers);
+    for (const { id, type, config } of graph.nodes.values())
       if (type.converses && isObject(config.state))
-        this.#channels.set(id, new Fields(Object.freeze({ ...config.state })));
+        this.#nodeStates.set(id, new Fields(Object.freeze({ ...config.state })));
   }
 
   /** The `graphOut` values by name, or without any such node, the last model node's text. */
   get result(): Json {
-    if (!this.plan.nodes.values().some(isResult)) return this.#modelText?.value ?? null;
+    if (!this.graph.nodes.values().some(isResult)) return this.#modelText?.value ?? null;
     const ports = [...this.#results].sort(([, a], [, b]) => a.firing.node.index - b.firing.node.index);
     return Object.fromEntries(ports.map(([name, { value }]) => [name, value]));
   }
 
-  context(past?: Past): JsonObject {
-    return this.#context.at(past);
+  context(seen?: VectorClock): JsonObject {
+    return this.#context.at(seen);
   }
 
   /** What `prompt` nodes have extracted. */
-  data(past?: Past): JsonObject {
-    return this.#data.at(past);
+  data(seen?: VectorClock): JsonObject {
+    return this.#data.at(seen);
   }
 
-  hasHopIn(past: Past): boolean {
-    return this.#hops.some((write) => past.has(write));
+  hasHopIn(seen: VectorClock): boolean {
+    return this.#hops.some((write) => seen.has(write));
   }
 
   /** A node's state. */
-  channel(id: string, past?: Past): JsonObject | undefined {
-    return this.#channels.get(id)?.at(past);
+  nodeState(id: string, seen?: VectorClock): JsonObject | undefined {
+    return this.#nodeStates.get(id)?.at(seen);
   }
 
-  channels(past?: Past): Record<string, JsonObject> {
-    const all = Array.from(this.#channels, ([id, channel]) => [id, channel.at(past)] as const);
+  nodeStates(seen?: VectorClock): Record<string, JsonObject> {
+    const all = Array.from(this.#nodeStates, ([id, channel]) => [id, channel.at(seen)] as const);
     return Object.fromEntries(all.filter(([, state]) => state !== EMPTY));
   }
 
-  transcript(name: string, past?: Past): Message[] {
-    return this.#transcripts.get(name)?.at(past) ?? [];
+  transcript(name: string, seen?: VectorClock): Message[] {
+    return this.#transcripts.get(name)?.at(seen) ?? [];
   }
 
   /** The latest summary of a transcript's older messages. */
-  summary(name: string, past: Past): Summary | undefined {
-    return this.#transcripts.get(name)?.summaryAt(past);
+  summary(name: string, seen: VectorClock): Summary | undefined {
+    return this.#transcripts.get(name)?.summaryAt(seen);
   }
 
   get transcripts(): Record<string, Message[]> {
@@ -100,8 +100,8 @@ export class Memory {
     return parts.flatMap((part) => ("to" in part ? this.#kept.slice(part.from, part.to) : part));
   }
 
-  /** Lands what a firing has changed. Gives its past, with that in it. */
-  take(firing: Firing, effects: NodeEffects): Past {
+  /** Lands what a firing has changed. Gives its seen, with that in it. */
+  take(firing: Firing, effects: NodeEffects): VectorClock {
     const { node } = firing;
     const { outputs, state, patches, data, writes, transcript, hop } = effects;
     for (const change of writes ?? []) this.containers.apply(change, firing.vertex.containers);
@@ -111,23 +111,23 @@ export class Memory {
       const name = String(node.config.portName);
       this.#results.set(name, later(this.#results.get(name), { firing, value: outputs.value }));
     }
-    if (!state && !patches && !data && !transcript && !hop) return firing.past;
+    if (!state && !patches && !data && !transcript && !hop) return firing.seen;
 
-    const [write, past] = firing.past.write();
+    const [write, seen] = firing.seen.write();
     const change = { firing, write };
-    this.past = past.size > this.#writes++ ? past : this.past.join(past);
+    this.seen = seen.size > this.#writes++ ? seen : this.seen.join(seen);
     if (hop) this.#hops.push(write);
     if (state) this.#fieldsOf(node.id).set(change, state);
     for (const { channel, patch } of patches ?? [])
       (channel === undefined ? this.#context : this.#fieldsOf(channel)).merge(change, patch);
     if (data) this.#data.merge(change, data);
     if (transcript) this.#extend(change, transcript);
-    return past;
+    return seen;
   }
 
   #fieldsOf(id: string): Fields {
-    const channel = this.#channels.get(id) ?? new Fields(EMPTY);
-    this.#channels.set(id, channel);
+    const channel = this.#nodeStates.get(id) ?? new Fields(EMPTY);
+    this.#nodeStates.set(id, channel);
     return channel;
   }
 
@@ -142,6 +142,6 @@ export class Memory {
 
 const EMPTY: JsonObject = Object.freeze({});
 
-function isResult({ type, path }: PlanNode): boolean {
+function isResult({ type, path }: CompiledNode): boolean {
   return type === GRAPH_OUT && path.length === 0;
 }

@@ -2,12 +2,12 @@ import { invalid } from "../base/errors";
 import type { Json } from "../base/json";
 import { toJson } from "../base/packing/packing";
 import { type Access, Denied, type RecordFields, type StoredRecord } from "../contracts/records";
-import type { Desk, Tables, Transact } from "./database/tables";
+import type { TableAccess, Tables, Transact } from "./database/tables";
 
 export const DEFAULT_MEMORY = "default";
 
 /** A run, as far as records go. */
-export interface Visitor {
+export interface Requester {
   runId: string;
   /** The memory that a bare `loc` is in. */
   memory: string;
@@ -20,7 +20,7 @@ type Place = Pick<StoredRecord, "urn" | "memory" | "loc">;
 export class Records {
   /** @internal */
   constructor(
-    private readonly organisation: string,
+    private readonly storeName: string,
     private readonly transact: Transact,
   ) {}
 
@@ -60,27 +60,27 @@ export class Records {
   }
 
   /** @internal */
-  async read(visitor: Visitor, urn: string): Promise<StoredRecord | undefined> {
-    const place = this.#locate(urn, visitor.memory);
+  async read(requester: Requester, urn: string): Promise<StoredRecord | undefined> {
+    const place = this.#locate(urn, requester.memory);
     return this.transact(async (desk) => {
-      await admit(desk, visitor, place);
+      await admit(desk, requester, place);
       return desk.get("records", place.urn);
     });
   }
 
   /** @internal Changes a record and gives its URN. However often it is asked with one receipt, it does so once. */
   async change(
-    visitor: Visitor,
+    requester: Requester,
     receipt: string,
     urn: string,
     fieldsFor: (old?: StoredRecord) => RecordFields,
   ): Promise<string> {
-    const place = this.#locate(urn, visitor.memory);
+    const place = this.#locate(urn, requester.memory);
     await this.transact(async (desk) => {
       if (await desk.get("receipts", receipt)) return;
-      await admit(desk, visitor, place);
+      await admit(desk, requester, place);
       await write(desk, place, (old) => ({
-        ...(!old && { createdBy: `run:${visitor.runId}` }),
+        ...(!old && { createdBy: `run:${requester.runId}` }),
         ...fieldsFor(old),
       }));
       await desk.put("receipts", receipt, true);
@@ -99,18 +99,18 @@ export class Records {
   }
 
   #locate(urn: string, home = DEFAULT_MEMORY): Place {
-    const own = `${this.organisation}::`;
+    const own = `${this.storeName}::`;
     const parts = (urn.startsWith(own) && urn.includes("::", own.length) ? urn.slice(own.length) : urn).split(
       "::",
     );
-    if (parts.length > 2) throw new Denied(`"${urn}" belongs to another store than "${this.organisation}".`);
+    if (parts.length > 2) throw new Denied(`"${urn}" belongs to another store than "${this.storeName}".`);
     const [loc, memory = home] = parts.reverse();
     if (!loc || !memory) throw invalid(`"${urn}" is no record's address. Write it as memory::loc.`);
     return { urn: `${own}${memory}::${loc}`, memory, loc };
   }
 }
 
-async function admit(desk: Desk, { asSelf }: Visitor, { memory }: Place): Promise<void> {
+async function admit(desk: TableAccess, { asSelf }: Requester, { memory }: Place): Promise<void> {
   const access = await desk.get("memories", memory);
   if (access === "locked") throw new Denied(`The memory "${memory}" is locked, and no run may reach it.`);
   if (access === "private" && !asSelf)
@@ -118,7 +118,7 @@ async function admit(desk: Desk, { asSelf }: Visitor, { memory }: Place): Promis
 }
 
 async function write(
-  desk: Desk,
+  desk: TableAccess,
   place: Place,
   fieldsFor: (old?: StoredRecord) => RecordFields,
 ): Promise<StoredRecord> {
@@ -138,7 +138,7 @@ export function recordsInMemory(): Records {
     memories: new Map(),
     receipts: new Map(),
   } satisfies Record<keyof Tables, Map<string, Json>>;
-  const desk: Desk = {
+  const desk: TableAccess = {
     get: async (table, key) => structuredClone(tables[table].get(key)),
     list: async (table) => structuredClone([...tables[table]]),
     put: async (table, key, value) =>

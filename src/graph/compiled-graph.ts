@@ -4,14 +4,14 @@ import type { Role } from "../contracts/conversation";
 import type { NodeType, Port } from "../contracts/node";
 import type { Graph, GraphEdge } from "./format/graph-schema";
 
-export interface Plan {
-  graph: Graph;
-  nodes: Map<string, PlanNode>;
+export interface CompiledGraph {
+  definition: Graph;
+  nodes: Map<string, CompiledNode>;
   root: Level;
   containers: Map<string, Map<string, StateSpec>>;
 }
 
-export interface PlanNode {
+export interface CompiledNode {
   id: string;
   label: string;
   /** Its address, which the `loc` of its edges begins with. */
@@ -50,13 +50,13 @@ export interface Composite {
 }
 
 /** A wire carries a value and a route a token. A signal only arrives, and an order only makes its target wait. */
-export type LinkKind = "wire" | "route" | "signal" | "order";
+export type LinkKind = "wire" | "route" | "trigger" | "order";
 
 export interface Link {
   kind: LinkKind;
   id: string;
-  source: PlanNode;
-  target: PlanNode;
+  source: CompiledNode;
+  target: CompiledNode;
   sourceHandle: string;
   targetHandle: string;
   /** For a route: the edge in the file, and its routing name. One with neither is always taken. */
@@ -72,8 +72,8 @@ export interface Link {
 }
 
 export interface Loop {
-  iterIn: PlanNode;
-  iterOut: PlanNode;
+  iterIn: CompiledNode;
+  iterOut: CompiledNode;
   parent?: Loop;
   budget: number;
   /** Nobody has set its budget. */
@@ -101,7 +101,7 @@ export interface Vertex {
   /** Its place in its level. */
   index: number;
   level: Level;
-  node: PlanNode;
+  node: CompiledNode;
   loop?: Loop;
   /** It fires as soon as its level opens. */
   starts: boolean;
@@ -116,7 +116,7 @@ export interface Vertex {
   /** The cycle that it is part of. */
   cycle?: Cycle;
   /** Set in a cycle, and behind one. */
-  circuit?: Circuit;
+  region?: CyclicRegion;
   containers: Set<string>;
 }
 
@@ -127,7 +127,7 @@ export interface Cycle {
 }
 
 /** Cycles and all that follows them, which go round one lap at a time. */
-export interface Circuit {
+export interface CyclicRegion {
   members: ReadonlySet<Vertex>;
 }
 
@@ -139,4 +139,4 @@ export interface StateSpec {
 }
 
 /** Counts nodes, edges and grants as a graph is expanded, and throws past the limit. */
-export type Spend = (parts: number) => void;
+export type CountParts = (parts: number) => void;
