@@ -25,7 +25,7 @@ export { Flow, RunError } from "./flow/flow";
 export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from "./flow/flow-options";
 export type { Exchange } from "./flow/inspection";
 export * from "./flow/on-demand";
-export { quickJs } from "./flow/runtime";
+
 export type { Schedule } from "./flow/schedule";
 export type { Update, Wait } from "./flow/updates";
 export { idOfEdge } from "./graph/compile/edges";
@@ -82,7 +82,7 @@ export type { Batch, FailedItem } from "./run/views/items";
 export { exportLog, type LogLine } from "./run/views/log";
 export type { Cost, Spending } from "./run/views/spending";
 export type { RunRecord, TrailHop } from "./run/views/trail";
-export type { QuickJs } from "./sandbox/quickjs";
+export { type QuickJs, quickJs } from "./sandbox/quickjs";
 export {
   type Checkpoint,
   type Progress,

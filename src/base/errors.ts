@@ -25,20 +25,6 @@ export type FailureCode =
 type RefusalCode =
   "ARCHIVE_INVALID" | "INVALID_ARGUMENT" | "RUN_NOT_FOUND" | "RUN_READ_ONLY" | "RUN_WAITING" | "SESSION_BUSY";
 
-const OUTAGES = new Set<unknown>([
-  "rate_limit",
-  "server",
-  "cut",
-  "unreachable",
-  "timeout",
-  "cors",
-  "key",
-  "permission",
-  "quota",
-  "not_found",
-  "load",
-]);
-
 export interface Failure {
   code: FailureCode;
   message: string;
@@ -79,16 +65,6 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
-}
-
-/** This one prompt is too long, or its reply was filtered or cut. Other items of a batch may fare better. */
-export function isItemFault(fault: unknown): boolean {
-  return ["context", "blocked", "truncated", "prompt_refused"].includes(fault as string);
-}
-
-/** Trouble with the endpoint or the account, which says nothing about the request. It never becomes a result. */
-export function isOutage(fault: unknown): boolean {
-  return OUTAGES.has(fault);
 }
 
 export function invalid(message: string): TabloomError {

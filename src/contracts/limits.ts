@@ -45,7 +45,7 @@ export interface AgentOptions extends ReplyOptions {
   maxConcurrency?: number;
 }
 
-/** What a model's refusals have shown: the size of its context, and the rough size that a history may have. */
+/** What a model's refusals have shown: the size of its context, and the estimated tokens that a history may have. */
 export interface LearntContext {
   tokens?: number;
   room?: number;

@@ -146,7 +146,7 @@ export function totalTokens({ inputTokens, outputTokens }: Usage): number {
   return inputTokens + outputTokens;
 }
 
-/** A rough count, at four characters a token. */
+/** An estimate, at four characters a token. */
 export function estimateTokens(messages: readonly Pick<Message, "content">[]): number {
   return Math.ceil(messages.reduce((sum, { content }) => sum + content.length, 0) / 4);
 }
@@ -154,8 +154,11 @@ export function estimateTokens(messages: readonly Pick<Message, "content">[]): n
 /** An image takes about this many tokens, whatever its size in bytes. */
 const ATTACHMENT_TOKENS = 1000;
 
-/** The same count for all that is sent: tools, tool calls, their reasoning and attachments too. */
-export function roughSizeOf(messages: readonly Message[], tools: readonly ToolDescription[] = []): number {
+/** The same estimate for all that is sent: tools, tool calls, their reasoning and attachments too. */
+export function estimatePromptTokens(
+  messages: readonly Message[],
+  tools: readonly ToolDescription[] = [],
+): number {
   let characters = tools.length > 0 ? JSON.stringify(tools).length : 0;
   for (const { content, toolCalls, verbatim, attachments } of messages) {
     characters += content.length + 4 * ATTACHMENT_TOKENS * (attachments?.length ?? 0);

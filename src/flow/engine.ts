@@ -1,5 +1,5 @@
 // All that acts on a run. Starting, checking, reading and steering need none of it, so it is fetched at the first step.
-export { ModelError } from "../model/failure";
+export { ModelError } from "../model/model-error";
 export { Repl } from "./code/repl";
 export { Driver } from "./driver/driver";
 export { Scheduler } from "./driver/scheduler";

@@ -3,20 +3,20 @@ import { hashOf } from "../base/hash";
 import type { Credentials } from "../base/secrets/credentials";
 import { Secrets } from "../base/secrets/secrets";
 import {
+  estimatePromptTokens,
   type ModelReply,
   type ModelRequest,
   type Prompt,
   type ReplyOptions,
-  roughSizeOf,
   type Usage,
 } from "../contracts/model";
 import { ContextWindow } from "./budgeting/context-window";
 import { type LimitFactors, OutputLimit } from "./budgeting/output-limit";
-import { lookUp, mayBeListed, type Tariff, type Tokens, tariffOf } from "./budgeting/prices";
+import { lookUp, mayBeListed, type Pricing, pricingOf, type Tokens } from "./budgeting/prices";
 import type { ModelConfig, ModelSource, SdkModel } from "./config";
+import { isConfig } from "./config";
 import { Endpoint } from "./endpoint";
-import { explain, ModelError } from "./failure";
-import { connectionTo } from "./providers/address";
+import { ModelError } from "./model-error";
 import { loadModel } from "./providers/load";
 import { baseUrlOf } from "./providers/providers";
 import { Quirks } from "./providers/quirks";
@@ -24,7 +24,6 @@ import { callSdk, type SdkReply } from "./providers/sdk";
 import type { RequestStyle } from "./providers/sdk-request";
 import { normalise } from "./replies/normalise";
 import { sortThinking } from "./replies/think-tags";
-import { isConfig } from "./source";
 
 const SILENCE_MS = 5 * 60_000;
 
@@ -36,10 +35,10 @@ export interface ClientRequest extends ModelRequest {
   onReasoning?(text: string): void;
 }
 
-export type ClientReply = Omit<ModelReply, "blocked"> & Bill & { redacted?: true };
+export type ClientReply = Omit<ModelReply, "blocked"> & CallCost & { redacted?: true };
 
 /** What a call has cost. `dollars` is absent where the price is not known. */
-export interface Bill {
+export interface CallCost {
   usage: Usage;
   dollars?: number;
 }
@@ -49,7 +48,7 @@ export interface SentRequest {
   /** Rejects with a `ModelError`, or with the signal's reason. */
   reply: Promise<ClientReply>;
   /** What the provider may bill if no reply comes of it, by estimate where it has not said. */
-  cost(): Bill | undefined;
+  cost(): CallCost | undefined;
 }
 
 /** How far a request has got. */
@@ -57,7 +56,7 @@ interface Meter {
   isSent: boolean;
   /** Characters of text, reasoning and tool calls. */
   received: number;
-  reported?: Bill;
+  reported?: CallCost;
 }
 
 /** Any kind of model behind one request, with usage, cost, plain errors and no secrets in what comes back. */
@@ -69,10 +68,10 @@ export class ModelClient {
   /** What tells its replies from another model's, or from its own under other options. It has no secret. */
   readonly identity: unknown;
   /** Absent while the price is not known. */
-  tariff?: Tariff;
+  pricing?: Pricing;
   /** A hash of where the model is and what it is called. */
   readonly #key: string;
-  readonly #secrets: Secrets;
+  readonly secrets: Secrets;
   readonly #options: ReplyOptions;
   readonly #quirks = new Quirks();
   readonly #outputLimit: OutputLimit;
@@ -87,15 +86,15 @@ export class ModelClient {
     others: Credentials[] = [],
     defaults: ReplyOptions = {},
   ) {
-    this.#secrets = new Secrets(...(isConfig(source) ? [source] : []), ...others);
+    this.secrets = new Secrets(...(isConfig(source) ? [source] : []), ...others);
     let place: unknown[];
     if (typeof source === "function") {
       this.modelId = name;
       place = [name, source.name, String(source)];
     } else if (isConfig(source)) {
       this.config = source;
-      this.modelId = source.provider === "wllama" ? this.#secrets.hide(source.model) : source.model;
-      place = [source.provider, this.#secrets.hide(baseUrlOf(source)), this.modelId, source.file?.size];
+      this.modelId = source.provider === "wllama" ? this.secrets.hide(source.model) : source.model;
+      place = [source.provider, this.secrets.hide(baseUrlOf(source)), this.modelId, source.file?.size];
     } else {
       this.modelId = source.modelId;
       place = [source.provider, source.modelId];
@@ -109,7 +108,7 @@ export class ModelClient {
     this.window = new ContextWindow(source.contextTokens || undefined);
     this.#outputLimit = new OutputLimit(this.window, provider);
     const price = source.price ?? (provider === "wllama" ? { input: 0, output: 0 } : undefined);
-    this.tariff = price && tariffOf(price);
+    this.pricing = price && pricingOf(price);
     this.#isLookedUp = !mayBeListed(source) || Boolean(price && source.contextTokens);
   }
 
@@ -117,9 +116,9 @@ export class ModelClient {
   lookUp(): Promise<void> | undefined {
     if (this.#isLookedUp) return undefined;
     return lookUp(this.source).then(
-      ({ contextTokens, tariff }) => {
+      ({ contextTokens, pricing }) => {
         this.window.listed = contextTokens;
-        this.tariff ??= tariff;
+        this.pricing ??= pricing;
         this.#isLookedUp = true;
       },
       // If the list cannot be fetched, the price is unknown for this call, and the next one tries again.
@@ -132,9 +131,9 @@ export class ModelClient {
     return Math.min(maxTokens, cap, this.#options.maxOutputTokens ?? Infinity);
   }
 
-  begin(request: ClientRequest): SentRequest {
+  send(request: ClientRequest): SentRequest {
     const meter: Meter = { isSent: false, received: 0 };
-    const estimate = (): Bill => {
+    const estimate = (): CallCost => {
       const outputTokens = Math.ceil((meter.received / 4) * this.window.rate);
       return this.#billFor({ inputTokens: this.window.estimate(request), outputTokens });
     };
@@ -144,31 +143,9 @@ export class ModelClient {
     };
   }
 
-  explain({ fault, message }: ModelError, extent?: "cause alone"): string {
-    const where = this.config ? new URL(baseUrlOf(this.config)).host : `the model "${this.modelId}"`;
-    return explain(new ModelError(fault, this.#secrets.hide(message)), where, extent);
-  }
-
-  /** The error to end with. A page is not told why a request failed, but one that reads nothing shows if the server is up. */
-  async diagnose(error: ModelError, signal: AbortSignal): Promise<ModelError> {
-    const { config } = this;
-    const probe = {
-      mode: "no-cors",
-      credentials: "omit",
-      signal: AbortSignal.any([signal, AbortSignal.timeout(3000)]),
-    } as const;
-    const isUp =
-      error.fault === "unreachable" &&
-      config &&
-      config.provider !== "wllama" &&
-      (await fetch(connectionTo(config).baseURL, probe).then(Boolean, () => false));
-    const cause = isUp ? new ModelError("cors", error.message) : error;
-    return new ModelError(cause.fault, this.explain(cause));
-  }
-
-  #billFor(tokens: Tokens): Bill {
+  #billFor(tokens: Tokens): CallCost {
     const { inputTokens, outputTokens } = tokens;
-    return { usage: { inputTokens, outputTokens }, dollars: this.tariff?.dollarsFor(tokens) };
+    return { usage: { inputTokens, outputTokens }, dollars: this.pricing?.dollarsFor(tokens) };
   }
 
   /** Sends a request again for as long as each refusal shows another way to ask. */
@@ -177,7 +154,7 @@ export class ModelClient {
     const { config, window } = this;
     if (request.tools.length > 0 && config?.tools === false)
       throw new ModelError("no_tools", "It is configured without tools.");
-    if (window.configured && roughSizeOf(request.messages, request.tools) > window.configured)
+    if (window.configured && estimatePromptTokens(request.messages, request.tools) > window.configured)
       throw this.#overflow();
     const repeats = this.#repeatsOf(given);
     request.effort ??= this.#options.effort;
@@ -227,7 +204,7 @@ export class ModelClient {
     meter: Meter,
     onReasoning: (text: string) => void = () => {},
   ): Promise<ClientReply> {
-    const [texts, thoughts] = [this.#secrets.filter(request.onToken), this.#secrets.filter(onReasoning)];
+    const [texts, thoughts] = [this.secrets.filter(request.onToken), this.secrets.filter(onReasoning)];
     const sorter = sortThinking(texts.write, thoughts.write);
     const called = this.#call({ ...request, onToken: sorter.write }, style, meter, thoughts.write);
     const read = normalise(await abortable(called, request.signal), request);
@@ -247,7 +224,7 @@ export class ModelClient {
     }
     const verbatim =
       read.verbatim && request.tools.length > 0 ? { ...read.verbatim, model: this.#key } : undefined;
-    const { value, redacted } = this.#secrets.clean(
+    const { value, redacted } = this.secrets.clean(
       { text, reasoning, toolCalls, verbatim },
       () => request.messages,
     );

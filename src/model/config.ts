@@ -45,3 +45,7 @@ export interface SdkModel {
 }
 
 export type ModelSource = ModelConfig | ((SdkModel | ModelFunction) & ModelFacts);
+
+export function isConfig(source: ModelSource): source is ModelConfig {
+  return typeof source !== "function" && !("doStream" in Object(source));
+}

@@ -1,5 +1,5 @@
 import { sleep } from "../base/async";
-import { ModelError } from "./failure";
+import { ModelError } from "./model-error";
 
 /** How long a call goes on trying an endpoint that is known to work. */
 const PATIENCE_MS = 5 * 60_000;

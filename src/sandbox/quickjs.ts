@@ -1,3 +1,4 @@
+import * as is from "../base/options";
 import type { Pool } from "./host/pool";
 import type { Runtime, Sandbox, SandboxAgent } from "./runtime";
 
@@ -11,7 +12,11 @@ export interface QuickJs extends Runtime {
   close(): void;
 }
 
-export function openQuickJs({ workers }: QuickJsOptions): QuickJs {
+const OPTIONS = is.optionsOf({ workers: is.number(1) });
+
+/** QuickJS in a pool of workers. Nothing is fetched or started until a cell runs, and idle workers end. */
+export function quickJs(options: QuickJsOptions = {}): QuickJs {
+  const { workers } = is.checked("quickJs", OPTIONS, options);
   // A worker's memory is fixed when it starts, so each size has a pool of its own.
   const pools = new Map<number, Promise<Pool>>();
 

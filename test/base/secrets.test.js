@@ -119,7 +119,7 @@ test("a key is in no part of a tool call", async () => {
   const { url } = await canned(
     stream({ choices: [{ delta: { tool_calls: [call] }, finish_reason: "tool_calls" }] }),
   );
-  const { toolCalls } = await new ModelClient("m", { ...local, apiKey, baseUrl: url }).begin({
+  const { toolCalls } = await new ModelClient("m", { ...local, apiKey, baseUrl: url }).send({
     messages: [{ role: "user", content: "q" }],
     tools: [],
     signal: new AbortController().signal,

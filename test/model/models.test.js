@@ -207,6 +207,6 @@ test("blank text beside tool calls is not sent", async () => {
   const messages = [{ role: "assistant", content: "\n\n", toolCalls: [{ id: "1", name: "look", args: {} }] }];
   const request = { messages, tools: [], signal: new AbortController().signal, onToken() {} };
   const client = new ModelClient("m", { provider: "p", modelId: "m", doStream });
-  await expect(client.begin(request).reply).rejects.toThrow("seen");
+  await expect(client.send(request).reply).rejects.toThrow("seen");
   expect(doStream.mock.calls[0][0].prompt[0].content.map(({ type }) => type)).toEqual(["tool-call"]);
 });

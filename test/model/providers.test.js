@@ -20,7 +20,7 @@ function send(model, more) {
     signal: new AbortController().signal,
     onToken() {},
   };
-  return new ModelClient("m", model).begin({ ...request, ...more }).reply;
+  return new ModelClient("m", model).send({ ...request, ...more }).reply;
 }
 
 const ask = (config, more) => send({ model: "m", apiKey, ...config }, more);

@@ -5,10 +5,10 @@
 import { clip } from "../../base/text";
 import {
   type Compacts,
+  estimatePromptTokens,
   HISTORY_SHARE,
   type Message,
   type ModelReply,
-  roughSizeOf,
   type Summary,
 } from "../../contracts/model";
 
@@ -22,7 +22,7 @@ export interface Entry {
   answered?: string;
 }
 
-/** Sizes are in tokens, by the rough count. */
+/** Sizes are in estimated tokens. */
 interface HistoryToFit {
   entries: readonly Entry[];
   earlier?: Summary;
@@ -147,7 +147,7 @@ function beginsTurn(entries: Entry[], index: number): boolean {
 function startOfLatest(entries: Entry[], size: number, most: number): number {
   let start = entries.length;
   for (let index = start - 1, total = 0; index >= 0; index--) {
-    total += roughSizeOf([(entries[index] as Entry).message]);
+    total += estimatePromptTokens([(entries[index] as Entry).message]);
     if (total > (start === entries.length ? most : size)) break;
     if (beginsTurn(entries, index)) start = index;
   }

@@ -1,7 +1,7 @@
 // What an agent's summary has beyond a conversation's: its variables, and the request that it is still working on.
 
 import { type Compaction, type Entry, planCompaction } from "../../agent/prompt/compaction";
-import { type Message, roughSizeOf } from "../../contracts/model";
+import { estimatePromptTokens, type Message } from "../../contracts/model";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
 import { Repl } from "../code/repl";
@@ -31,7 +31,8 @@ export function planSummary(
   const { settings } = journal.state;
   const entries = entriesOf(agent, settings);
   const bare = promptFor(host, journal, agent, { settings, length: 1 });
-  const sizeWith = (more: Entry[]): number => roughSizeOf([...bare, ...more.map(({ message }) => message)]);
+  const sizeWith = (more: Entry[]): number =>
+    estimatePromptTokens([...bare, ...more.map(({ message }) => message)]);
   const since = Math.max(agent.queryAt, entries.findLast(({ answered }) => answered !== undefined)?.at ?? 0);
   let open = entries.filter(({ at, asked }) => asked && at >= since);
   // An open request is kept whole. One that could never fit has failed already, and must not fail those after it.

@@ -1,7 +1,8 @@
 import { askWithinContext } from "../../agent/prompt/compaction";
-import { isItemFault, RunFailure } from "../../base/errors";
+import { RunFailure } from "../../base/errors";
 import { DEFAULT_MODEL } from "../../contracts/model";
-import { ModelError } from "../../model/failure";
+import { isItemFault } from "../../contracts/model-faults";
+import { ModelError } from "../../model/model-error";
 import { readReply } from "../../run/code-block";
 import type { Agent } from "../../run/state/agent";
 import type { Task } from "../driver/task";

@@ -1,11 +1,12 @@
 // A cell's `llm_query`: one model call, and with a schema, one more if its reply needs repair.
 
-import { isOutage, RunFailure } from "../../base/errors";
+import { RunFailure } from "../../base/errors";
 import type { Json, JsonObject } from "../../base/json";
 import * as is from "../../base/options";
 import { faultInSchema } from "../../base/threads/patterns";
 import { helperModelOf, type Settings } from "../../contracts/limits";
 import { cutOffAfter, type Message } from "../../contracts/model";
+import { isOutage } from "../../contracts/model-faults";
 import { ModelClient } from "../../model/client";
 import { type JsonReading, readJson, repairOf } from "../../nodes/llm/json-mode";
 import type { Cell } from "../../run/state/agent";

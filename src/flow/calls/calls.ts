@@ -1,8 +1,9 @@
 import { abortable } from "../../base/async";
-import { isOutage, messageOf, Refusal, RunFailure } from "../../base/errors";
+import { messageOf, Refusal, RunFailure } from "../../base/errors";
 import { newId } from "../../base/hash";
 import { asText } from "../../base/json";
-import { ModelError } from "../../model/failure";
+import { isOutage } from "../../contracts/model-faults";
+import { ModelError } from "../../model/model-error";
 import type { CallEnded, CallStarted, Draft } from "../../run/events/events";
 import type { Effect, Owner, Scope } from "../../run/state/scope";
 import { offer } from "../../run/views/paid-replies";

@@ -1,6 +1,6 @@
 import { type Credentials, credentialsOf } from "../../base/secrets/credentials";
 import { Secrets } from "../../base/secrets/secrets";
-import { isConfig } from "../../model/source";
+import { isConfig } from "../../model/config";
 import type { Host } from "../host";
 import { FlowModel } from "./flow-model";
 

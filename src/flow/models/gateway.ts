@@ -3,15 +3,16 @@ import { RunFailure } from "../../base/errors";
 import { hashOf } from "../../base/hash";
 import {
   type Compacts,
+  estimatePromptTokens,
   type Message,
   type ModelReply,
   type Prompt,
-  roughSizeOf,
   type Usage,
 } from "../../contracts/model";
 import { ModelClient, type SentRequest } from "../../model/client";
+import { diagnose, reasonToWait } from "../../model/diagnose";
 import type { Pause } from "../../model/endpoint";
-import { ModelError } from "../../model/failure";
+import { ModelError } from "../../model/model-error";
 import type { ReplyMarks } from "../../run/events/agent-events";
 import type { Owner } from "../../run/state/scope";
 import { spent } from "../../run/views/spending";
@@ -115,7 +116,7 @@ export class ModelGateway {
         ? new ModelError("timeout", `No reply came in ${timeoutMs} ms.`)
         : thrown;
       if (!(error instanceof ModelError && model instanceof ModelClient)) throw error;
-      const diagnosed = await model.diagnose(error, question.signal);
+      const diagnosed = await diagnose(model, error, question.signal);
       diagnosed.room = error.room;
       if (error.fault !== "context") throw diagnosed;
       if (question.compacts) diagnosed.room = model.window.noteOverflow(request);
@@ -152,7 +153,7 @@ export class ModelGateway {
     if (
       question.compacts === "early" &&
       room < Infinity &&
-      roughSizeOf(request.messages, request.tools) > room
+      estimatePromptTokens(request.messages, request.tools) > room
     )
       throw Object.assign(new ModelError("crowded", `There is room for ${room} tokens.`), { room });
 
@@ -198,7 +199,7 @@ export class ModelGateway {
       const goesOn =
         compacts || request.tools.length > 0 || request.messages.some(({ role }) => role === "assistant");
       const isContinued = Boolean(goesOn) && !isQuery && !isAside;
-      uncounted = client.begin({ ...request, tokenCap, isContinued, signal, onToken, onReasoning });
+      uncounted = client.send({ ...request, tokenCap, isContinued, signal, onToken, onReasoning });
       const { redacted, dollars, ...reply } = await uncounted.reply;
       if (question.review) await question.review(reply.text);
       signal.throwIfAborted();
@@ -231,7 +232,7 @@ export class ModelGateway {
     const wait = {
       ...this.#sourceOf(question),
       fault: error.isOffline ? "offline" : error.fault,
-      reason: client.explain(error, "cause alone"),
+      reason: reasonToWait(client, error),
       until,
       tryNow: client.endpoint.tryNow,
     };
@@ -240,14 +241,14 @@ export class ModelGateway {
 }
 
 function estimateOf(
-  { modelId, window, tariff }: ModelClient,
+  { modelId, window, pricing }: ModelClient,
   request: Prompt,
   outputTokens: number,
 ): Estimate {
   const inputTokens = window.estimate(request);
-  const dollars = tariff && {
-    whole: tariff.dollarsFor({ inputTokens, outputTokens }),
-    prompt: tariff.dollarsFor({ inputTokens, outputTokens: 0 }),
+  const dollars = pricing && {
+    whole: pricing.dollarsFor({ inputTokens, outputTokens }),
+    prompt: pricing.dollarsFor({ inputTokens, outputTokens: 0 }),
   };
   return { model: modelId, tokens: inputTokens + outputTokens, dollars };
 }

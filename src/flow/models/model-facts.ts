@@ -43,13 +43,13 @@ export async function describeModels(host: Host, driver: DriverHandle, names: st
 }
 
 function infoOf(client: ModelClient): ModelInfo {
-  const { window, tariff, source, config } = client;
+  const { window, pricing, source, config } = client;
   const { tokens, room } = window.learnt;
   const assumed = HOSTED.providers.includes(config?.provider ?? "") ? HOSTED.contextTokens : Infinity;
   const contextTokens = window.tokens ?? Math.min(assumed, Math.round((room ?? Infinity) / HISTORY_SHARE));
   return {
     contextTokens: contextTokens < Infinity ? contextTokens : undefined,
-    price: tariff?.price,
+    price: pricing?.price,
     description: source.description,
     learnt: tokens || room ? { model: keyOf(client), tokens, room } : undefined,
   };

@@ -1,5 +1,5 @@
 import { copyInputs } from "../../agent/user-input";
-import { isOutage, RunFailure } from "../../base/errors";
+import { RunFailure } from "../../base/errors";
 import type { Json, JsonObject } from "../../base/json";
 import * as is from "../../base/options";
 import { toJson } from "../../base/packing/packing";
@@ -12,6 +12,7 @@ import {
   type ToolDescription,
   type Usage,
 } from "../../contracts/model";
+import { isOutage } from "../../contracts/model-faults";
 import type {
   AgentCall,
   Container,

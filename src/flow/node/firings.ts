@@ -1,5 +1,6 @@
-import { type FailureCode, isItemFault, messageOf, RunFailure } from "../../base/errors";
+import { type FailureCode, messageOf, RunFailure } from "../../base/errors";
 import { DEFAULT_LIMITS } from "../../contracts/limits";
+import { isItemFault } from "../../contracts/model-faults";
 import type { Firing } from "../../graph/execute/firing";
 import { ITER_IN, ITER_OUT } from "../../graph/format/structural";
 import type { NodeEffects, NodeFailed, Routing } from "../../run/events/graph-events";

@@ -1,5 +1,5 @@
 import type { LearntContext } from "../../contracts/limits";
-import { HISTORY_SHARE, type Prompt, roughSizeOf } from "../../contracts/model";
+import { estimatePromptTokens, HISTORY_SHARE, type Prompt } from "../../contracts/model";
 import { limitIn, promptSizeIn } from "./overflow";
 
 /** How much a model takes in: what was configured or is listed, and what its replies and refusals have shown. */
@@ -31,14 +31,14 @@ export class ContextWindow {
   }
 
   estimate({ messages, tools }: Prompt): number {
-    return Math.ceil(roughSizeOf(messages, tools) * this.rate);
+    return Math.ceil(estimatePromptTokens(messages, tools) * this.rate);
   }
 
   noteBilled({ messages, tools }: Prompt, inputTokens: number): void {
     // One file may take the tokens of a hundred pages, which says nothing about the rate of text.
     if (messages.some(({ attachments }) => attachments)) return;
     this.#billed += inputTokens;
-    this.#counted += roughSizeOf(messages, tools);
+    this.#counted += estimatePromptTokens(messages, tools);
   }
 
   noteRefusal(prompt: Prompt, refusal: string): void {
@@ -49,7 +49,7 @@ export class ContextWindow {
 
   /** A history was refused, which bounds the room also where no limit was stated. Gives the size to try next. */
   noteOverflow({ messages, tools }: Prompt): number {
-    const room = Math.floor(HISTORY_SHARE * roughSizeOf(messages, tools));
+    const room = Math.floor(HISTORY_SHARE * estimatePromptTokens(messages, tools));
     // A file may be refused for its bytes or its pages, which says nothing about a history of text.
     if (!messages.some(({ attachments }) => attachments)) this.learn({ room });
     return Math.min(room, this.room);

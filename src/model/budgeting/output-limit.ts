@@ -1,6 +1,6 @@
 import type { Prompt } from "../../contracts/model";
 import type { Provider } from "../config";
-import type { ModelError } from "../failure";
+import type { ModelError } from "../model-error";
 import type { ContextWindow } from "./context-window";
 
 /** With no output limit, OpenRouter checks the credit against the model's highest, and Bedrock's Claude stops at 4,096. */

@@ -1,7 +1,7 @@
 import type { Price, Usage } from "../../contracts/model";
 import type { ModelSource } from "../config";
+import { isConfig } from "../config";
 import { baseUrlOf } from "../providers/providers";
-import { isConfig } from "../source";
 
 /** The tokens of one call. Those read from a cache or written to one are among the input tokens. */
 export interface Tokens extends Usage {
@@ -9,7 +9,7 @@ export interface Tokens extends Usage {
   cacheWriteTokens?: number;
 }
 
-export interface Tariff {
+export interface Pricing {
   price: Price;
   dollarsFor(tokens: Tokens): number;
 }
@@ -17,8 +17,8 @@ export interface Tariff {
 /** What Anthropic, Bedrock and OpenAI charge for writing to their caches, as a multiple of the price of input. */
 const CACHE_WRITE = 1.25;
 
-/** The tariff of a price that the user has given. */
-export function tariffOf(price: Price): Tariff {
+/** The pricing of a price that the user has given. */
+export function pricingOf(price: Price): Pricing {
   const { input, output, cachedInput = input } = price;
   return {
     price,
@@ -37,7 +37,7 @@ export function mayBeListed(source: ModelSource): boolean {
 }
 
 /** What the bundled price list has on a model. */
-export async function lookUp(source: ModelSource): Promise<{ contextTokens?: number; tariff?: Tariff }> {
+export async function lookUp(source: ModelSource): Promise<{ contextTokens?: number; pricing?: Pricing }> {
   if (typeof source === "function") return {};
   const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   const [modelId, address] = isConfig(source) ? [source.model, baseUrlOf(source)] : [source.modelId];
@@ -59,11 +59,11 @@ export async function lookUp(source: ModelSource): Promise<{ contextTokens?: num
   const sample = quote({ inputTokens: 1000, outputTokens: 1000 });
   if (!sample) return {};
   const perMillion = (dollars: number): number => Number((1000 * dollars).toPrecision(6));
-  const tariff = {
+  const pricing = {
     price: { input: perMillion(sample.input_price), output: perMillion(sample.output_price) },
     dollarsFor: (tokens: Tokens) => quote(tokens)?.total_price ?? 0,
   };
   // An entry with no prices is not known to be free.
   const isPriced = sample.total_price > 0 || modelId.endsWith(":free");
-  return { contextTokens: sample.model.context_window, tariff: isPriced ? tariff : undefined };
+  return { contextTokens: sample.model.context_window, pricing: isPriced ? pricing : undefined };
 }

@@ -1,6 +1,6 @@
 import { disableZodCompiler } from "../../base/sdk/sdk-support";
 import type { ModelConfig, Provider, SdkModel } from "../config";
-import { type Connection, connectionTo } from "./address";
+import { type Connection, connectionTo } from "./connection";
 import { regionOf } from "./providers";
 import { REASONING_DETAILS } from "./reasoning-details";
 

@@ -1,14 +1,16 @@
 // What a settings screen asks of a provider.
+
 import { invalid } from "../../base/errors";
 import { checked } from "../../base/options";
 import { Secrets } from "../../base/secrets/secrets";
 import type { ModelFacts } from "../../contracts/model";
 import { lookUp, mayBeListed } from "../budgeting/prices";
+import { checkedSource, MODEL_CONFIG } from "../check-config";
 import { ModelClient } from "../client";
 import type { ModelConfig } from "../config";
-import { ModelError } from "../failure";
-import { checkedSource, MODEL_CONFIG } from "../source";
-import { connectionTo } from "./address";
+import { diagnose } from "../diagnose";
+import { ModelError } from "../model-error";
+import { connectionTo } from "./connection";
 
 const TIMEOUT_MS = 30_000;
 
@@ -21,10 +23,11 @@ export async function test(config: ModelConfig, stop = new AbortController().sig
   // OpenRouter checks the credit against the output limit, so a test with a low one would pass where no run can.
   const maxTokens = config.provider === "openrouter" ? undefined : 16;
   try {
-    await client.begin({ agentId: "test", messages, tools: [], maxTokens, signal, onToken() {} }).reply;
+    await client.send({ agentId: "test", messages, tools: [], maxTokens, signal, onToken() {} }).reply;
   } catch (error) {
     stop.throwIfAborted();
-    throw await client.diagnose(
+    throw await diagnose(
+      client,
       error instanceof ModelError ? error : new ModelError("timeout", `${TIMEOUT_MS} ms`),
       stop,
     );
@@ -33,8 +36,8 @@ export async function test(config: ModelConfig, stop = new AbortController().sig
 
 export async function factsOf(config: ModelConfig): Promise<ModelFacts> {
   if (!mayBeListed(checked("lookUpModel", MODEL_CONFIG, config))) return {};
-  const { contextTokens, tariff } = await lookUp(config);
-  return { contextTokens, price: tariff?.price };
+  const { contextTokens, pricing } = await lookUp(config);
+  return { contextTokens, price: pricing?.price };
 }
 
 export async function list(config: Omit<ModelConfig, "model">): Promise<string[]> {

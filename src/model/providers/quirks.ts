@@ -1,7 +1,7 @@
 // Only a provider knows what its model takes. So a request first asks for all that would help, and a feature that is
 // refused by name is left out from then on.
 import { type Message, type ModelRequest, TOOL_IMAGES } from "../../contracts/model";
-import type { ModelError } from "../failure";
+import type { ModelError } from "../model-error";
 
 export type Feature =
   | "max_tokens"

@@ -4,7 +4,7 @@ import { abortable } from "../../base/async";
 import { isObject, type JsonObject } from "../../base/json";
 import type { ModelReply, ModelRequest, ReplyPart, ToolCall } from "../../contracts/model";
 import type { SdkModel } from "../config";
-import { ModelError } from "../failure";
+import { ModelError } from "../model-error";
 import { MESSAGE_FIELDS } from "./reasoning-details";
 import { callOptions, type RequestStyle } from "./sdk-request";
 

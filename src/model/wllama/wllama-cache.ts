@@ -1,7 +1,7 @@
 import { CacheManager, getHFModelSource, type Model, ModelManager } from "@wllama/wllama";
 import { invalid, messageOf } from "../../base/errors";
 import type { ModelConfig } from "../config";
-import { ModelError } from "../failure";
+import { ModelError } from "../model-error";
 
 const HUB = "https://huggingface.co/";
 const BRANCH = "/resolve/main/";

@@ -1,6 +1,6 @@
 import type { ChatCompletionParams } from "@wllama/wllama";
 import type { ModelConfig } from "../config";
-import { ModelError } from "../failure";
+import { ModelError } from "../model-error";
 import { complete } from "./wllama-engine";
 
 /**

@@ -9,7 +9,7 @@ import {
 import wasmUrl from "@wllama/wllama/esm/wasm/wllama.wasm?url&no-inline";
 import { messageOf } from "../../base/errors";
 import type { ModelConfig } from "../config";
-import { ModelError } from "../failure";
+import { ModelError } from "../model-error";
 import { isGguf, ModelCache } from "./wllama-cache";
 
 const IDLE_MS = 10 * 60_000;

@@ -1,18 +1,18 @@
 import * as v from "valibot";
 import { askWithinContext } from "../../agent/prompt/compaction";
-import { isOutage } from "../../base/errors";
 import * as is from "../../base/options";
 import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../../contracts/conversation";
 import {
   cutOffAfter,
+  estimatePromptTokens,
   type Message,
   type ModelReply,
-  roughSizeOf,
   type ToolCall,
   type ToolDescription,
   type Usage,
   type Verbatim,
 } from "../../contracts/model";
+import { isOutage } from "../../contracts/model-faults";
 import type { ModelCall, NodeContext, Transcript } from "../../contracts/node";
 import { EarlierTurns } from "./earlier-turns";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
@@ -302,7 +302,7 @@ export class LlmRunner {
             messages: [...system, ...earlier.before(turn)],
             compacts: earlier.canShrink ? compacts : undefined,
           }),
-        plan: (room) => earlier.plan(room, roughSizeOf([...system, ...turn], tools)),
+        plan: (room) => earlier.plan(room, estimatePromptTokens([...system, ...turn], tools)),
         summarise: async ({ request, summaryWith }, notes) =>
           earlier.summarise(
             summaryWith(

@@ -1,6 +1,6 @@
 import { host } from "./bridge";
-import { call } from "./calls";
 import { print } from "./cell";
+import { call } from "./open-calls";
 
 type ChildOutcome = { value: unknown } | { error: string };
 

@@ -1,7 +1,7 @@
 import { clip } from "../../base/text";
 import { host } from "./bridge";
-import { forgetCalls } from "./calls";
 import { inspect } from "./inspect";
+import { forgetCalls } from "./open-calls";
 import { takeUnhandled } from "./rejections";
 
 const NO_NETWORK = "The sandbox has no network. Use INPUTS and the tools you were given.";

@@ -3,14 +3,14 @@
 import { type GuestCommands, REJECTIONS } from "../protocol";
 import { host, receive } from "./bridge";
 import { installBuiltins, offerTools, reserve } from "./builtins";
-import { hasOpenCalls, settle } from "./calls";
 import { beginCell, fail, printUnhandled } from "./cell";
 import { structuredClone } from "./clone";
+import { atob, btoa, TextDecoder, TextEncoder } from "./encoding";
 import { inspect, typeOf } from "./inspect";
 import { installLocales } from "./locale";
+import { hasOpenCalls, settle } from "./open-calls";
 import { seededRandom } from "./random";
 import { followPromises, rejections } from "./rejections";
-import { atob, btoa, TextDecoder, TextEncoder } from "./text";
 import { forgetTimers, timers } from "./timers";
 import { URL, URLSearchParams } from "./url";
 

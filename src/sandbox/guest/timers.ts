@@ -1,5 +1,5 @@
 import { TIMER } from "../runtime";
-import { request, withdraw } from "./calls";
+import { request, withdraw } from "./open-calls";
 
 type Callback = (...args: unknown[]) => void;
 

@@ -9,8 +9,8 @@ import {
   type Slice,
   stopped,
 } from "../runtime";
-import type { Machine, Order, Outcome } from "../worker/machine";
-import QuickJsWorker from "../worker/main?worker&inline";
+import QuickJsWorker from "../worker/quickjs.worker?worker&inline";
+import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandbox-server";
 
 /**
  * How long past its time a slice may take to notice, swapping included, before its worker is terminated.
@@ -27,12 +27,12 @@ const MAX_CHECKPOINTS = 256;
 const [MIN_SAVING_MS, SAVING_MS_PER_BYTE] = [100, 4e-6];
 
 /** A sandbox, as the pool and its seats know it. */
-export interface Tenant {
+export interface PooledSandbox {
   readonly key: number;
   /** Until it first runs. From then on its heap has the inputs, and nothing here keeps them in memory. */
   agent?: SandboxAgent;
   /** Where its heap is. Absent until it first runs. */
-  seat?: Seat;
+  seat?: PoolWorker;
   /** The time that went into its heap, and so the price of rebuilding it. */
   spentMs: number;
   /** How much of that its latest checkpoint has. */
@@ -47,10 +47,10 @@ let lastKey = 0;
 export const newKey = (): number => ++lastKey;
 
 /** One worker of the pool, and the sandboxes whose heaps it keeps. It runs one of them at a time. */
-export class Seat {
-  readonly tenants = new Set<Tenant>();
-  running?: Tenant;
-  readonly #thread = new Thread<Machine>(QuickJsWorker);
+export class PoolWorker {
+  readonly tenants = new Set<PooledSandbox>();
+  running?: PooledSandbox;
+  readonly #thread = new Thread<SandboxServer>(QuickJsWorker);
   readonly #booted: Promise<void>;
   readonly #closed: number[] = [];
   /** Their sizes by key, the longest unused first. */
@@ -61,7 +61,7 @@ export class Seat {
   constructor(
     wasm: WebAssembly.Module,
     memoryMb: number,
-    private readonly sandboxOf: (tenant: Tenant) => Sandbox,
+    private readonly sandboxOf: (tenant: PooledSandbox) => Sandbox,
   ) {
     this.#booted = this.#thread.call((machine) => machine.boot(wasm, memoryMb));
     this.#booted.catch((error: Error) => this.#thread.end(error));
@@ -71,7 +71,7 @@ export class Seat {
     return this.#thread.alive;
   }
 
-  async run(tenant: Tenant, slices: Slice[]): Promise<Progress[]> {
+  async run(tenant: PooledSandbox, slices: Slice[]): Promise<Progress[]> {
     let { agent } = tenant;
     tenant.agent = undefined;
     this.running = tenant;
@@ -109,14 +109,14 @@ export class Seat {
     this.#thread.end(new SandboxLost());
   }
 
-  evict(tenant: Tenant): void {
+  evict(tenant: PooledSandbox): void {
     this.tenants.delete(tenant);
     this.#closed.push(tenant.key);
     this.#tidying ??= setTimeout(() => this.#tidy(), TIDY_MS);
   }
 
   /** The copy is made while the main thread goes on. */
-  #keep(tenant: Tenant, bytes: number): Checkpoint {
+  #keep(tenant: PooledSandbox, bytes: number): Checkpoint {
     const [key, checkpoints] = [newKey(), this.#checkpoints];
     let total = checkpoints.values().reduce((sum, size) => sum + size, bytes);
     for (const [old, size] of checkpoints) {
@@ -158,13 +158,13 @@ export class Seat {
     if (isEmpty) this.#tidying = setTimeout(() => this.#tidy(), 10 * TIDY_MS);
   }
 
-  async #send(tenant: Tenant, order: Order): Promise<Outcome> {
+  async #send(tenant: PooledSandbox, order: SliceRequest): Promise<SliceResponse> {
     try {
       const pages = [...pagesOf(new LineCodec().encode([order]))];
       const timeoutMs = order.slice.timeoutMs + GRACE_MS * pages.length;
       const last = pages.pop() ?? [];
       for (const page of pages) await this.#thread.call((machine) => machine.feed(page));
-      const codec = new LineCodec<Outcome | null>();
+      const codec = new LineCodec<SliceResponse | null>();
       let page = await this.#thread.call((machine) => machine.run(last), timeoutMs);
       for (;;) {
         const progress = page.map((line) => codec.decode(line)).at(-1);
@@ -180,7 +180,7 @@ export class Seat {
   }
 }
 
-function isWorthKeeping({ spentMs, keptMs }: Tenant, bytes: number): boolean {
+function isWorthKeeping({ spentMs, keptMs }: PooledSandbox, bytes: number): boolean {
   return (
     bytes <= CHECKPOINT_BYTES / 2 && spentMs - keptMs > Math.max(MIN_SAVING_MS, bytes * SAVING_MS_PER_BYTE)
   );

@@ -1,6 +1,6 @@
 import wasmUrl from "@jitl/quickjs-wasmfile-release-sync/wasm?url&no-inline";
 import { type Progress, type Sandbox, type SandboxAgent, SandboxLost, type Slice } from "../runtime";
-import { newKey, Seat, type Tenant } from "./pool-worker";
+import { newKey, type PooledSandbox, PoolWorker } from "./pool-worker";
 import { rewrite } from "./rewrite";
 
 const PATIENCE_MS = 100;
@@ -16,7 +16,7 @@ async function compileQuickJs(): Promise<WebAssembly.Module> {
 }
 
 interface Job {
-  tenant: Tenant;
+  tenant: PooledSandbox;
   slices: Slice[];
   /** From then on, rebuilding the heap on a free worker costs less than the wait has. */
   overdueAt: number;
@@ -27,7 +27,7 @@ interface Job {
 /** Shares a few workers among any number of sandboxes. A sandbox stays with the worker that has its heap. */
 export class Pool {
   readonly #jobs = new Set<Job>();
-  #seats: Seat[] = [];
+  #seats: PoolWorker[] = [];
   #recheck?: ReturnType<typeof setTimeout>;
 
   static async create(size: number, memoryMb: number): Promise<Pool> {
@@ -44,7 +44,7 @@ export class Pool {
     return this.#sandboxOf({ key: newKey(), agent, spentMs: 0, keptMs: 0, closed: false });
   }
 
-  #sandboxOf(tenant: Tenant): Sandbox {
+  #sandboxOf(tenant: PooledSandbox): Sandbox {
     return {
       run: async (sources) => {
         const slices = await Promise.all(sources.map(prepare));
@@ -83,17 +83,17 @@ export class Pool {
   }
 
   /** The seat for a new sandbox: one that needs no swap, else a new one, else the least crowded. */
-  #vacancy(): Seat | undefined {
+  #vacancy(): PoolWorker | undefined {
     const [best] = this.#seats
       .filter((seat) => !seat.running)
       .sort((a, b) => a.tenants.size - b.tenants.size);
     if (best?.tenants.size === 0 || this.#seats.length >= this.size) return best;
-    const seat = new Seat(this.wasm, this.memoryMb, (tenant) => this.#sandboxOf(tenant));
+    const seat = new PoolWorker(this.wasm, this.memoryMb, (tenant) => this.#sandboxOf(tenant));
     this.#seats.push(seat);
     return seat;
   }
 
-  #start(job: Job, seat: Seat): void {
+  #start(job: Job, seat: PoolWorker): void {
     this.#jobs.delete(job);
     seat
       .run(job.tenant, job.slices)

@@ -2,15 +2,15 @@ import type { Json } from "../../base/json";
 import { clip } from "../../base/text";
 import type { BrowserServices, CellReports } from "../protocol";
 import { type CellSource, type Ending, type Progress, type Slice, stopped } from "../runtime";
-import { Browser } from "./browser";
-import { Clock } from "./clock";
-import type { Engine, Host } from "./interpreter";
+import type { GuestHandler, Interpreter } from "./interpreter";
+import { RecordedBrowser } from "./recorded-browser";
+import { RecordedClock } from "./recorded-clock";
 import { browserServices, standardServices } from "./services";
 
 /** A cell as its worker sees it: what it has printed and called, and how it ended. */
-export class Cell implements Host {
-  readonly clock: Clock;
-  readonly #browser: Browser;
+export class CellRunner implements GuestHandler {
+  readonly clock: RecordedClock;
+  readonly #browser: RecordedBrowser;
   #made: Pick<Progress, "calls" | "withdrawn" | "variables" | "ignored"> = { calls: [], withdrawn: [] };
   #ending?: Ending;
   #output = "";
@@ -37,11 +37,11 @@ export class Cell implements Host {
   };
 
   constructor(
-    private readonly engine: Engine,
+    private readonly interpreter: Interpreter,
     private readonly source: CellSource,
   ) {
-    this.clock = new Clock(source.clock);
-    this.#browser = new Browser(source.browser);
+    this.clock = new RecordedClock(source.clock);
+    this.#browser = new RecordedBrowser(source.browser);
   }
 
   run(slice: Slice): Progress {
@@ -55,7 +55,7 @@ export class Cell implements Host {
       this.#end({ kind: "stopped", cause: "stack" });
     }
     const output = clip(this.#output.slice(0, -1), this.source.outputLimit, this.#printed - 1);
-    if (this.engine.heap.exhausted) return stopped("memory", output);
+    if (this.interpreter.heap.exhausted) return stopped("memory", output);
     if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output);
     const spentMs = performance.now() - began;
     const fresh = { clock: this.clock.takeFresh(), browser: this.#browser.takeFresh() };
@@ -70,17 +70,17 @@ export class Cell implements Host {
   }
 
   shouldHalt(): boolean {
-    if (this.engine.heap.exhausted) this.#end({ kind: "stopped", cause: "memory" });
+    if (this.interpreter.heap.exhausted) this.#end({ kind: "stopped", cause: "memory" });
     else if (performance.now() > this.#deadline) this.#end({ kind: "stopped", cause: "time" });
     return this.#halting;
   }
 
   #advance({ cell, results, inspect }: Slice): void {
-    const { engine } = this;
+    const { interpreter } = this;
     if (cell) {
       const { number, tools, outputLimit, seed } = cell;
-      engine.command("begin", { number, tools, outputLimit, seed });
-      engine.evaluate(cell.code, `cell-${cell.number}`);
+      interpreter.command("begin", { number, tools, outputLimit, seed });
+      interpreter.evaluate(cell.code, `cell-${cell.number}`);
       this.#drain();
     }
     for (const [index, result] of results.entries()) {
@@ -88,18 +88,18 @@ export class Cell implements Host {
         this.#made.ignored = results.length - index;
         break;
       }
-      engine.command("settle", result);
+      interpreter.command("settle", result);
       this.#drain();
     }
-    if (!this.#halting) engine.command(this.#ending ? "end" : "rest");
+    if (!this.#halting) interpreter.command(this.#ending ? "end" : "rest");
     if (this.#ending?.kind === "stopped") return;
     this.#halting = false;
-    if (inspect) engine.command("variables");
+    if (inspect) interpreter.command("variables");
   }
 
   /** After `done`, each job that is left is interrupted as it starts, which discards it. */
   #drain(): void {
-    while (this.#ending?.kind !== "stopped" && this.engine.runJobs()) this.shouldHalt();
+    while (this.#ending?.kind !== "stopped" && this.interpreter.runJobs()) this.shouldHalt();
   }
 
   #end(ending: Ending): void {

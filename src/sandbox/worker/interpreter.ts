@@ -21,15 +21,15 @@ const INTERRUPT_COUNTDOWN = 10_000;
 
 const encoder = new TextEncoder();
 
-/** Whoever is using the engine: answers the guest's calls, and says when it must halt. */
-export interface Host {
+/** Whoever is using the interpreter: answers the guest's calls, and says when it must halt. */
+export interface GuestHandler {
   answer(name: string, args: unknown[]): unknown;
   shouldHalt(): boolean;
 }
 
 /** One QuickJS instance with the guest script in it, and the messages to and from that script. */
-export class Engine {
-  host?: Host;
+export class Interpreter {
+  host?: GuestHandler;
   readonly #context: QuickJSContext;
   // These handles are made before the first image is taken, so they hold in every image.
   readonly #guest: Record<"blank" | "dispatch" | "watch", QuickJSHandle>;
@@ -37,14 +37,14 @@ export class Engine {
   #countdownWord = 0;
   #received: string[] = [];
 
-  static async boot(wasmModule: WebAssembly.Module, memoryMb: number): Promise<Engine> {
+  static async boot(wasmModule: WebAssembly.Module, memoryMb: number): Promise<Interpreter> {
     const heap = new Heap(memoryMb);
     const quickJs = await newQuickJSWASMModuleFromVariant(
       newVariant(variant, { wasmModule, wasmMemory: heap.memory }),
     );
     // biome-ignore lint/complexity/useLiteralKeys: the bindings keep their allocator protected.
     heap.survey(quickJs["module"]);
-    return new Engine(heap, quickJs.newContext());
+    return new Interpreter(heap, quickJs.newContext());
   }
 
   private constructor(

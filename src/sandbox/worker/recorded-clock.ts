@@ -3,7 +3,7 @@ import type { ClockReadings } from "../runtime";
 const realNow = Date.now;
 
 /** A cell's clock: it gives the recorded readings again, then reads the real one and records that. */
-export class Clock {
+export class RecordedClock {
   #fresh: ClockReadings = [];
   #next = 0;
 
@@ -31,7 +31,7 @@ export class Clock {
  * QuickJS learns the time and the zone from the worker's `Date`. It gets the given clock, and UTC,
  * so that a run replays the same anywhere.
  */
-export function installClock(current: () => Clock | undefined): void {
+export function installClock(current: () => RecordedClock | undefined): void {
   Date.now = () => current()?.read() ?? realNow();
   Date.prototype.getTimezoneOffset = () => 0;
 }

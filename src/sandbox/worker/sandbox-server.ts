@@ -1,9 +1,9 @@
 import { type Line, LineCodec, pagesOf } from "../../base/packing/lines";
 import { type Progress, type SandboxAgent, type Slice, stopped } from "../runtime";
-import { Cell } from "./cell-runner";
-import { installClock } from "./clock";
+import { CellRunner } from "./cell-runner";
 import { BOOTED, type Image } from "./heap";
-import { Engine } from "./interpreter";
+import { Interpreter } from "./interpreter";
+import { installClock } from "./recorded-clock";
 
 /** Images beyond this are dropped, the longest unused first. Their agents are rebuilt by replay. */
 const IMAGE_CACHE_BYTES = 384 * 2 ** 20;
@@ -11,7 +11,7 @@ const IMAGE_CACHE_BYTES = 384 * 2 ** 20;
 const SMALL_HEAP_BYTES = 8 * 2 ** 20;
 
 /** One slice to run. Messages cost more than small cells do, so opening and closing ride along. */
-export interface Order {
+export interface SliceRequest {
   key: number;
   /** With a sandbox's first slice. */
   agent?: SandboxAgent;
@@ -21,31 +21,31 @@ export interface Order {
   closed: number[];
 }
 
-export interface Outcome extends Progress {
+export interface SliceResponse extends Progress {
   /** The size of the heap, and so of a checkpoint. */
   bytes: number;
 }
 
-interface Session {
+interface SandboxState {
   key: number;
-  cell?: Cell;
+  cell?: CellRunner;
 }
 
 /** A worker's one QuickJS instance, with any number of agents swapped in and out of it. */
-export class Machine {
-  readonly #sessions = new Map<number, Session>();
+export class SandboxServer {
+  readonly #sessions = new Map<number, SandboxState>();
   readonly #images = new Map<number, Image>();
   readonly #checkpoints = new Map<number, Image>();
   #imageBytes = 0;
-  #resident?: Session;
-  #engine!: Engine;
-  #incoming = new LineCodec<Order>();
-  #order?: Order;
+  #resident?: SandboxState;
+  #interpreter!: Interpreter;
+  #incoming = new LineCodec<SliceRequest>();
+  #order?: SliceRequest;
   #outgoing?: Iterator<Line[], undefined>;
 
   async boot(wasm: WebAssembly.Module, memoryMb: number): Promise<void> {
-    this.#engine = await Engine.boot(wasm, memoryMb);
-    this.#engine.heap.markBooted();
+    this.#interpreter = await Interpreter.boot(wasm, memoryMb);
+    this.#interpreter.heap.markBooted();
     installClock(() => this.#resident?.cell?.clock);
   }
 
@@ -57,7 +57,7 @@ export class Machine {
   /** Takes an order's last page, carries it out, and gives the first page of the progress. */
   run(page: Line[]): Line[] {
     this.feed(page);
-    const order = this.#order as Order;
+    const order = this.#order as SliceRequest;
     [this.#order, this.#incoming] = [undefined, new LineCodec()];
     this.close(order.closed);
     this.#outgoing = pagesOf(new LineCodec().encode([this.#carryOut(order)]));
@@ -70,7 +70,7 @@ export class Machine {
 
   /** Keeps the heap as the last order left it, until `key` is closed. */
   keep(key: number): void {
-    this.#checkpoints.set(key, this.#engine.heap.save());
+    this.#checkpoints.set(key, this.#interpreter.heap.save());
   }
 
   close(keys: number[]): void {
@@ -83,30 +83,30 @@ export class Machine {
   }
 
   /** Gives null if the agent's heap is no longer here. */
-  #carryOut({ key, agent, from, slice }: Order): Outcome | null {
-    const engine = this.#engine;
+  #carryOut({ key, agent, from, slice }: SliceRequest): SliceResponse | null {
+    const interpreter = this.#interpreter;
     const first = agent ? BOOTED : this.#checkpoints.get(from ?? -1);
-    const session: Session | undefined = first ? { key } : this.#sessions.get(key);
+    const session: SandboxState | undefined = first ? { key } : this.#sessions.get(key);
     if (!session) return null;
     this.#sessions.set(key, session);
     const image = first ?? this.#takeImage(key);
     if (image) this.#swapIn(session, image);
     if (agent) {
-      engine.host = undefined;
-      engine.command("open", { inputs: agent.inputs, seed: agent.seed });
-      if (engine.heap.exhausted) return { ...stopped("inputs"), bytes: 0 };
+      interpreter.host = undefined;
+      interpreter.command("open", { inputs: agent.inputs, seed: agent.seed });
+      if (interpreter.heap.exhausted) return { ...stopped("inputs"), bytes: 0 };
     }
     if (slice.cell) {
-      session.cell = new Cell(engine, slice.cell);
-      if (engine.heap.top > SMALL_HEAP_BYTES) engine.collectSoon();
+      session.cell = new CellRunner(interpreter, slice.cell);
+      if (interpreter.heap.top > SMALL_HEAP_BYTES) interpreter.collectSoon();
     }
-    engine.host = session.cell;
-    return session.cell ? { ...session.cell.run(slice), bytes: engine.heap.grownBytes } : null;
+    interpreter.host = session.cell;
+    return session.cell ? { ...session.cell.run(slice), bytes: interpreter.heap.grownBytes } : null;
   }
 
-  #swapIn(session: Session, image: Image): void {
+  #swapIn(session: SandboxState, image: Image): void {
     if (this.#resident) {
-      const saved = this.#engine.heap.save();
+      const saved = this.#interpreter.heap.save();
       for (const key of this.#images.keys()) {
         if (this.#imageBytes + sizeOf(saved) <= IMAGE_CACHE_BYTES) break;
         this.close([key]);
@@ -114,7 +114,7 @@ export class Machine {
       this.#images.set(this.#resident.key, saved);
       this.#imageBytes += sizeOf(saved);
     }
-    this.#engine.heap.restore(image);
+    this.#interpreter.heap.restore(image);
     this.#resident = session;
   }
 

@@ -5,7 +5,7 @@ import { browserServices } from "./services";
 type Answer = string | number | true | { name: string; message: string };
 
 /** What a cell asks of the browser: it gives the recorded answers again, then asks the real one and records that. */
-export class Browser {
+export class RecordedBrowser {
   readonly #recorded: Iterator<Answer, undefined>;
   #fresh: Answer[] = [];
 

@@ -1,27 +1,8 @@
 import { messageOf } from "../base/errors";
 import { parseJson } from "../base/json";
 import type { Usage } from "../contracts/model";
+import { MODEL_FAULTS, type ModelFault } from "../contracts/model-faults";
 import { isOverflow } from "./budgeting/overflow";
-
-type ModelFault =
-  | "key"
-  | "permission"
-  | "not_found"
-  | "context"
-  | "crowded"
-  | "quota"
-  | "blocked"
-  | "no_tools"
-  | "timeout"
-  | "refused"
-  | "rate_limit"
-  | "server"
-  | "cut"
-  | "unreachable"
-  | "cors"
-  | "load";
-
-const TRANSIENT: readonly ModelFault[] = ["rate_limit", "server", "cut", "unreachable"];
 
 const BAD_KEY =
   /api[_ ]key.{0,20}(not valid|invalid|missing|expired)|invalid api key|make sure your api key is valid/i;
@@ -69,7 +50,7 @@ export class ModelError extends Error {
   }
 
   get transient(): boolean {
-    return TRANSIENT.includes(this.fault);
+    return MODEL_FAULTS[this.fault].transient === true;
   }
 
   get isOffline(): boolean {
@@ -145,44 +126,4 @@ function waitIn(text: string): number | undefined {
   for (const [, count, unit = ""] of (WAIT.exec(text)?.[1] ?? "").matchAll(/([\d.]+) ?([a-z]+)/gi))
     total += Number(count) * (UNIT_MS.find(([name]) => name.test(unit))?.[1] ?? 0);
   return total > 0 ? Math.ceil(total) : undefined;
-}
-
-/** The cause and the fix, for a person. `where` is the endpoint, or else the model's name. */
-export function explain({ fault, message }: ModelError, where: string, extent?: "cause alone"): string {
-  const model = where.startsWith("the model") ? where : `the model at ${where}`;
-  const texts: Record<ModelFault, [cause: string, fix?: string]> = {
-    key: [`${where} refused the API key.`, "Check that it is right, and has not expired."],
-    permission: [
-      `${where} does not give this API key permission for that.`,
-      "Check that the key may use this model, from this region.",
-    ],
-    not_found: [
-      `${where} knows no such model or path.`,
-      "Check the model's name and the base URL, which often ends in /v1.",
-    ],
-    context: [`The prompt is too long for ${model}.`, "Shorten it, or use a model with a larger context."],
-    crowded: [`The prompt leaves ${model} too little room to answer, so it is compacted first.`],
-    quota: [
-      `The account at ${where} is out of credit, or at its spending limit or daily quota.`,
-      "Mend that, then retry.",
-    ],
-    blocked: [`${where} blocked the reply with its content filter.`, "Reword the task."],
-    no_tools: [`Tools were offered, but ${model} cannot call tools.`, "Use one that can."],
-    timeout: [`${where} did not answer in the time allowed.`],
-    refused: [`The call to ${where} failed.`],
-    rate_limit: [`${where} is limiting the rate of requests.`, "Wait a while, then retry."],
-    server: [`${where} has a fault on its side.`, "Retry later."],
-    cut: [`The reply from ${where} was cut off.`, "Check the connection, then retry."],
-    unreachable: [
-      `${where} could not be reached.`,
-      "Check the address, that the server is running, and that this page may connect to it.",
-    ],
-    load: ["The model could not be loaded into this page."],
-    cors: [
-      `${where} is up, but does not let this page read its answer (CORS).`,
-      `Allow ${globalThis.origin} on the server: OLLAMA_ORIGINS for Ollama, the CORS switch in LM Studio. ` +
-        "With a hosted provider, a wrong key can look like this too.",
-    ],
-  };
-  return `${texts[fault].slice(0, extent ? 1 : 2).join(" ")} (${message.slice(0, 500)})`;
 }

@@ -3,6 +3,7 @@ import { invalid } from "../base/errors";
 import * as is from "../base/options";
 import { EFFORTS } from "../contracts/model";
 import type { ModelConfig, ModelSource } from "./config";
+import { isConfig } from "./config";
 import { baseUrlOf, PROVIDERS } from "./providers/providers";
 
 const FACTS = {
@@ -34,10 +35,6 @@ export const MODEL_CONFIG = is.optionsOf({
   file: is.object,
   onProgress: is.callback,
 });
-
-export function isConfig(source: ModelSource): source is ModelConfig {
-  return typeof source !== "function" && !("doStream" in Object(source));
-}
 
 /** Throws if a provider's model could never be called. */
 export function checkedSource(name: string, source: ModelSource): ModelSource {

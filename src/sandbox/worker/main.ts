@@ -1,4 +1,0 @@
-import { expose } from "comlink";
-import { Machine } from "./machine";
-
-expose(new Machine());

@@ -1,0 +1,4 @@
+import { expose } from "comlink";
+import { SandboxServer } from "./sandbox-server";
+
+expose(new SandboxServer());
