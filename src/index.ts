@@ -1,6 +1,7 @@
 export type { CellReport } from "./agent/prompt/cell-report";
 export { DEFAULT_BUILDER } from "./agent/prompt/default-prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt/prompt-builder";
+export type { Clock } from "./base/clock";
 export { type Failure, type FailureCode, TabloomError } from "./base/errors";
 export type { Json, JsonObject } from "./base/json";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";

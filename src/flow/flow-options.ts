@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { PromptBuilder } from "../agent/prompt/prompt-builder";
+import type { Clock } from "../base/clock";
 import * as is from "../base/options";
 import type { AgentLimits, AgentOptions, Limits } from "../contracts/limits";
 import { EFFORTS } from "../contracts/model";
@@ -23,6 +24,8 @@ export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   tools?: readonly AnyTool[];
   nodeTypes?: readonly NodeTypeSource[];
   runtime?: Runtime;
+  /** Times a run's limit, model timeouts, waits for passing trouble and schedules. By default the system's. */
+  clock?: Clock;
   promptBuilder?: PromptBuilder;
   /** A new run's limits, and ceilings on those that a saved run carries. */
   limits?: Limits;
@@ -110,6 +113,10 @@ const OPTIONS = {
     tools: is.listOf(is.object),
     nodeTypes: is.listOf(is.anything),
     runtime: v.custom((value) => typeof Object(value).open === "function", "must have a method open"),
+    clock: v.custom(
+      (value) => ["now", "monotonic", "sleep"].every((name) => typeof Object(value)[name] === "function"),
+      "must have the methods now, monotonic and sleep",
+    ),
     promptBuilder: is.object,
     ...AGENT_OPTIONS,
     eagerChildren: is.flag,

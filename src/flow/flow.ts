@@ -2,6 +2,7 @@ import { type CellReport, formatExecOutput } from "../agent/prompt/cell-report";
 import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt/default-prompt";
 import type { AgentInfo, PromptBuilder } from "../agent/prompt/prompt-builder";
 import { followUp } from "../agent/user-input";
+import { SYSTEM_CLOCK } from "../base/clock";
 import { invalid, TabloomError } from "../base/errors";
 import type { Json, JsonObject } from "../base/json";
 import { DEFAULT_MODEL, type Message } from "../contracts/model";
@@ -93,6 +94,7 @@ export class Flow implements Prompts {
       tools,
       nodeTypes,
       runtime,
+      clock: options.clock ?? SYSTEM_CLOCK,
       records: this.records,
       prompts: this,
       askUser,
@@ -156,7 +158,7 @@ export class Flow implements Prompts {
 
   /** Starts and drives a run at each tick of a cron schedule, while the page is open. Gives the way to stop. */
   async schedule(task: string | Graph, options: Schedule): Promise<() => void> {
-    return (await import("./schedule")).schedule(this, this.records, task, checkOptions("schedule", options));
+    return (await import("./schedule")).schedule(this, this.#host, task, checkOptions("schedule", options));
   }
 
   /** An agent's variables in this view. They are rebuilt by replay, with no model or tool called. */

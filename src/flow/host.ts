@@ -1,5 +1,6 @@
 import type { CellReport } from "../agent/prompt/cell-report";
 import type { AgentInfo } from "../agent/prompt/prompt-builder";
+import type { Clock } from "../base/clock";
 import type { AgentOptions, Settings } from "../contracts/limits";
 import type { Message } from "../contracts/model";
 import type { ModelClient } from "../model/client";
@@ -27,6 +28,7 @@ export interface Host {
   tools: Toolbox;
   nodeTypes: NodeTypes;
   runtime: Runtime;
+  clock: Clock;
   records: Records;
   prompts: Prompts;
   askUser: boolean;

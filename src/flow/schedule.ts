@@ -1,10 +1,11 @@
 import { Cron } from "croner";
+import { setAlarm } from "../base/clock";
 import { invalid, messageOf } from "../base/errors";
 import type { Graph } from "../graph/format/graph-schema";
 import type { Run } from "../run/run";
-import type { Records } from "../store/record-store";
 import type { Flow } from "./flow";
 import type { StartOptions } from "./flow-options";
+import type { Host } from "./host";
 
 /** A timer may fire late, but a tick from longer ago than this was slept through, and is dropped. */
 const MAX_LATE_MS = 5 * 60_000;
@@ -21,13 +22,18 @@ export interface Schedule extends StartOptions {
 }
 
 /** Starts and drives a run at each tick, for as long as the page is open. Gives the way to stop. */
-export function schedule(flow: Flow, records: Records, task: string | Graph, given: Schedule): () => void {
+export function schedule(
+  flow: Flow,
+  { records, clock }: Host,
+  task: string | Graph,
+  given: Schedule,
+): () => void {
   const { name, cron, timeZone, onRun, ...options } = given;
   if (!name) throw invalid("A schedule needs a name.");
   const { failure } = flow.start(task, options);
   if (failure) throw invalid(failure.message);
   const nextAfter = ticksOf(cron, timeZone);
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let cancelAlarm: (() => void) | undefined;
 
   async function fire(tick: number): Promise<void> {
     if (!(await records.claim(name, tick))) return;
@@ -36,13 +42,14 @@ export function schedule(flow: Flow, records: Records, task: string | Graph, giv
   }
   function waitFor(tick?: number): void {
     if (tick === undefined) return;
-    const late = Date.now() - tick;
+    const late = clock.now() - tick;
     if (late >= 0 && late < MAX_LATE_MS) fire(tick).catch(reportError);
-    const next = late >= 0 ? nextAfter(Date.now()) : tick;
-    if (next !== undefined) timer = setTimeout(waitFor, Math.min(next - Date.now(), MAX_TIMER_MS), next);
+    const next = late >= 0 ? nextAfter(clock.now()) : tick;
+    if (next !== undefined)
+      cancelAlarm = setAlarm(clock, Math.min(next - clock.now(), MAX_TIMER_MS), () => waitFor(next));
   }
-  waitFor(nextAfter(Date.now()));
-  return () => clearTimeout(timer);
+  waitFor(nextAfter(clock.now()));
+  return () => cancelAlarm?.();
 }
 
 function ticksOf(cron: string, timezone?: string): (time: number) => number | undefined {

@@ -1,4 +1,4 @@
-import { sleep } from "../base/async";
+import type { Clock } from "../base/clock";
 import { ModelError } from "./model-error";
 
 /** How long a call goes on trying an endpoint that is known to work. */
@@ -18,6 +18,7 @@ export interface Pause {
 }
 
 interface Caller {
+  clock: Clock;
   maxRetries?: number;
   /** Ends a wait, but not a try that is under way. */
   signal: AbortSignal;
@@ -56,6 +57,7 @@ export class Endpoint {
 
   /** Tries a call until it succeeds, fails in a way that will not pass, or patience ends. */
   async persist<Reply>(tryOnce: () => Promise<Reply>, caller: Caller): Promise<Reply> {
+    const { clock } = caller;
     let troubledSince: number | undefined;
     let ownFailures = 0;
     if (this.#pause) await this.#waitOut(undefined, caller);
@@ -64,7 +66,7 @@ export class Endpoint {
       try {
         const reply = await tryOnce();
         this.#isKnown = true;
-        this.#repliedAt = performance.now();
+        this.#repliedAt = clock.monotonic();
         this.#strikes = 0;
         return reply;
       } catch (error) {
@@ -72,15 +74,15 @@ export class Endpoint {
         const { fault, retryAfterMs, isOffline } = error;
         this.#isKnown ||= fault === "rate_limit" || (fault === "server" && retryAfterMs !== undefined);
         // Patience is not used up while the device is offline, nor while others get past a rate limit.
-        if (troubledSince === undefined || isOffline) troubledSince = performance.now();
+        if (troubledSince === undefined || isOffline) troubledSince = clock.monotonic();
         if (fault === "rate_limit") troubledSince = Math.max(troubledSince, this.#repliedAt);
 
         const maxRetries = caller.maxRetries ?? (this.#isKnown || isOffline ? Infinity : RETRIES_IF_UNKNOWN);
-        if (failures > maxRetries || performance.now() + (retryAfterMs ?? 0) - troubledSince > PATIENCE_MS) {
+        if (failures > maxRetries || clock.monotonic() + (retryAfterMs ?? 0) - troubledSince > PATIENCE_MS) {
           this.#strikes = 0;
           throw error;
         }
-        const now = Date.now();
+        const now = clock.now();
         const isOwn = fault === "cut" || fault === "server";
         const own = {
           error,
@@ -97,17 +99,19 @@ export class Endpoint {
     }
   }
 
-  async #waitOut(own: Pause | undefined, { signal, onWait }: Caller, now = Date.now()): Promise<void> {
+  async #waitOut(own: Pause | undefined, caller: Caller, now = caller.clock.now()): Promise<void> {
+    const { clock, signal, onWait } = caller;
     const pause = longer(this.#pause, own);
     if (!pause || pause.until <= now) return;
     const hurry = this.#hurry.signal;
     const onEnd = onWait(pause, pause.until - now);
     addEventListener("online", this.tryNow, { signal: hurry });
-    await sleep(pause.until - now, AbortSignal.any([signal, hurry]))
+    await clock
+      .sleep(pause.until - now, AbortSignal.any([signal, hurry]))
       .catch(() => signal.throwIfAborted())
       .finally(onEnd);
     // Another call may have been told to wait longer meanwhile.
-    if (this.#pause && this.#pause.until > pause.until) await this.#waitOut(undefined, { signal, onWait });
+    if (this.#pause && this.#pause.until > pause.until) await this.#waitOut(undefined, caller);
   }
 }
 

@@ -10,6 +10,7 @@ import {
   prompts,
   refusal,
 } from "../support/callers.js";
+import { manualClock } from "../support/clock.js";
 import { graph, output, walk } from "../support/graphs.js";
 import { delay, never } from "../support/runs.js";
 
@@ -17,14 +18,15 @@ const COUNT = (total) =>
   `done((await llm_query_batched(${prompts(total)})).filter((r) => r === "yes").length)`;
 const lost = () => new TypeError("Failed to fetch");
 
-/** Lets each wait of a Flow pass at once, on a clock that only the waits move. Gives their lengths. */
-function skipWaits(flow) {
-  const [waits, began] = [[], performance.now()];
-  const passed = () => waits.reduce((sum, ms) => sum + ms, 0);
-  const clock = vi.spyOn(performance, "now").mockImplementation(() => began + passed());
-  onTestFinished(() => clock.mockRestore());
-  flow.subscribe((update) => update.type === "retry" && waits.push(update.waitMs) && update.tryNow());
-  return { waits, passed };
+/** Moves a Flow's clock to the end of each wait as soon as that has begun. Gives their lengths. */
+function skipWaits(flow, clock) {
+  const waits = [];
+  flow.subscribe(({ type, waitMs }) => {
+    if (type !== "retry") return;
+    waits.push(waitMs);
+    queueMicrotask(() => clock.advance(waitMs));
+  });
+  return waits;
 }
 
 describe.each(EVERY_CALLER)("for %s", (name) => {
@@ -82,36 +84,41 @@ test("where the last 8 of 24 queries meet a limit that outlasts patience, a retr
 });
 
 test("an endpoint that has answered gets five minutes of patience, and one that never has gets seconds", async () => {
-  const patient = new Flow({ model: answering(() => refusal(503), ["await llm_query('Q:x')"]) });
-  const known = skipWaits(patient);
+  const clock = manualClock();
+  const patient = new Flow({ model: answering(() => refusal(503), ["await llm_query('Q:x')"]), clock });
+  const known = skipWaits(patient, clock);
   expect((await patient.drive(patient.start("Go."))).failure.code).toBe("LLM_FAILED");
-  expect(known.passed()).toBeGreaterThan(300_000);
-  expect(known.passed() - known.waits.at(-1)).toBeLessThanOrEqual(300_000);
+  expect(clock.monotonic()).toBeGreaterThan(300_000);
+  expect(clock.monotonic() - known.at(-1)).toBeLessThanOrEqual(300_000);
 
-  const hasty = new Flow({ model: () => Promise.reject(lost()) });
-  const unknown = skipWaits(hasty);
+  const hasty = new Flow({ model: () => Promise.reject(lost()), clock });
+  const began = clock.monotonic();
+  const unknown = skipWaits(hasty, clock);
   expect((await hasty.drive(hasty.start("Go."))).failure.code).toBe("LLM_FAILED");
-  expect([unknown.waits.length, unknown.passed() < 10_000]).toEqual([4, true]);
+  expect([unknown.length, clock.monotonic() - began < 10_000]).toEqual([4, true]);
 });
 
 test('"Try again in 20s" is waited for, also on a first call', async () => {
-  const { go, flow, model } = callerOf("an agent's turn", () =>
-    model.asked.length > 1 ? "yes" : limited("20s"),
+  const clock = manualClock();
+  const { go, flow, model } = callerOf(
+    "an agent's turn",
+    () => (model.asked.length > 1 ? "yes" : limited("20s")),
+    { clock },
   );
-  const { waits } = skipWaits(flow);
+  const waits = skipWaits(flow, clock);
   expect([(await go()).result(), waits]).toEqual(["yes", [20_000]]);
 });
 
 test("an hour offline in a batch of 200 loses none", async () => {
-  let passed;
-  const isOffline = () => model.asked.length > 100 && passed() < 3_600_000;
+  const clock = manualClock();
+  const isOffline = () => model.asked.length > 100 && clock.monotonic() < 3_600_000;
   const online = vi.spyOn(navigator, "onLine", "get").mockImplementation(() => !isOffline());
   onTestFinished(() => online.mockRestore());
   const model = answering(() => (isOffline() ? lost() : "yes"), [COUNT(200)]);
-  const flow = new Flow({ model });
+  const flow = new Flow({ model, clock });
   const faults = new Set();
   flow.subscribe(({ fault }) => fault && faults.add(fault));
-  ({ passed } = skipWaits(flow));
+  skipWaits(flow, clock);
   expect([await flow.run("Go."), faults.has("offline")]).toEqual([200, true]);
 });
 

@@ -1,4 +1,5 @@
 import { nextTask } from "../../base/async";
+import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
 import type { AgentOptions } from "../../contracts/limits";
 import type { Draft, RunEvent } from "../../run/events/events";
@@ -51,7 +52,7 @@ export class Driver implements DriverHandle {
     this.#slots = new Slots(options.maxConcurrency);
     this.gateway = new ModelGateway(scheduler.host, this);
     this.#writeBehind = options.writer && new WriteBehind(options.writer, this.#onFault);
-    this.#clockOffset = journal.state.elapsed - performance.now();
+    this.#clockOffset = journal.state.elapsed - scheduler.host.clock.monotonic();
   }
 
   get windDown(): AbortSignal {
@@ -86,7 +87,8 @@ export class Driver implements DriverHandle {
   }
 
   append(drafts: Draft[]): void {
-    if (drafts.length > 0) this.journal.append(drafts, Math.round(performance.now() + this.#clockOffset));
+    const { clock } = this.scheduler.host;
+    if (drafts.length > 0) this.journal.append(drafts, Math.round(clock.monotonic() + this.#clockOffset));
   }
 
   async commit(): Promise<void> {
@@ -136,13 +138,13 @@ export class Driver implements DriverHandle {
     const timeOut = (): void =>
       this.#stop(new RunFailure("TIMEOUT", `The run took over its limit of ${timeoutMs} ms.`));
     const left = (timeoutMs ?? Infinity) - (state.elapsed - state.clockStart);
-    const timer = left < 2 ** 31 ? setTimeout(timeOut, left) : undefined;
+    const cancelAlarm = setAlarm(this.scheduler.host.clock, left, timeOut);
     const unsubscribe = this.journal.subscribe((events) => this.#onAppend(events));
     signal?.addEventListener("abort", cancel);
     if (signal?.aborted) cancel();
     else if (left <= 0) timeOut();
     return () => {
-      clearTimeout(timer);
+      cancelAlarm();
       unsubscribe();
       this.#writeBehind?.stop();
       signal?.removeEventListener("abort", cancel);

@@ -1,4 +1,5 @@
 import { abortable } from "../../base/async";
+import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
 import { hashOf } from "../../base/hash";
 import {
@@ -102,9 +103,12 @@ export class ModelGateway {
       return question.record({ reply, usage: FREE, hash, reused: true, lacks: spare.lacks });
     }
 
-    const timeout = timeoutMs < 2 ** 31 ? AbortSignal.timeout(timeoutMs) : undefined;
+    const timeout = new AbortController();
+    const cancelAlarm = setAlarm(this.host.clock, timeoutMs, () =>
+      timeout.abort(new DOMException("signal timed out", "TimeoutError")),
+    );
     const timed = (signal: AbortSignal): AbortSignal =>
-      timeout ? AbortSignal.any([signal, timeout]) : signal;
+      timeoutMs < Infinity ? AbortSignal.any([signal, timeout.signal]) : signal;
     const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
     try {
       await (model instanceof FlowModel
@@ -112,7 +116,7 @@ export class ModelGateway {
         : this.#persist(model, asked, hash));
     } catch (thrown) {
       question.signal.throwIfAborted();
-      const error = timeout?.aborted
+      const error = timeout.signal.aborted
         ? new ModelError("timeout", `No reply came in ${timeoutMs} ms.`)
         : thrown;
       if (!(error instanceof ModelError && model instanceof ModelClient)) throw error;
@@ -122,6 +126,8 @@ export class ModelGateway {
       if (question.compacts) diagnosed.room = model.window.noteOverflow(request);
       await describeModels(this.host, this.driver, [question.model]);
       throw diagnosed;
+    } finally {
+      cancelAlarm();
     }
   }
 
@@ -169,6 +175,7 @@ export class ModelGateway {
       });
     };
     return client.endpoint.persist(tryOnce, {
+      clock: this.host.clock,
       maxRetries: client.config?.maxRetries,
       signal: windDown,
       onWait: (pause, waitMs) => this.#tellOfWait(client, question, pause, waitMs),
