@@ -1,11 +1,18 @@
-export type { CellReport } from "./agent/prompt/cell-report";
+export { type CellReport, cellReportText } from "./agent/prompt/cell-report";
 export { DEFAULT_BUILDER } from "./agent/prompt/default-prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt/prompt-builder";
 export type { Clock } from "./base/clock";
 export { type Failure, type FailureCode, TabloomError } from "./base/errors";
 export type { Json, JsonObject } from "./base/json";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";
-export { type AgentOptions, DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, type Limits } from "./contracts/limits";
+export {
+  type AgentOptions,
+  DEFAULT_AGENT_LIMITS,
+  DEFAULT_GRAPH_LIMITS,
+  DEFAULT_LIMITS,
+  DEFAULT_MAX_CONCURRENCY,
+  type Limits,
+} from "./contracts/limits";
 export {
   EFFORTS,
   type Effort,
@@ -37,12 +44,18 @@ export {
   nameOfEdge,
   type Outline,
 } from "./graph/compile/outline";
+export type { Need } from "./graph/execute/needs";
 export * as flatIds from "./graph/format/flat-ids";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format/graph-schema";
 export { importGraph } from "./graph/format/import";
 export type { Problem } from "./graph/format/problems";
 export { tryCondition } from "./graph/routing/routing";
-export type { DownloadProgress, ModelConfig, Provider } from "./model/config";
+export {
+  DEFAULT_WLLAMA_CONTEXT_TOKENS,
+  type DownloadProgress,
+  type ModelConfig,
+  type Provider,
+} from "./model/config";
 export type { CachedModel, ModelCache } from "./model/wllama/wllama-cache";
 export { defineNode } from "./nodes/define";
 export {
@@ -79,6 +92,7 @@ export { type AgentSummary, Run } from "./run/run";
 export type { Phase } from "./run/state/agent";
 export type { Status } from "./run/state/state";
 export type { Injection } from "./run/steering";
+export type { SideEffect } from "./run/views/branches";
 export type { Batch, FailedItem } from "./run/views/items";
 export { exportLog, type LogLine } from "./run/views/log";
 export type { Cost, Spending } from "./run/views/spending";

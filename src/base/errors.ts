@@ -28,6 +28,8 @@ type RefusalCode =
 export interface Failure {
   code: FailureCode;
   message: string;
+  /** With `LLM_FAILED`: the name of a model that the run called for, and that its Flow does not have. */
+  missingModel?: string;
 }
 
 export class TabloomError extends Error {
@@ -49,11 +51,17 @@ export class RunFailure extends TabloomError {
   readonly about?: string;
   /** The kind of a model's failure, where that is the cause. */
   readonly fault?: string;
+  readonly missingModel?: string;
 
-  constructor(code: FailureCode, message: string, details: { about?: string; fault?: string } = {}) {
+  constructor(
+    code: FailureCode,
+    message: string,
+    details: Pick<RunFailure, "about" | "fault" | "missingModel"> = {},
+  ) {
     super(code, message);
     this.about = details.about;
     this.fault = details.fault;
+    this.missingModel = details.missingModel;
   }
 }
 

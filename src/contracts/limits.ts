@@ -89,6 +89,12 @@ export const DEFAULT_AGENT_LIMITS: Readonly<Required<AgentLimits>> = Object.free
   maxOutputLength: 20_000,
 });
 
+/** What holds where a graph does not set these: the iterations of a loop, and a model node's rounds in one firing. */
+export const DEFAULT_GRAPH_LIMITS = Object.freeze({ step_budget: 500, maxAgentRounds: 8 });
+
+/** How many model calls, tool calls and cells a run has in flight, unless its Flow sets `maxConcurrency`. */
+export const DEFAULT_MAX_CONCURRENCY = 8;
+
 /** As much of an agent as its limits follow from. */
 interface Placed {
   parent?: Placed;

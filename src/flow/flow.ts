@@ -5,7 +5,10 @@ import { followUp } from "../agent/user-input";
 import { SYSTEM_CLOCK } from "../base/clock";
 import { invalid, TabloomError } from "../base/errors";
 import type { Json, JsonObject } from "../base/json";
+import { DEFAULT_MAX_CONCURRENCY } from "../contracts/limits";
 import { DEFAULT_MODEL, type Message } from "../contracts/model";
+import type { Need } from "../graph/execute/needs";
+import { needsOf } from "../graph/execute/needs";
 import type { Graph } from "../graph/format/graph-schema";
 import { checkedSource } from "../model/check-config";
 import { NodeTypes } from "../nodes/registry";
@@ -62,7 +65,7 @@ export class Flow implements Prompts {
       store,
       runtime = SHARED_RUNTIME,
       askUser = false,
-      maxConcurrency = 8,
+      maxConcurrency = DEFAULT_MAX_CONCURRENCY,
       instructions,
       cheapModel,
       effort,
@@ -192,6 +195,15 @@ export class Flow implements Prompts {
   /** The values on a node's wires, in the firing that this line of the log is about. */
   inputsOf(run: Run, id: string): JsonObject | undefined {
     return inputsOf(this.#host, run, id);
+  }
+
+  /** What a node of the run's graph still waits for in this view, or went without if the run has ended. */
+  needsOf(run: Run, nodeId: string): Need[] {
+    const planner = plannerOf(this.#host);
+    planner.follow(run.events);
+    const walk = planner.walks.get(ROOT_WALK);
+    if (!walk) throw invalid("This run is not about a graph.");
+    return needsOf(walk, nodeId);
   }
 
   /** Tells of the events and streamed tokens of every run that this Flow drives. Gives the way to stop. */

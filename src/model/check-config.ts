@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { invalid } from "../base/errors";
 import * as is from "../base/options";
-import { EFFORTS } from "../contracts/model";
+import { DEFAULT_MODEL, EFFORTS } from "../contracts/model";
 import type { ModelConfig, ModelSource } from "./config";
-import { isConfig } from "./config";
+import { DEFAULT_WLLAMA_CONTEXT_TOKENS, isConfig } from "./config";
 import { baseUrlOf, PROVIDERS } from "./providers/providers";
 
 const FACTS = {
@@ -45,13 +45,16 @@ export function checkedSource(name: string, source: ModelSource): ModelSource {
 }
 
 function checked(name: string, config: ModelConfig): ModelConfig {
-  const refuse = (fault: string): Error => invalid(`The model "${name}" ${fault}`);
+  // Whoever gave a Flow its `model` has not named it.
+  const subject = name === DEFAULT_MODEL ? "The model" : `The model "${name}"`;
+  const refuse = (fault: string): Error => invalid(`${subject} ${fault}`);
   if (!Object.hasOwn(PROVIDERS, config?.provider)) {
     throw refuse(`needs one of these providers: ${Object.keys(PROVIDERS).join(", ")}.`);
   }
   is.checked(`the model "${name}"`, MODEL_CONFIG, config);
   if (!config.model?.trim()) throw refuse("needs the provider's name for it, as `model`.");
-  if (config.provider === "wllama") return { ...config, contextTokens: config.contextTokens ?? 8192 };
+  if (config.provider === "wllama")
+    return { ...config, contextTokens: config.contextTokens ?? DEFAULT_WLLAMA_CONTEXT_TOKENS };
   const url = URL.parse(baseUrlOf(config));
   if (!url || !/^https?:$/.test(url.protocol))
     throw refuse("needs a baseUrl such as http://localhost:11434/v1.");

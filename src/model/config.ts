@@ -4,6 +4,9 @@ import type { ModelFacts, ModelFunction, ReplyOptions } from "../contracts/model
 export type Provider =
   "anthropic" | "openai" | "google" | "openrouter" | "bedrock" | "openai-compatible" | "wllama";
 
+/** The size of the context that a `wllama` model is loaded with, unless it has `contextTokens`. */
+export const DEFAULT_WLLAMA_CONTEXT_TOKENS = 8192;
+
 export interface ModelConfig extends ModelFacts, ReplyOptions {
   provider: Provider;
   model: string;

@@ -10,6 +10,8 @@ import type { Journal, Origin } from "./journal";
 import { type Agent, type Phase, ROOT } from "./state/agent";
 import type { Snapshot, State, Status } from "./state/state";
 import { branch, type Injection, injections, isNote, replaced } from "./steering";
+import type { SideEffect } from "./views/branches";
+import { sharedLength, sideEffectsMissing } from "./views/branches";
 import { type Batch, batchesOf, type FailedItem, failedItemsOf } from "./views/items";
 import { type LogLine, logOf } from "./views/log";
 import { offer, repliesOf, repliesReplaced } from "./views/paid-replies";
@@ -172,6 +174,16 @@ export class Run {
   /** A new run that begins as this view, whether or not it is the newest. */
   branch(): Run {
     return new Run(branch(this.#journal, this.length));
+  }
+
+  /** How many of its first events this view has in common with another run: the place where two branches part. */
+  sharedLength(other: Run): number {
+    return sharedLength(this.events, other.events);
+  }
+
+  /** The side effects of this view that a branch of it does not have, and so may cause a second time. */
+  sideEffectsMissingFrom(branch: Run): SideEffect[] {
+    return sideEffectsMissing(this.events, branch.events);
   }
 
   /** Adds an event to the trajectory of each agent that `target` picks. */

@@ -243,13 +243,13 @@ export class Driver implements DriverHandle {
   }
 
   /** A run may have come to its end by itself meanwhile. Then only a failure to store it is news. */
-  #record({ code, message, about, fault }: RunFailure, how?: "wound down" | "cut off"): void {
+  #record({ code, message, about, fault, missingModel }: RunFailure, how?: "wound down" | "cut off"): void {
     const { failure: earlier, status, turn } = this.journal.state;
     const hasEnded = earlier || status === "COMPLETED" || (turn === "awaited" && how === "wound down");
     if (hasEnded && (code !== "STORAGE_FAILED" || earlier?.code === code)) return;
     this.append([
       ...this.scheduler.interruptions(message),
-      { type: "run_halted", failure: { code, message }, about, fault },
+      { type: "run_halted", failure: { code, message, missingModel }, about, fault },
     ]);
   }
 }

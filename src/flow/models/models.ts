@@ -13,6 +13,7 @@ export function modelOf(host: Host, name: string): ModelClient | FlowModel {
     throw new RunFailure(
       "LLM_FAILED",
       `This Flow has no model named "${name}". Give it one in its ${option} option.`,
+      { missingModel: name },
     );
   }
   if (model.source instanceof FlowModel) return model.source;

@@ -240,7 +240,7 @@ function retryRepeats({ message }: { message: string }): RunFailure {
 }
 
 function failureOf(nodeId: string, about: string, error: unknown): RunFailure {
-  const { code: given, fault }: { code?: unknown; fault?: string } = Object(error);
+  const { code: given, fault, missingModel }: Partial<RunFailure> = Object(error);
   const keepsCode = error instanceof RunFailure || given === "LLM_FAILED" || given === "OUTCOME_UNKNOWN";
   const message = messageOf(error);
   const isWrite = error instanceof TypeError && /read.?only|not extensible|Cannot delete/.test(message);
@@ -248,6 +248,6 @@ function failureOf(nodeId: string, about: string, error: unknown): RunFailure {
   return new RunFailure(
     keepsCode ? (given as FailureCode) : "NODE_FAILED",
     `Node "${nodeId}" failed: ${message}${advice}`,
-    { about, fault },
+    { about, fault, missingModel },
   );
 }

@@ -1,8 +1,7 @@
 import type { JsonObject } from "../../base/json";
 import { DEFAULT_LLM_POLICY, type Role } from "../../contracts/conversation";
+import { DEFAULT_GRAPH_LIMITS } from "../../contracts/limits";
 import type { Graph } from "../format/graph-schema";
-
-const DEFAULT_MAX_ROUNDS = 8;
 
 /** A node's role. `graphs` are its own graph and those around it, and the nearest that sets a field decides. */
 export function roleOf(id: string, graphs: readonly Graph[], isWorker: boolean): Role {
@@ -18,7 +17,7 @@ export function roleOf(id: string, graphs: readonly Graph[], isWorker: boolean):
       emptyHistorySeed: seed === undefined ? DEFAULT_LLM_POLICY.emptyHistorySeed : seed,
       emptyResponseRetries: field("emptyResponseRecovery") ?? DEFAULT_LLM_POLICY.emptyResponseRetries,
     },
-    maxRounds: field("maxAgentRounds") ?? DEFAULT_MAX_ROUNDS,
+    maxRounds: field("maxAgentRounds") ?? DEFAULT_GRAPH_LIMITS.maxAgentRounds,
     json:
       field("responseMode") === "json"
         ? { schema: (field("outputSchema") ?? undefined) as JsonObject | undefined }

@@ -97,6 +97,11 @@ export class Activation implements LogicalTime {
     return this.states[vertex.index] as VertexState;
   }
 
+  /** Whether a link can no longer deliver, while another link of its target still can. */
+  goesOnWithout(link: Link): boolean {
+    return !this.#isLive[link.index] && this.of(link.to).liveLinks > 0;
+  }
+
   /** A link has delivered. One that merely brings a value to a vertex that needs a token does not wake it. */
   deliver(link: Link, sent: LogicalTime, wakes: boolean): void {
     const state = this.of(link.to);

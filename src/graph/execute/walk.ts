@@ -94,6 +94,16 @@ export class Walk {
     return this.#queues.current(node.vertex);
   }
 
+  /** Whether a link has brought its value or token. Inside a loop, only the current iteration counts. */
+  hasDelivered(link: Link): boolean {
+    return this.#values.get(link) !== undefined;
+  }
+
+  /** Whether a link can no longer deliver, while its target may still fire on what other links bring. */
+  goesOnWithout(link: Link): boolean {
+    return this.#activations.get(link.to.level)?.goesOnWithout(link) ?? false;
+  }
+
   end(firing: Firing, ending: Ending): void {
     const { node, vertex } = firing;
     firing.seen = this.state.take(firing, ending);

@@ -1,3 +1,4 @@
+import { DEFAULT_GRAPH_LIMITS } from "../../contracts/limits";
 import type { CompileContext } from "../compile/flatten";
 import { declareSlots } from "../compile/ports";
 import type { CompiledNode, Level, Loop, Vertex } from "../compiled-graph";
@@ -5,8 +6,6 @@ import { MAX_NESTING } from "../format/graph-schema";
 import type { Problems } from "../format/problems";
 import { ITER_IN, ITER_OUT, UNKNOWN } from "../format/structural";
 import { bodiesOf, sharedDepth } from "./bodies";
-
-const DEFAULT_STEP_BUDGET = 500;
 
 /** Pairs the pivots by `pairedWith`, which names a node of the same graph or subgraph. */
 export function pairPivots(nodes: ReadonlyMap<string, CompiledNode>, problems: Problems): Loop[] {
@@ -67,7 +66,7 @@ export function nestLoops(
         place,
       );
     const given = budgetOf(loop) ?? stepBudget;
-    loop.budget = given ?? DEFAULT_STEP_BUDGET;
+    loop.budget = given ?? DEFAULT_GRAPH_LIMITS.step_budget;
     loop.hasDefaultBudget = given === undefined;
   }
   return bodies.map(({ loop }) => loop);

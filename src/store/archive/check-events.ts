@@ -241,7 +241,7 @@ const FIELDS: Record<RunEvent["type"], v.ObjectEntries> = {
   run_waiting: {},
   run_configured: { settings },
   run_halted: {
-    failure: v.object({ code: text, message: text }),
+    failure: v.object({ code: text, message: text, missingModel: v.optional(text) }),
     about: v.optional(text),
     fault: v.optional(text),
   },

@@ -31,12 +31,7 @@ export function Compare({ session }: { session: Session }): JSX.Element {
     [otherId.value],
   );
   if (!other) return <Scroll />;
-  const isShared = (event: RunEvent, index: number): boolean => {
-    const { type, at, elapsed, injected } = other.events[index] ?? {};
-    return type === event.type && at === event.at && elapsed === event.elapsed && injected === event.injected;
-  };
-  const parting = run.events.findIndex((event, index) => !isShared(event, index));
-  const shared = parting < 0 ? run.events.length : parting;
+  const shared = run.sharedLength(other);
   const labels = relativesOf(session).map(({ id, origin, createdAt }, index) => [
     id,
     `${index + 1}. ${origin ? `Branch at step ${origin.step}` : "The original"}, ${formatAge(createdAt)}`,

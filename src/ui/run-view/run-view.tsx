@@ -171,7 +171,7 @@ function Problem({ session: { view, bench } }: { session: Session }): JSX.Elemen
   const { failure } = view.value;
   if (!failure || failure.code === "CANCELLED") return null;
   const isInSettings = bench.settingsMend(failure);
-  const hasNoModel = isInSettings && failure.message.includes("no model named");
+  const hasNoModel = isInSettings && failure.missingModel !== undefined;
   return (
     <div class="callout banner" data-tone="bad" role="alert">
       <p>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { DEFAULT_AGENT_LIMITS } from "../../index";
+import { DEFAULT_AGENT_LIMITS, DEFAULT_MAX_CONCURRENCY } from "../../index";
 import { Field, Select } from "../kit/controls";
 import { NumberField } from "./number-field";
 import type { Settings } from "./settings";
@@ -50,7 +50,7 @@ export function AgentsForm({
       </div>
       <NumberField
         label="Calls at once"
-        usual={8}
+        usual={DEFAULT_MAX_CONCURRENCY}
         value={settings.maxConcurrency}
         onChange={(maxConcurrency) => onChange({ maxConcurrency })}
       />

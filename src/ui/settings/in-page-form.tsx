@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { Download, FolderOpen, Trash2, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type CachedModel, openModelCache, testModel } from "../../index";
+import { type CachedModel, DEFAULT_WLLAMA_CONTEXT_TOKENS, openModelCache, testModel } from "../../index";
 import { Button, Field, FileButton, IconButton, Select, TextInput } from "../kit/controls";
 import { formatBytes } from "../kit/format";
 import { DownloadBar } from "./model-download";
@@ -117,7 +117,7 @@ export function InPageForm({ model, onChange }: Props): JSX.Element {
         <TextInput
           type="number"
           min={1}
-          placeholder="8192"
+          placeholder={String(DEFAULT_WLLAMA_CONTEXT_TOKENS)}
           value={`${model.contextTokens || ""}`}
           onText={(text) => onChange({ contextTokens: Number(text) })}
         />

@@ -12,7 +12,7 @@ export function useReport(): [
     setOutcome(["idle", "Working…"]);
     work().then(
       (text) => setOutcome(["good", text]),
-      (error: Error) => setOutcome(["bad", error.message.replace('The model "default"', "The model")]),
+      (error: Error) => setOutcome(["bad", error.message]),
     );
   };
   const report = outcome && (

@@ -3,7 +3,7 @@ import type { DriveOptions, Flow, Limits, LogLine, Run, Update, Wait } from "../
 import type { Bench } from "./bench";
 import { lastFiringOf } from "./flat-ids";
 import { Redraw } from "./redraw";
-import { raisedLimits, sideEffectsLeftOut } from "./warnings";
+import { describeSideEffect, raisedLimits } from "./warnings";
 
 /** What a person must accept first: side effects that a branch may repeat, or limits above the usual. */
 interface Warning {
@@ -122,7 +122,8 @@ export class Session {
   ): Promise<void> {
     const newest = this.run.value.latest;
     const changed = change(this.cursor.value === undefined ? newest : this.view.value.branch());
-    const effects = changed.id === this.id ? [] : sideEffectsLeftOut(newest, changed);
+    const effects =
+      changed.id === this.id ? [] : newest.sideEffectsMissingFrom(changed).map(describeSideEffect);
     if (!(await this.#confirm("effects", effects))) return;
     await this.bench.store?.save(changed).catch((error) => {
       // A change at the end is in the run by now, saved or not.

@@ -1,6 +1,8 @@
+import type { SideEffect } from "../../index";
 import {
   type AgentOptions,
   DEFAULT_AGENT_LIMITS,
+  DEFAULT_GRAPH_LIMITS,
   DEFAULT_LIMITS,
   type FlowOptions,
   type Limits,
@@ -9,20 +11,13 @@ import {
 import { preview } from "../kit/format";
 import { AS_SHOWN, type Bench } from "./bench";
 
-/** The calls and firings with side effects that a branch does not share with its original. */
-export function sideEffectsLeftOut(original: Run, branch: Run): string[] {
-  const kept = branch.events;
-  return original.events.flatMap((event, index) => {
-    if (kept[index]?.type === event.type) return [];
-    if (event.type === "flow_called") return ["the tools of a Flow that serves as a model"];
-    if (!("sideEffect" in event)) return [];
-    if (event.type === "call_started") return [`${event.name}(${preview(event.args, 80)})`];
-    return event.type === "node_started" ? [`the node ${event.nodeId}`] : [];
-  });
+/** A side effect in a few words, for the warning before a branch. */
+export function describeSideEffect(event: SideEffect): string {
+  if (event.type === "call_started") return `${event.name}(${preview(event.args, 80)})`;
+  return event.type === "node_started"
+    ? `the node ${event.nodeId}`
+    : "the tools of a Flow that serves as a model";
 }
-
-/** The defaults of the limits that a graph sets for its loops and conversations, at any depth. */
-const GRAPH_LIMITS = { step_budget: 500, maxAgentRounds: 8 };
 
 /** An agent's limits by the names that they have in an agent node. */
 const asInNode = ({ maxIters, maxDepth }: AgentOptions): object => ({
@@ -52,7 +47,7 @@ export function raisedLimits(
   };
   const search = (part: unknown): void => {
     if (typeof part !== "object" || part === null) return;
-    compare(part, GRAPH_LIMITS);
+    compare(part, DEFAULT_GRAPH_LIMITS);
     compare(part, asInNode(DEFAULT_AGENT_LIMITS), asInNode(ownAgents));
     const { nodes, config, subgraph }: Record<string, unknown> = Object(part);
     for (const inner of [nodes, config, subgraph].flat()) search(inner);

@@ -9,6 +9,7 @@ import type {
   SupervisingOutput,
   UserQuery,
 } from "../../../index";
+import { cellReportText } from "../../../index";
 import { Code, LongText } from "../../content/code";
 import { Markdown } from "../../content/markdown";
 import { Reasoning } from "../../content/reasoning";
@@ -46,7 +47,7 @@ export function Entry(props: Props): JSX.Element | null {
     case "exec_output":
       return (
         <Card kind={event.injected ? "query" : "output"} label={event.injected ? "Note" : "Output"}>
-          <LongText text={event.content.replace(/^Output:\n/, "")} />
+          <LongText text={cellReportText(event)} />
         </Card>
       );
     case "supervising_output":
@@ -148,7 +149,7 @@ function Fault({ event }: Props<ErrorOutput>): JSX.Element {
   if (event.error === "abandoned") return <p class="divider">Cut off by an injection</p>;
   return (
     <Card kind="output error" label={event.fatal ? "Failed" : "Error"}>
-      <LongText text={event.content.replace(/^Output:\n/, "")} />
+      <LongText text={cellReportText(event)} />
     </Card>
   );
 }

@@ -1,6 +1,8 @@
 // What the inspector shows of a graph's run: a firing, a node that has not fired, or an edge.
 
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Need } from "../../../index";
 import {
   type Graph,
   type GraphEdge,
@@ -95,31 +97,34 @@ function flatEdges({ nodes, edges }: Graph, prefix = ""): (GraphEdge & { kind: s
   ];
 }
 
+const NEEDS: Record<Need["kind"], string> = { value: "a value", token: "a token", trigger: "the go-ahead" };
+
 /** Why a node has not fired. */
-export function Unfired({ session, graph, id }: { session: Session; graph: Graph; id: string }): JSX.Element {
-  const incoming = flatEdges(graph).filter(({ target }) => target === id);
-  const sources = (edges: GraphEdge[]): string =>
-    new Intl.ListFormat("en").format(new Set(edges.map(({ source }) => `"${source}"`)));
-  const isPending = ({ source }: GraphEdge): boolean =>
-    !["fired", "skipped"].includes(lastFiringOf(source, session.log.value)?.status ?? "");
-  const wires = incoming.filter(
-    (edge) => edge.kind === "wire" && (isPending(edge) || edge.sourceHandle?.startsWith("final_")),
-  );
-  const routes = incoming.filter(({ kind }) => kind === "route");
-  const hasToken = session.log.value.some(({ route }) => routes.some((edge) => edge.id === route));
-  const needs = [
-    wires.length > 0 && `a value from ${sources(wires)}`,
-    routes.length > 0 && !hasToken && `a token from ${sources(routes)}`,
-  ].filter(Boolean);
-  const { finished } = session.view.value;
+export function Unfired({ session, id }: { session: Session; id: string }): JSX.Element {
+  const view = session.view.value;
+  const reason = useMemo(() => {
+    try {
+      return describeNeeds(session.bench.flowFor(view).needsOf(view, id), view.finished);
+    } catch {
+      // The graph cannot be compiled here, as when an imported run has node types that this page lacks.
+      return "";
+    }
+  }, [view, id]);
   return (
     <p class="callout" data-tone="idle">
-      {finished ? "It did not fire. " : "It has not fired yet. "}
-      {needs.length > 0
-        ? `It ${finished ? "lacked" : "waits for"} ${needs.join(", and ")}.`
-        : !finished && "Nothing more has to arrive for it."}
+      {view.finished ? "It did not fire. " : "It has not fired yet. "}
+      {reason}
     </p>
   );
+}
+
+function describeNeeds(needs: Need[], isFinished: boolean): string {
+  if (needs.length === 0) return isFinished ? "" : "Nothing more has to arrive for it.";
+  const parts = Object.entries(NEEDS).flatMap(([kind, noun]) => {
+    const sources = needs.filter((need) => need.kind === kind).map(({ from }) => `"${from}"`);
+    return sources.length > 0 ? `${noun} from ${new Intl.ListFormat("en").format(sources)}` : [];
+  });
+  return `It ${isFinished ? "lacked" : "waits for"} ${parts.join(", and ")}.`;
 }
 
 /** What an edge last carried. */

@@ -99,7 +99,7 @@ export function Firings({ session }: { session: Session }): JSX.Element {
           <Scroll>
             <div class="transcript">
               {line && <Firing key={line.id} session={session} line={line} />}
-              {!line && node && graph && <Unfired session={session} graph={graph} id={node} />}
+              {!line && node && graph && <Unfired session={session} id={node} />}
               {edge && graph && <Carried session={session} graph={graph} id={edge} />}
               {showsResult && <Result view={view} />}
             </div>
