@@ -1,6 +1,7 @@
 import { defineConfig } from "vite";
-import { guestScript, lastingEntry, licences, withoutWasmUrl } from "./vite.plugins.ts";
-import { pwa } from "./vite.pwa.ts";
+import { guestScript, lastingEntry, licences, withoutWasmUrl } from "./.config/vite.plugins.ts";
+import { pwa } from "./.config/vite.pwa.ts";
+import { testConfig } from "./.config/vitest.ts";
 
 const notices = licences("THIRD-PARTY-NOTICES.txt");
 
@@ -10,7 +11,7 @@ const cssTarget = ["chrome123", "firefox120", "safari17.5"];
 /** xyflow says "use client", which means nothing here. */
 const checks = { moduleLevelDirective: false };
 
-export default defineConfig(({ mode }) => ({
+export default defineConfig(async ({ mode }) => ({
   base: "./",
   plugins: [guestScript(), notices.write, mode !== "lib" && [lastingEntry("elements.js"), pwa()]],
   // A library build would leave this to a bundler, and a page may have none.
@@ -22,6 +23,7 @@ export default defineConfig(({ mode }) => ({
   },
   // Dependencies that only workers or lazy imports reach would otherwise reload the page in mid-run.
   optimizeDeps: { entries: ["index.html", "src/**/*.{ts,tsx}"] },
+  test: mode === "test" ? await testConfig() : undefined,
   build:
     mode === "lib"
       ? {

@@ -23,8 +23,10 @@ jobs:
         with:
           node-version: 22
           cache: npm
-      - run: npm ci --no-audit --no-fund
-      - run: npm run build
+      - run: npm ci --no-audit --no-fund --ignore-scripts
+      - run: npm run lint
+      # This builds dist/site, so what is published is what was tested.
+      - run: npm test
       - uses: actions/upload-pages-artifact@v4
         with:
           path: dist/site

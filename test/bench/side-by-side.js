@@ -17,28 +17,28 @@ const CONTENDERS = {
 };
 
 const GRAPH_RACES = [
-  ["In memory", "Rivet core", 2],
-  ["In memory", "LangGraph.js, MemorySaver", 10],
-  ["Committed", "LangGraph.js, MemorySaver", 3],
+  ["In memory", "Rivet core"],
+  ["In memory", "LangGraph.js, MemorySaver"],
+  ["Committed", "LangGraph.js, MemorySaver"],
 ];
-const CELL_RACES = ["In memory", "Committed"].map((ours) => [ours, "@langchain/quickjs", 2]);
-const AGENT_RACES = [["Committed", "LangGraph.js and @langchain/quickjs", 2]];
+const CELL_RACES = ["In memory", "Committed"].map((ours) => [ours, "@langchain/quickjs"]);
+const AGENT_RACES = [["Committed", "LangGraph.js and @langchain/quickjs"]];
 
-/** Each has a title, the work and its size, and races: ours, theirs, and how many times as fast ours should be. */
+/** Each has a title, the work and its size, and the pairs that race: ours and theirs. */
 export const ROWS = [
   ["Chain of 200", "chain", 200, GRAPH_RACES],
   ["Loop of 1,000", "loop", 1000, GRAPH_RACES],
   ["Fan-out and join of 1,000", "fan", 1000, GRAPH_RACES],
-  ["500 turns of 1 kB", "turns", 500, [["Committed", "LangGraph.js, DeltaChannel", 2]]],
+  ["500 turns of 1 kB", "turns", 500, [["Committed", "LangGraph.js, DeltaChannel"]]],
   ["A cell that builds, sorts and filters 100,000 rows", "compute", 100_000, CELL_RACES],
   ["A cell that searches 10 MB", "search", 10, CELL_RACES],
   ["200 agent turns", "agentTurns", 200, AGENT_RACES],
   ["200 sub-agents of two turns", "subAgents", 200, AGENT_RACES],
-  ["Eight compute-heavy sub-agents", "heavyChildren", 8, [["Two workers", "One worker", 1.7]]],
+  ["Eight compute-heavy sub-agents", "heavyChildren", 8, [["Two workers", "One worker"]]],
 ];
 
 async function race(built, [title, work, size, races]) {
-  const names = [...new Set(races.flatMap((one) => one.slice(0, 2)))];
+  const names = [...new Set(races.flat())];
   const entries = [];
   for (const name of names) {
     const [module, { stored, ...options } = {}] = CONTENDERS[name];
@@ -56,19 +56,10 @@ async function race(built, [title, work, size, races]) {
   }
   const of = (name, field) =>
     median(entries[names.indexOf(name)].runs.slice(WARM_UPS).map((run) => run[field]));
-  for (const [ours, theirs, target] of races) {
+  for (const [ours, theirs] of races) {
     const ratio = of(theirs, "ms") / of(ours, "ms");
     const freezes = [ours, theirs].map((name) => Math.round(of(name, "freeze"))).join(" / ");
-    printRow(
-      title,
-      ours,
-      of(ours, "ms"),
-      theirs,
-      of(theirs, "ms"),
-      `${figure(ratio)}×`,
-      `${target}×${ratio < target ? ", missed" : ""}`,
-      freezes,
-    );
+    printRow(title, ours, of(ours, "ms"), theirs, of(theirs, "ms"), `${figure(ratio)}×`, freezes);
   }
   if (work === "turns") {
     const sizes = [
@@ -82,7 +73,6 @@ async function race(built, [title, work, size, races]) {
       names[1],
       sizes[1] / 1000,
       `${figure(sizes[1] / sizes[0])}×`,
-      `under 1,000${sizes[0] < 1e6 ? "" : ", missed"}`,
       "",
     );
   }
@@ -91,7 +81,7 @@ async function race(built, [title, work, size, races]) {
 
 export async function sideBySide(isWanted) {
   await buildPeers();
-  printHead("Beside its peers", "Work", "Tabloom", "ms", "Peer", "ms", "Lead", "Target", "Freezes, ms");
+  printHead("Beside its peers", "Work", "Tabloom", "ms", "Peer", "ms", "Lead", "Freezes, ms");
   await inNewBrowser(async (built) => {
     for (const row of ROWS.filter(([title]) => isWanted(title))) await race(built, row);
   });

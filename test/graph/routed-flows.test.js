@@ -1,6 +1,5 @@
 import { DEFAULT_LIMITS, exportRun, Flow, importGraph, importRun, validateGraph } from "tabloom";
 import { describe, expect, inject, test, vi } from "vitest";
-import { evaluate, faultIn } from "../../src/graph/routing/logic";
 import { constant, graph, linesOf, loop, output } from "../support/graphs.js";
 import { delay, freshStore, js, never, spyTool } from "../support/runs.js";
 import { calls, replying, stage } from "../support/stages.js";
@@ -193,17 +192,6 @@ describe("routing", () => {
     expect([run.result(), model.seen("draft"), run.log.filter(({ status }) => status === "skipped")]).toEqual(
       [{ o: "v2" }, ["user: Write more"], []],
     );
-  });
-
-  const cases = (inject("jsonLogicCases") ?? []).filter(Array.isArray);
-  test.skipIf(cases.length === 0)("the evaluator passes JSONLogic's own tests", () => {
-    expect(cases).toHaveLength(277);
-    for (const [rule, given, expected] of cases) {
-      expect([faultIn(rule, () => {}), evaluate(rule, given)], JSON.stringify(rule)).toEqual([
-        undefined,
-        expected,
-      ]);
-    }
   });
 });
 

@@ -10,9 +10,10 @@ import { hostSite } from "../support/host-page.js";
 import { js } from "../support/scripted.js";
 import { strictServer } from "../support/strict-server.js";
 
-describe.skipIf(!findFirefox())("in Firefox", () => {
+describe("in Firefox", () => {
   let browser, server, folder;
   beforeAll(async () => {
+    if (!findFirefox()) throw new Error("There is no Firefox. Install it, or set FIREFOX_PATH.");
     [server, folder] = await Promise.all([serveBuilt(), mkdtemp(join(tmpdir(), "tabloom-"))]);
     browser = await puppeteer.launch({
       browser: "firefox",
@@ -20,7 +21,7 @@ describe.skipIf(!findFirefox())("in Firefox", () => {
       defaultViewport: { width: 1280, height: 800 },
     });
   });
-  afterAll(() => Promise.all([browser?.close(), server.close(), rm(folder, { recursive: true })]));
+  afterAll(() => Promise.all([browser?.close(), server?.close(), folder && rm(folder, { recursive: true })]));
 
   /** A page in a user's words, in which nothing may go uncaught or break the CSP. */
   async function open(url) {

@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { CSP, openBuilt } from "../support/built.js";
 import { editor } from "../support/editor.js";
 import { serve } from "../support/http.js";
-import { hasTinyModel, tinyModel } from "../support/tiny-model.js";
+import { tinyModel } from "../support/tiny-model.js";
 
 const poll = (read) => expect.poll(read, { timeout: 30_000 });
 const HUB = "https://huggingface.co";
@@ -113,7 +113,7 @@ describe("the site", () => {
     await app.node("one").waitFor();
   });
 
-  test.skipIf(!hasTinyModel).for(["before", "after"])(
+  test.for(["before", "after"])(
     "opens a saved run and finishes an agent offline, on a model picked %s the service worker began",
     async (when) => {
       const site = await host("dist/site");
@@ -135,76 +135,70 @@ describe("the site", () => {
     },
   );
 
-  test.skipIf(!hasTinyModel)(
-    "keeps an open run on its version, and takes the next once its tabs close",
-    async () => {
-      // Every file of the next version has another address, and the host keeps none of the old ones.
-      const next = await mkdtemp(join(tmpdir(), "tabloom-"));
-      onTestFinished(() => rm(next, { recursive: true }));
-      const vite = ["node_modules/vite/bin/vite.js", "build", "--assetsDir", "next", "--outDir", next];
-      await promisify(execFile)(process.execPath, vite, { env: { ...process.env, NODE_ENV: "production" } });
-      const versionOf = ({ page }) => page.locator("script[src]").first().getAttribute("src");
+  test("keeps an open run on its version, and takes the next once its tabs close", async () => {
+    // Every file of the next version has another address, and the host keeps none of the old ones.
+    const next = await mkdtemp(join(tmpdir(), "tabloom-"));
+    onTestFinished(() => rm(next, { recursive: true }));
+    const vite = ["node_modules/vite/bin/vite.js", "build", "--assetsDir", "next", "--outDir", next];
+    await promisify(execFile)(process.execPath, vite, { env: { ...process.env, NODE_ENV: "production" } });
+    const versionOf = ({ page }) => page.locator("script[src]").first().getAttribute("src");
 
-      const site = await host("dist/site");
-      const app = await visit(site);
-      await controlled(app);
-      await pickModel(app);
-      await app.page.getByRole("button", { name: "Run the demo" }).click();
-      await app.press("Pause");
-      await app.status("Paused");
-      await app.page.evaluate("globalThis.isSameLoad = true");
+    const site = await host("dist/site");
+    const app = await visit(site);
+    await controlled(app);
+    await pickModel(app);
+    await app.page.getByRole("button", { name: "Run the demo" }).click();
+    await app.press("Pause");
+    await app.status("Paused");
+    await app.page.evaluate("globalThis.isSameLoad = true");
 
-      site.folder = next;
-      const context = app.page.context();
-      const second = await visit(site, context);
-      await second.page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
-      await second.status("A new version is ready");
-      await app.status("A new version is ready");
-      expect(await versionOf(second)).toContain("/assets/");
-      await app.press("OK");
-      await app.press("Continue");
-      await app.answer();
-      await app.import({ nodes: [{ id: "one", type: "constant", config: { value: 1 } }] });
-      await app.node("one").waitFor();
-      expect(await app.page.evaluate("isSameLoad")).toBe(true);
-      expect(await askModel(second)).toBe("42");
+    site.folder = next;
+    const context = app.page.context();
+    const second = await visit(site, context);
+    await second.page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+    await second.status("A new version is ready");
+    await app.status("A new version is ready");
+    expect(await versionOf(second)).toContain("/assets/");
+    await app.press("OK");
+    await app.press("Continue");
+    await app.answer();
+    await app.import({ nodes: [{ id: "one", type: "constant", config: { value: 1 } }] });
+    await app.node("one").waitFor();
+    expect(await app.page.evaluate("isSameLoad")).toBe(true);
+    expect(await askModel(second)).toBe("42");
 
-      const onlooker = await context.newPage();
-      await onlooker.goto(site.url);
-      await site.close();
-      await Promise.all([app.page.close(), second.page.close()]);
-      await poll(() => cachedWllama({ page: onlooker })).toEqual(["next"]);
-      const updated = await visit(site, context);
-      expect(await versionOf(updated)).toContain("/next/");
-      await poll(() => updated.runs.count()).toBe(2);
-      expect(await askModel(updated)).toBe("42");
-    },
-  );
+    const onlooker = await context.newPage();
+    await onlooker.goto(site.url);
+    await site.close();
+    await Promise.all([app.page.close(), second.page.close()]);
+    await poll(() => cachedWllama({ page: onlooker })).toEqual(["next"]);
+    const updated = await visit(site, context);
+    expect(await versionOf(updated)).toContain("/next/");
+    await poll(() => updated.runs.count()).toBe(2);
+    expect(await askModel(updated)).toBe("42");
+  });
 
-  test.skipIf(!hasTinyModel)(
-    "downloads a suggested model in the settings, can stop, and deletes it",
-    async () => {
-      const { context } = await browser();
-      const path = "/unsloth/Qwen3.5-2B-GGUF/resolve/main/Qwen3.5-2B-Q4_K_M.gguf";
-      const [file, release] = gate();
-      await standInHub(context, { [path]: file });
-      const app = await visit(await host("dist/site"), context);
-      await app.press("Settings");
-      await app.page.getByLabel("Provider").selectOption("wllama");
-      await app.page.getByLabel("Suggestions").selectOption({ index: 2 });
-      await app.press("Download and test");
-      await app.page.getByRole("progressbar").waitFor();
-      await app.press("Stop loading");
-      expect(await app.alert()).toBe("It was stopped.");
-      release(tinyModel());
-      await app.press("Download and test");
-      await app.status("The model answered.");
-      await app.press("Delete Qwen3.5-2B-Q4_K_M.gguf");
-      await app.page.getByText("On this device", { exact: true }).waitFor({ state: "detached" });
-    },
-  );
+  test("downloads a suggested model in the settings, can stop, and deletes it", async () => {
+    const { context } = await browser();
+    const path = "/unsloth/Qwen3.5-2B-GGUF/resolve/main/Qwen3.5-2B-Q4_K_M.gguf";
+    const [file, release] = gate();
+    await standInHub(context, { [path]: file });
+    const app = await visit(await host("dist/site"), context);
+    await app.press("Settings");
+    await app.page.getByLabel("Provider").selectOption("wllama");
+    await app.page.getByLabel("Suggestions").selectOption({ index: 2 });
+    await app.press("Download and test");
+    await app.page.getByRole("progressbar").waitFor();
+    await app.press("Stop loading");
+    expect(await app.alert()).toBe("It was stopped.");
+    release(tinyModel());
+    await app.press("Download and test");
+    await app.status("The model answered.");
+    await app.press("Delete Qwen3.5-2B-Q4_K_M.gguf");
+    await app.page.getByText("On this device", { exact: true }).waitFor({ state: "detached" });
+  });
 
-  test.skipIf(!hasTinyModel)("shows the download that a run begins", async () => {
+  test("shows the download that a run begins", async () => {
     const { context } = await browser();
     const [file, release] = gate();
     await standInHub(context, { "/me/tiny/resolve/main/t.gguf": file });
@@ -252,7 +246,7 @@ describe("the site", () => {
   });
 });
 
-describe.skipIf(!hasTinyModel)("wllama, through the library on another origin", () => {
+describe("wllama, through the library on another origin", () => {
   /** `lib` is the library there, and `blob(base64)` a file. */
   async function open({ workers = "'self' blob:" } = {}) {
     const built = await browser({ serviceWorkers: "allow" });

@@ -1,7 +1,7 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { exportRun, Flow, importRun } from "tabloom";
-import { expect, inject, test } from "vitest";
-import { expectAlternation, freshStore, isSupervisingNow, scripted, stepUntil } from "../support/runs.js";
+import { expect, test } from "vitest";
+import { isSupervisingNow, scripted, stepUntil } from "../support/runs.js";
 
 const script = {
   root: [
@@ -96,22 +96,4 @@ test.each([
     code: "ARCHIVE_INVALID",
     message: expect.stringContaining(reason),
   });
-});
-
-test.skipIf(!inject("rlmflowRun"))("a zipped rlmflow run opens, to be read and rewound", async () => {
-  const run = await importRun(zipOf(inject("rlmflowRun")));
-  expect([run.agentIds.length, run.events.length, run.status]).toEqual([7, 73, "COMPLETED"]);
-  expect(run.result()).toMatch(/^Purpose\/tone/);
-  expect(
-    run
-      .at(run.steps - 1)
-      .trajectory()
-      .at(-1).waitingOn,
-  ).toHaveLength(6);
-  expectAlternation(run);
-
-  const store = await freshStore();
-  await store.save(run);
-  expect((await importRun(await exportRun(await store.load(run.id)))).events).toEqual(run.events);
-  await expect(new Flow().step(run.at(3))).rejects.toMatchObject({ code: "RUN_READ_ONLY" });
 });

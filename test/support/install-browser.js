@@ -24,4 +24,4 @@ if (!findChromium()) {
   process.exit(1);
 }
 if (!findFirefox())
-  console.warn("There is no Firefox, so its tests are skipped. Install it, or set FIREFOX_PATH.");
+  console.warn("There is no Firefox, which `npm run test:long` needs. Install it, or set FIREFOX_PATH.");

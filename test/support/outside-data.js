@@ -1,10 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 
-/** Real files from other projects, kept beside the checkout. Tests that need them are skipped without. */
+/** Other projects' real files, as `[path, text]`, from a subfolder of the one that `npm run test:data` was given. */
 export function outsideFiles(name) {
-  const folder = join("../shared/data", name);
-  if (!existsSync(folder)) return undefined;
+  const folder = join(process.env.TABLOOM_DATA, name);
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))

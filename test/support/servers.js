@@ -48,10 +48,12 @@ export default async function setup(project) {
     mcp: mcp.url,
     vacant: await vacantUrl(),
   });
-  project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
-  project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
-  const cases = outsideFiles("jsonlogic")?.find(([name]) => name === "tests.json");
-  project.provide("jsonLogicCases", cases && JSON.parse(cases[1]));
+  if (process.env.TABLOOM_DATA) {
+    project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
+    project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
+    const cases = outsideFiles("jsonlogic").find(([name]) => name === "tests.json");
+    project.provide("jsonLogicCases", JSON.parse(cases[1]));
+  }
   return () =>
     Promise.all([
       aimock.stop(),

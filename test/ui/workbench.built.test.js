@@ -1,9 +1,7 @@
 import { truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { strToU8, zipSync } from "fflate";
 import { expect, inject, onTestFinished } from "vitest";
 import { test } from "../support/built-fixture.js";
-import { outsideFiles } from "../support/outside-data.js";
 import { js } from "../support/scripted.js";
 import { strictServer } from "../support/strict-server.js";
 import { workbench } from "../support/workbench.js";
@@ -255,21 +253,6 @@ test("markup from a model, in a file's name and in a tool's result shows as text
   expect(await app.page.locator(".calls pre").last().innerText()).toContain(`→ "${markup}`);
   expect(await app.page.locator("img, a").count()).toBe(0);
 });
-
-test.skipIf(!outsideFiles("rlmflow-run"))(
-  "a zipped rlmflow run shows its 7 agents and 73 events",
-  async ({ built }) => {
-    const app = workbench(await built.open("/dist/site/"));
-    const zip = zipSync(
-      Object.fromEntries(outsideFiles("rlmflow-run").map(([path, text]) => [`run/${path}`, strToU8(text)])),
-    );
-    await app.page
-      .getByLabel("Import")
-      .setInputFiles({ name: "run.zip", mimeType: "application/zip", buffer: Buffer.from(zip) });
-    await app.page.getByText("73 events").waitFor();
-    expect(await app.agents.count()).toBe(7);
-  },
-);
 
 test("two deletions in a row are undone together", async ({ built }) => {
   const app = await withCells(built, ["done(1)"]);

@@ -1,0 +1,51 @@
+import type { TestUserConfig } from "vitest/config";
+
+/**
+ * A test file's name says where it runs: `x.test.js` in the browser, `x.built.test.js` against `dist/`, and
+ * `x.unit.test.js` in Node. `.long` or `.data` after `x` leaves it to `npm run test:long` or `npm run test:data`.
+ */
+export async function testConfig(): Promise<TestUserConfig> {
+  // Imported here so that a build does not wait for Playwright to load.
+  const { playwright } = await import("@vitest/browser-playwright");
+  const { launchOptions } = await import("../test/support/chromium.js");
+  const globalSetup = "test/support/servers.js";
+  const exclude = process.env.TABLOOM_DATA ? [] : ["**/*.data.*"];
+  const alias = { tabloom: "/src/index.ts" };
+  return {
+    maxWorkers: 2,
+    projects: [
+      {
+        // The source, through its public API, inside the browser.
+        extends: true,
+        resolve: { alias },
+        optimizeDeps: { entries: ["src/**/*.{ts,tsx}", "test/*/*.test.js", "!**/*.{built,unit}.test.js"] },
+        test: {
+          name: "library",
+          include: ["test/*/*.test.js"],
+          exclude: [...exclude, "**/*.{built,unit}.test.js"],
+          globalSetup,
+          testTimeout: 60_000,
+          browser: {
+            enabled: true,
+            fileParallelism: false,
+            headless: true,
+            screenshotFailures: false,
+            provider: playwright({ launchOptions: launchOptions() }),
+            instances: [{ browser: "chromium" }],
+          },
+        },
+      },
+      {
+        // What `npm run build` wrote, driven from outside: real reloads, tabs and profiles.
+        test: {
+          name: "built",
+          include: ["test/*/*.built.test.js"],
+          exclude,
+          globalSetup,
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+        },
+      },
+    ],
+  };
+}
