@@ -4,6 +4,7 @@ export { type AgentInfo, PromptBuilder } from "./agent/prompt/prompt-builder";
 export type { Clock } from "./base/clock";
 export { type Failure, type FailureCode, TabloomError } from "./base/errors";
 export type { Json, JsonObject } from "./base/json";
+export { KEY_PLACEHOLDER, withoutCredentials } from "./base/secrets/addresses";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";
 export {
   type AgentOptions,

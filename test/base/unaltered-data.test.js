@@ -1,7 +1,7 @@
 import { exportRun, FILE_TOOLS, Flow, importRun, quickJs } from "tabloom";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { withoutCredentials } from "../../src/base/secrets/addresses";
 import { Secrets } from "../../src/base/secrets/secrets";
-import { withoutCredentials } from "../../src/ui/settings/addresses";
 import { canned, chat } from "../support/canned.js";
 import { graph, outcome, output, walk } from "../support/graphs.js";
 import { keyFor } from "../support/keys.js";
@@ -237,4 +237,15 @@ describe("what a cell learns from the browser", () => {
     };
     expect((await new Flow({ model, runtime: { open } }).drive(run)).result()).toEqual(["elsewhere", -1]);
   });
+});
+
+test.each([
+  "https://example.com/v1?session=abcdefgh",
+  "https://example.com/v1?jwt=abcdefgh",
+  "https://example.com/v1?key-version=abcdefgh",
+  "https://example.com/abcdefghijklmnopqrstuvwxyz/v1",
+  "https://example.com/v1?abcdefghijklmnopqrstuvwxyz",
+])("what is hidden in replies is also kept out of a stored %s", (baseUrl) => {
+  expect(new Secrets({ baseUrl }).hide(baseUrl)).not.toContain("abcdefgh");
+  expect(withoutCredentials(baseUrl)).not.toContain("abcdefgh");
 });

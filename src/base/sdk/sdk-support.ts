@@ -1,3 +1,4 @@
+// What both the model providers and the MCP client need in order to use the AI SDK in a page.
 import { basicOf } from "../secrets/credentials";
 
 /** The SDK's schemas would otherwise probe for `eval`, which a strict CSP reports as a violation. */
@@ -6,8 +7,9 @@ export async function disableZodCompiler(): Promise<void> {
 }
 
 /**
- * A `fetch` for one endpoint. It adds the query and user info of its address, so that no SDK gets to mangle or quote them.
- * It sends no user agent, which fails some preflights, and follows no redirect, which would carry the key on.
+ * A `fetch` that can reach only one endpoint. It adds the query and user info of the address itself, so the SDK never
+ * sees them and cannot quote them in an error. It drops the SDK's user-agent header, which fails some CORS preflights,
+ * and follows no redirect, which would take the key to another server.
  */
 export function fetchFor(address: URL): typeof fetch {
   return async (input, init) => {

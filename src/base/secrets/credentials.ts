@@ -7,14 +7,18 @@ const MIN_SECRET_LENGTH = 8;
 const PLACEHOLDER =
   /^(?:[-_. <>]|sk|lm|studio|ollama|llama|cpp|vllm|local|host|ai|jan|no|not|none|null|empty|dummy|fake|test|any|thing|placeholder|unused|used|needed|required|api|key|token|your|here|x|0|1)+$/i;
 
+/** Headers and parameters whose values are secret, however plain they look. */
 const SECRET_NAMES = /key|token|secret|pass|auth|sig|code|cred|cookie|session|jwt/i;
 /** Headers and parameters whose values are no secret, however they look. */
 const PUBLIC_NAMES = /(version|beta|referer|title|[-_]id|organization|project|deployment|model)$/i;
-/** The path's segment after one of these names a thing, and is no key. */
+/** In a path, what follows one of these is an id and no key, as in "/accounts/3f9a81c2d07b45e6". */
 const COLLECTIONS = /^(deployments|models|accounts|projects|endpoints)$/;
 
-/** Whether a value with no name to go by is a key. "gpt-4o-mini-2024-07-18" has only short parts, and is not. */
-function looksRandom(value: string): boolean {
+/**
+ * Whether a value looks like a key: it has a UUID, or a long run of mixed letters and digits. "gpt-4o-mini-2024-07-18"
+ * has only short runs, and does not.
+ */
+export function looksRandom(value: string): boolean {
   const isMixed = (part: string): boolean =>
     /\d\D+\d|[a-z][A-Z]+[a-z]*[A-Z]|[A-Z].*\d.*[A-Z]/.test(part) || part.length >= 24;
   const isUuid = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i.test(value);
@@ -24,10 +28,12 @@ function looksRandom(value: string): boolean {
   );
 }
 
-function isSecret(name: string, value: string): boolean {
+/** Whether the value of a header or of a query parameter is a secret. */
+export function isSecret(name: string, value: string): boolean {
   return SECRET_NAMES.test(name) || (!PUBLIC_NAMES.test(name) && looksRandom(value));
 }
 
+/** The fields of a model's or an MCP server's configuration that may have a secret in them. */
 export interface Credentials {
   apiKey?: string;
   headers?: Record<string, string>;
@@ -38,7 +44,7 @@ export interface Credentials {
 
 const OF_TOOLS = new WeakMap<object, Credentials>();
 
-/** Keeps a tool's credentials beside it, where nothing that lists or logs the tool comes upon them. */
+/** Remembers a tool's credentials without putting them on the tool, which may be listed or logged. */
 export function noteCredentials(tool: object, credentials: Credentials): void {
   OF_TOOLS.set(tool, credentials);
 }
@@ -47,26 +53,34 @@ export function credentialsOf(tool: object): Credentials | undefined {
   return OF_TOOLS.get(tool);
 }
 
-export function secretsIn({ apiKey, headers, baseUrl, model }: Credentials): string[] {
-  const inHeaders = Object.entries(headers ?? {})
+/** Every text in a configuration that must be hidden if an endpoint echoes it. */
+export function secretsIn({ apiKey, headers, baseUrl = "", model = "" }: Credentials): string[] {
+  const base = URL.parse(baseUrl);
+  return [
+    apiKey ?? "",
+    ...inHeaders(headers ?? {}),
+    ...inPath(base),
+    ...inUserAndQuery(base),
+    ...inUserAndQuery(URL.parse(model)),
+  ]
+    .map((value) => value.trim())
+    .filter((value) => value.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(value));
+}
+
+/** A scheme such as "Bearer " is left off, since the key may be echoed without it. */
+function inHeaders(headers: Record<string, string>): string[] {
+  return Object.entries(headers)
     .filter(([name, value]) => isSecret(name, `${value}`))
     .map(([name, value]) =>
       `${value}`.replace(/authorization$/i.test(name) ? /^\s*[\w-]+ (?=\S)/ : /^(Bearer|Basic) /i, ""),
     );
-  const [base, file] = [URL.parse(baseUrl ?? ""), URL.parse(model ?? "")];
-  const inPath =
-    base?.pathname
-      .split("/")
-      .map(decoded)
-      .filter((segment, index, all) => looksRandom(segment) && !COLLECTIONS.test(all[index - 1] ?? "")) ?? [];
-  return [
-    apiKey ?? "",
-    ...inHeaders,
-    ...inPath,
-    ...[base, file].flatMap((url) => (url ? besidePath(url) : [])),
-  ]
-    .map((value) => value.trim())
-    .filter((value) => value.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(value));
+}
+
+function inPath(url: URL | null): string[] {
+  const segments = url?.pathname.split("/").map(decoded) ?? [];
+  return segments.filter(
+    (segment, index) => looksRandom(segment) && !COLLECTIONS.test(segments[index - 1] ?? ""),
+  );
 }
 
 /** A URL's user info, as the Basic scheme sends it. */
@@ -75,8 +89,10 @@ export function basicOf({ username, password }: URL): string | undefined {
   return btoa(String.fromCharCode(...new TextEncoder().encode(`${decoded(username)}:${decoded(password)}`)));
 }
 
-function besidePath(url: URL): string[] {
+function inUserAndQuery(url: URL | null): string[] {
+  if (!url) return [];
   const inQuery = [...url.searchParams].flatMap(([name, value]) => {
+    // A bare key, as in "?3f9a81c2d07b45e6".
     if (!value) return name.length >= 16 ? [name] : [];
     // A server may read a plus as a space, or not.
     return isSecret(name, value) ? [value, value.replaceAll(" ", "+")] : [];

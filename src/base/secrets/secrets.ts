@@ -3,25 +3,26 @@ import { type Credentials, secretsIn } from "./credentials";
 
 const REDACTED = "[redacted]";
 
-/** A secret that was cut short is still hidden from this many characters on. */
-const TELLING_LENGTH = 24;
+/** An error may quote only the start of a key. That is hidden too, if it has this many characters. */
+const MIN_PREFIX = 24;
 
-/** JSON Web Tokens begin alike, so one is told only by its signature. */
-function tellingLengthOf(secret: string): number {
+/** All JSON Web Tokens begin alike, so the prefix of one must reach into its signature. */
+function minPrefixOf(secret: string): number {
   return Math.min(
     secret.length,
-    secret.startsWith("eyJ") ? secret.lastIndexOf(".") + 1 + TELLING_LENGTH : TELLING_LENGTH,
+    secret.startsWith("eyJ") ? secret.lastIndexOf(".") + 1 + MIN_PREFIX : MIN_PREFIX,
   );
 }
 
-/** One character as a URL or JSON escapes it, up to three times over. */
+/** One character as a URL or JSON escapes it, up to three times over: "/" as `%2F`, `%252F`, `\/` or `\\u002f`. */
 const ESCAPE = /%(?:25){0,2}([\da-f]{2})|\\{1,7}(?:u([\da-f]{4})|([/"]))/iy;
+/** The end of the text, perhaps in the middle of such an escape. */
 const UNFINISHED = /(?:%(?:25){0,2}[\da-f]?|\\{1,7}(?:u[\da-f]{0,3})?)?$/iy;
 
 /** Keeps credentials out of whatever an endpoint sends back. */
 export class Secrets {
   #values: string[];
-  /** The characters with which a spelling of one can begin. */
+  /** The codes of the characters that a secret can begin with, plain or escaped. */
   #starts: Set<number>;
 
   constructor(...credentials: Credentials[]) {
@@ -36,10 +37,11 @@ export class Secrets {
     this.#starts = new Set([...this.#values, "%", "\\"].map((value) => value.charCodeAt(0)));
   }
 
+  /** The text with "[redacted]" in place of each secret. */
   hide(text: string): string {
-    // Most texts have no escape and no secret's start, which is far quicker to see than to scan for.
+    // Most texts have neither an escape nor the prefix of a secret, and need no scan.
     const mayHave =
-      /[%\\]/.test(text) || this.#values.some((secret) => text.includes(secret.slice(0, TELLING_LENGTH)));
+      /[%\\]/.test(text) || this.#values.some((secret) => text.includes(secret.slice(0, MIN_PREFIX)));
     return mayHave ? this.#scan(text, "whole")[0] : text;
   }
 
@@ -54,17 +56,17 @@ export class Secrets {
   }
 
   /**
-   * Hides the secrets in what has come back from a model or a tool. One that is in what it was `given` is the user's
-   * own data, as in a file that is read and written back, and stays as it is.
+   * Hides the secrets in what has come back from a model or a tool, and says whether it hid any. A secret that was also
+   * in what the model or tool was `given` stays: an agent that reads a .env file and writes it back must not corrupt it.
    */
   clean<Value>(value: Value, given: () => unknown): { value: Value; redacted?: true } {
     if (this.#values.length === 0 || !someText(value, (text) => this.hide(text).includes(REDACTED)))
       return { value };
     const data = given();
-    const unknown = new Secrets();
-    unknown.#starts = this.#starts;
-    unknown.#values = this.#values.filter((secret) => !someText(data, (text) => text.includes(secret)));
-    const cleaned = unknown.hideIn(value);
+    const toHide = new Secrets();
+    toHide.#starts = this.#starts;
+    toHide.#values = this.#values.filter((secret) => !someText(data, (text) => text.includes(secret)));
+    const cleaned = toHide.hideIn(value);
     const isMark = (text: string): boolean => text.includes(REDACTED);
     // An MCP server's result comes with its keys hidden already.
     const redacted = !sameJson(cleaned, value) || (someText(value, isMark) && !someText(data, isMark));
@@ -84,9 +86,11 @@ export class Secrets {
     };
   }
 
+  /** If more is to come, the scan stops at a possible secret that runs into the end of the text. */
   #scan(text: string, extent: "whole" | "unfinished"): [clean: string, undecided: string] {
     if (this.#values.length === 0) return [text, ""];
-    let [clean, from] = ["", 0];
+    let clean = "";
+    let from = 0;
     for (let at = 0; at < text.length; at++) {
       if (!this.#starts.has(text.charCodeAt(at))) continue;
       let stop = at;
@@ -95,11 +99,12 @@ export class Secrets {
         const { count, end } = spelt(secret, text, at);
         if (extent === "unfinished" && count < secret.length && matchAt(UNFINISHED, text, end))
           return [clean + text.slice(from, at), text.slice(at)];
-        if (count >= tellingLengthOf(secret)) stop = Math.max(stop, end);
+        if (count >= minPrefixOf(secret)) stop = Math.max(stop, end);
       }
       if (stop === at) continue;
       clean += text.slice(from, at) + REDACTED;
-      [from, at] = [stop, stop - 1];
+      from = stop;
+      at = stop - 1;
     }
     return [clean + text.slice(from), ""];
   }
@@ -114,7 +119,8 @@ function someText(value: unknown, test: (text: string) => boolean): boolean {
 
 /** How many of the secret's characters the text spells from `start` on, plainly or escaped, and where they end. */
 function spelt(secret: string, text: string, start: number): { count: number; end: number } {
-  let [count, end] = [0, start];
+  let count = 0;
+  let end = start;
   for (; count < secret.length; count++) {
     if (text[end] === secret[count]) end++;
     else {

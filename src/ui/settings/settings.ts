@@ -4,8 +4,8 @@ import {
   type FlowOptions,
   type ModelConfig,
   type Provider,
+  withoutCredentials,
 } from "../../index";
-import { withoutCredentials } from "./addresses";
 import { noteDownload } from "./download-progress";
 import { LOCAL_SERVERS } from "./presets";
 
@@ -153,7 +153,7 @@ export function withoutKeys(settings: Settings): Settings {
     baseUrl: withoutCredentials(one.baseUrl),
     model:
       one.provider === "wllama" && URL.canParse(one.model)
-        ? withoutCredentials(one.model, "but the path")
+        ? withoutCredentials(one.model, { keepPath: true })
         : one.model,
   }));
   const servers = settings.servers.map((one) => ({ ...one, apiKey: "", url: withoutCredentials(one.url) }));

@@ -5,21 +5,23 @@ import {
   Flow,
   type FlowOptions,
   type Graph,
+  KEY_PLACEHOLDER,
   type McpConnection,
   type Run,
   type Runtime,
   type Store,
 } from "../../../index";
 import { DEMO_MODEL, demoModel, isScripted, scriptedModelOf } from "../../demo/scripted";
-import { LEFT_OUT } from "../../settings/addresses";
 import { boundsOf, ownOptionsOf, type Server, type Settings } from "../../settings/settings";
 import { AS_SHOWN } from "../../state/bench";
 
 const RETRY_WAIT_MS = 2000;
 
 export async function connect({ name, url, apiKey, needsApproval }: Server): Promise<McpConnection> {
-  if (url.includes(LEFT_OUT))
-    throw new Error(`Its URL was kept without its key. In the settings, put that in place of ${LEFT_OUT}.`);
+  if (url.includes(KEY_PLACEHOLDER))
+    throw new Error(
+      `Its URL was kept without its key. In the settings, put that in place of ${KEY_PLACEHOLDER}.`,
+    );
   return connectMcp({
     url,
     needsApproval,
