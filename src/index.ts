@@ -85,18 +85,55 @@ export {
   type LlmRunResult,
 } from "./nodes/llm/runner";
 export { NODE_TYPES, outlineGraph, validateGraph } from "./nodes/registry";
-export type * from "./run/events/agent-events";
-export type { CallAsked, CallEnded, CallStarted, HistorySummarised, RunEvent } from "./run/events/events";
-export type * from "./run/events/graph-events";
+export type {
+  Action,
+  AgentEvent,
+  CellEnding,
+  CodeObservation,
+  DoneOutput,
+  ErrorKind,
+  ErrorOutput,
+  ExecAction,
+  ExecOutput,
+  LlmAction,
+  LlmOutput,
+  Observation,
+  ResumeAction,
+  SupervisingOutput,
+  UserQuery,
+} from "./run/events/agent-events";
+export type { FailedItem } from "./run/events/event-fields";
+export type { RunEvent } from "./run/events/events";
+export type {
+  GraphEnded,
+  GraphEvent,
+  GraphStarted,
+  IterationEnded,
+  IterationStarted,
+  NodeEffects,
+  NodeEnded,
+  NodeFailed,
+  NodeRestarted,
+  NodeSkipped,
+  NodeStarted,
+  Routing,
+  StateChange,
+  Tried,
+  TurnEnded,
+  UserMessage,
+} from "./run/events/graph-events";
 export * from "./run/events/guards";
+export type { HistorySummarised } from "./run/events/run-events";
+export type { CallAsked, CallEnded, CallStarted } from "./run/events/scope-events";
 export { type AgentSummary, Run } from "./run/run";
 export type { Phase } from "./run/state/agent";
+export type { Cost } from "./run/state/cost";
 export type { Status } from "./run/state/state";
 export type { Injection } from "./run/steering";
 export type { SideEffect } from "./run/views/branches";
-export type { Batch, FailedItem } from "./run/views/items";
+export type { Batch } from "./run/views/items";
 export { exportLog, type LogLine } from "./run/views/log";
-export type { Cost, Spending } from "./run/views/spending";
+export type { Spending } from "./run/views/spending";
 export type { RunRecord, TrailHop } from "./run/views/trail";
 export { type QuickJs, quickJs } from "./sandbox/quickjs";
 export {

@@ -1,9 +1,10 @@
 // What a model is told about its cell's calls, beyond what the code printed.
 
 import { clip } from "../base/text";
+import type { FailedItem } from "../run/events/event-fields";
 import type { Agent, Cell } from "../run/state/agent";
 import type { CallRecord, Effect } from "../run/state/scope";
-import { type FailedItem, failedItemsIn, failedItemsOfAgent, QUERY, queriesOf } from "../run/views/items";
+import { failedItemsIn, failedItemsOfAgent, QUERY, queriesOf } from "../run/views/items";
 import { type Call, TIMER } from "../sandbox/runtime";
 import { LAUNCH } from "./launch";
 

@@ -1,7 +1,8 @@
 import { isObject, type Json } from "../base/json";
 import { DEFAULT_LIMITS, depthLimit } from "../contracts/limits";
 import type { UserQuery } from "../run/events/agent-events";
-import type { CallEnded, Draft } from "../run/events/events";
+import type { Draft } from "../run/events/events";
+import type { CallEnded } from "../run/events/scope-events";
 import type { Agent } from "../run/state/agent";
 import type { State } from "../run/state/state";
 import type { Call } from "../sandbox/runtime";

@@ -6,7 +6,7 @@ import { DEFAULT_AGENT_LIMITS, type Settings } from "../contracts/limits";
 import { problemsOf } from "../graph/compile/compile";
 import type { Graph } from "../graph/format/graph-schema";
 import { failureOf } from "../graph/format/problems";
-import type { SpareReply } from "../run/events/events";
+import type { SpareReply } from "../run/events/run-events";
 import { Journal } from "../run/journal";
 import type { Run } from "../run/run";
 import { repliesAmong } from "../run/views/paid-replies";

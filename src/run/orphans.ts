@@ -1,5 +1,6 @@
 import type { Draft } from "./events/events";
 import { Agent } from "./state/agent";
+import type { NestedWork } from "./state/scope";
 import { Scope } from "./state/scope";
 import type { WalkRecord } from "./state/walks";
 
@@ -12,10 +13,10 @@ export function orphansOf(parent: Agent | WalkRecord | Scope): Draft[] {
   return [...parent.children.flatMap(endOrphan), ...(parent.cell ? orphansOf(parent.cell) : [])];
 }
 
-function endOrphan(orphan: Agent | WalkRecord): Draft[] {
+function endOrphan(orphan: NestedWork): Draft[] {
   if (orphan instanceof Agent)
     return orphan.outcome ? [] : [...orphansOf(orphan), abandon(orphan, true, UNWANTED)];
-  return orphan.ended ? [] : failWalk(orphan, UNWANTED);
+  return orphan.report ? [] : failWalk(orphan as WalkRecord, UNWANTED);
 }
 
 export function failWalk(walk: WalkRecord, error: string, itemFailed?: true): Draft[] {

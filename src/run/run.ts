@@ -5,17 +5,20 @@ import { checked, object, optionsOf } from "../base/options";
 import type { Settings } from "../contracts/limits";
 import type { Usage } from "../contracts/model";
 import type { AgentEvent } from "./events/agent-events";
-import type { CallAsked, Draft, RunEvent } from "./events/events";
+import type { FailedItem } from "./events/event-fields";
+import type { Draft, RunEvent } from "./events/events";
+import type { CallAsked } from "./events/scope-events";
 import type { Journal, Origin } from "./journal";
 import { type Agent, type Phase, ROOT } from "./state/agent";
+import type { Cost } from "./state/cost";
 import type { Snapshot, State, Status } from "./state/state";
 import { branch, type Injection, injections, isNote, replaced } from "./steering";
 import type { SideEffect } from "./views/branches";
 import { sharedLength, sideEffectsMissing } from "./views/branches";
-import { type Batch, batchesOf, type FailedItem, failedItemsOf } from "./views/items";
+import { type Batch, batchesOf, failedItemsOf } from "./views/items";
 import { type LogLine, logOf } from "./views/log";
 import { offer, repliesOf, repliesReplaced } from "./views/paid-replies";
-import { type Cost, type Spending, spendingOf } from "./views/spending";
+import { type Spending, spendingOf } from "./views/spending";
 import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./views/trail";
 
 export interface AgentSummary {

@@ -4,10 +4,12 @@ import { newId } from "../../base/hash";
 import { asText } from "../../base/json";
 import { isOutage } from "../../contracts/model-faults";
 import { ModelError } from "../../model/model-error";
-import type { CallEnded, CallStarted, Draft } from "../../run/events/events";
-import type { Effect, Owner, Scope } from "../../run/state/scope";
+import type { CallAddress } from "../../run/events/event-fields";
+import type { Draft } from "../../run/events/events";
+import type { CallEnded, CallStarted } from "../../run/events/scope-events";
+import { spent } from "../../run/state/cost";
+import type { Effect, Scope } from "../../run/state/scope";
 import { offer } from "../../run/views/paid-replies";
-import { spent } from "../../run/views/spending";
 import { HALTED, type Task, UNWANTED } from "../driver/task";
 import type { Answer, GatewayCall } from "../models/gateway";
 import { CallTree } from "./call-tree";
@@ -31,7 +33,7 @@ export interface CallOutcome extends Omit<Draft<CallEnded>, "type" | "scope" | "
 /** What must be done to answer a call. */
 export type CallPlan = { needsApproval?: boolean } & (
   | { kind: "question"; choices?: string[] }
-  | { kind: "nested"; start(owner: Owner): Draft[] }
+  | { kind: "nested"; start(owner: CallAddress): Draft[] }
   | {
       kind: "work";
       repeatable: boolean | "with receipt";
@@ -80,7 +82,7 @@ export class Calls {
     private readonly agentId?: string,
     private readonly isEffect = false,
   ) {
-    this.#newsRead = scope.news.length;
+    this.#newsRead = scope.unblocked.length;
   }
 
   /** Whether a result will come without help from outside the task. */
@@ -164,7 +166,7 @@ export class Calls {
     return [...this.started(call), { type: "call_ended", ...this.#address(call.id), ...outcome }];
   }
 
-  #address(call: number): Owner & { agentId?: string } {
+  #address(call: number): CallAddress & { agentId?: string } {
     return { agentId: this.agentId, scope: this.scope.id, call };
   }
 
@@ -318,8 +320,8 @@ export class Calls {
   }
 
   #takeNews(): void {
-    while (this.#newsRead < this.scope.news.length) {
-      const id = this.scope.news[this.#newsRead++] as number;
+    while (this.#newsRead < this.scope.unblocked.length) {
+      const id = this.scope.unblocked[this.#newsRead++] as number;
       const [call, plan] = this.#waiting.get(id) ?? [];
       if (!call || !plan) continue;
       this.#waiting.delete(id);

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../base/json";
 import { DEFAULT_LIMITS } from "../../contracts/limits";
 import { failureOf } from "../../graph/format/problems";
 import type { UserQuery } from "../../run/events/agent-events";
-import { depthBelow, type State } from "../../run/state/state";
+import type { State } from "../../run/state/state";
 import { Attempt, type WalkRecord } from "../../run/state/walks";
 import type { Host } from "../host";
 import type { CallPlan } from "./calls";
@@ -52,7 +52,7 @@ export function planAgent(
       const maxAgents = limits.agents ?? DEFAULT_LIMITS.agents;
       if (state.agents.size >= maxAgents)
         throw new Error(`The run has reached its limit of ${maxAgents} agents.`);
-      if (depthBelow(state.scopes.get(owner.scope)) > maxDepth)
+      if ((state.scopes.get(owner.scope)?.nestedDepth ?? 0) > maxDepth)
         throw new Error(`Agents may be nested ${maxDepth} deep.`);
       return [{ type: "user_query", agentId: uniqueName(name, state.agents), ...query, owner }];
     },

@@ -14,9 +14,8 @@ import { ModelClient, type SentRequest } from "../../model/client";
 import { diagnose, reasonToWait } from "../../model/diagnose";
 import type { Pause } from "../../model/endpoint";
 import { ModelError } from "../../model/model-error";
-import type { ReplyMarks } from "../../run/events/agent-events";
-import type { Owner } from "../../run/state/scope";
-import { spent } from "../../run/views/spending";
+import type { CallAddress, ReplyMarks } from "../../run/events/event-fields";
+import { spent } from "../../run/state/cost";
 import type { DriverHandle } from "../driver/task";
 import type { Host } from "../host";
 import type { FromModel } from "../updates";
@@ -41,7 +40,7 @@ export interface GatewayCall {
   /** The cell or the node's try that asks, unless it is an agent's turn. */
   scope?: string;
   /** The call that it is, or for an agent's turn, the one that started the agent. */
-  owner?: Owner;
+  owner?: CallAddress;
   isQuery?: boolean;
   /** Its reply is for Tabloom's own use, and is not streamed. */
   isAside?: boolean;

@@ -1,7 +1,8 @@
 import type { Secrets } from "../../base/secrets/secrets";
-import type { Draft, FlowActed, RunEvent } from "../../run/events/events";
+import type { Draft, RunEvent } from "../../run/events/events";
+import type { FlowActed } from "../../run/events/run-events";
 import type { Run } from "../../run/run";
-import { chargeIn, spent } from "../../run/views/spending";
+import { chargeIn, spent } from "../../run/state/cost";
 import type { DriverHandle } from "../driver/task";
 import type { GatewayCall } from "./gateway";
 

@@ -25,7 +25,7 @@ import type { AnyTool, Tool } from "../../contracts/tool";
 import type { Firing } from "../../graph/execute/firing";
 import { Invocation } from "../../nodes/llm/invocation";
 import type { LlmNodeClass } from "../../nodes/llm/llm-node";
-import type { CallEnded } from "../../run/events/events";
+import type { CallEnded } from "../../run/events/scope-events";
 import type { Journal } from "../../run/journal";
 import { jsonSchemaOf } from "../../tools/schema";
 import { type Call, type CallPlan, pathOf } from "../calls/calls";

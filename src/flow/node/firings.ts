@@ -52,7 +52,7 @@ export class Firings {
 
   /** Ends the code of a firing whose walk has been ended. Its side effects, or itself if it is one, are seen through. */
   endIfUnwanted(firing: Firing): void {
-    if (firing.node.type.repeatable && this.state.walk(firing.walk.id).ended)
+    if (firing.node.type.repeatable && this.state.walk(firing.walk.id).report)
       this.#live.get(firing)?.fail(UNWANTED);
   }
 
@@ -205,7 +205,7 @@ export class Firings {
   #contain(firing: Firing, task: Task, { code, message, fault }: RunFailure): boolean {
     const itemFailed = isItemFault(fault) || undefined;
     for (let walk: WalkRecord | undefined = this.state.walk(firing.walk.id); walk; walk = walk.parent) {
-      if (walk.ended) return true;
+      if (walk.report) return true;
       const isTool = walk.caller?.scope instanceof Cell;
       if (!(itemFailed ? isTool || walk.origin.isItem : isTool && GRAPH_FAULTS.includes(code))) continue;
       task.append(failWalk(walk, message, itemFailed));

@@ -1,7 +1,7 @@
 import { nextTask } from "../../base/async";
 import { RunFailure } from "../../base/errors";
 import type { Firing } from "../../graph/execute/firing";
-import type { CallEnded } from "../../run/events/events";
+import type { CallEnded } from "../../run/events/scope-events";
 import type { State } from "../../run/state/state";
 import type { Attempt } from "../../run/state/walks";
 import { type Call, type CallPlan, Calls } from "../calls/calls";

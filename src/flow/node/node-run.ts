@@ -1,7 +1,7 @@
 import { RunFailure } from "../../base/errors";
 import type { Firing } from "../../graph/execute/firing";
-import type { CallEnded } from "../../run/events/events";
 import type { NodeEffects, Routing } from "../../run/events/graph-events";
+import type { CallEnded } from "../../run/events/scope-events";
 import type { Journal } from "../../run/journal";
 import type { Attempt } from "../../run/state/walks";
 import type { Call } from "../calls/calls";

@@ -2,7 +2,7 @@
 // fails, and `EarlierTries` hands the results that stand to the next one.
 
 import { sameJson } from "../../base/json";
-import type { CallEnded } from "../../run/events/events";
+import type { CallEnded } from "../../run/events/scope-events";
 import type { CallRecord } from "../../run/state/scope";
 import { type Attempt, isPrompted, WalkRecord } from "../../run/state/walks";
 import { type Call, type CallOutcome, pathOf, UNKNOWN, unknownOutcome } from "../calls/calls";

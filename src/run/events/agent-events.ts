@@ -1,128 +1,122 @@
-import type { Json, JsonObject } from "../../base/json";
-import type { AgentOptions, Settings } from "../../contracts/limits";
-import type { Owner } from "../state/scope";
-import type { FailedItem } from "../views/items";
+// An agent's trajectory. Each action is answered by one observation.
 
-export interface Stamp {
-  /** Unique in its run. */
-  id: string;
-  /** When it was appended, in milliseconds since 1970. */
-  at: number;
-  /** The time that the run had been driven by then, in milliseconds. */
-  elapsed: number;
-  /** The agent that it belongs to, if any. */
-  agentId?: string;
-  /** Put there by a person or a controller, not by the engine. */
-  injected?: boolean;
-}
+import * as v from "valibot";
+import type { Infer } from "./event-fields";
+import {
+  agentOptions,
+  count,
+  eventOf,
+  json,
+  mark,
+  maybe,
+  object,
+  replyMarks,
+  startFields,
+  text,
+  texts,
+} from "./event-fields";
 
-interface Step extends Stamp {
-  agentId: string;
+const step = {
+  agentId: text,
   /** Its place in the agent's trajectory, from 0. */
-  seq: number;
-}
+  seq: count,
+};
 
-export interface UserQuery extends Step {
-  type: "user_query";
-  content: string;
-  // An agent's first query also says what the agent is.
-  inputs?: JsonObject;
+export const userQuery = eventOf("user_query", {
+  ...step,
+  ...startFields,
+  content: text,
+  inputs: maybe(object),
   /** Images and files for the model, as data URLs. */
-  attachments?: string[];
-  model?: string;
-  outputSchema?: JsonObject;
-  /** What the node that started it has set for it and its sub-agents. */
-  options?: AgentOptions;
-  parentId?: string;
+  attachments: maybe(texts),
+  model: maybe(text),
+  outputSchema: maybe(object),
+  /** What the node that started the agent has set for it and its sub-agents. */
+  options: maybe(agentOptions),
+  parentId: maybe(text),
   /** The call of its parent's cell that launched it. */
-  call?: number;
-  /** For an agent that a node started. */
-  owner?: Owner;
-  // A run's first event also says what the run starts with.
-  settings?: Settings;
-  files?: Record<string, string>;
-}
+  call: maybe(count),
+});
+/** A task or a message for an agent. Its first one also has its inputs, its model and who started it. */
+export type UserQuery = Infer<typeof userQuery>;
 
-export interface LlmAction extends Step {
-  type: "llm_action";
-  model: string;
+export const llmAction = eventOf("llm_action", {
+  ...step,
+  model: text,
   /** What the model is told on this turn about its limits, and about a cell that was cut off. */
-  notice?: string;
-}
+  notice: maybe(text),
+});
+/** The agent asks its model for the next cell. */
+export type LlmAction = Infer<typeof llmAction>;
 
-/** What is noted with a model's reply. */
-export interface ReplyMarks {
-  /** What a Flow that serves as a model has answered without. */
-  lacks?: FailedItem[];
-  /** Of the request: its endpoint, model, messages, tools and options. */
-  hash?: string;
-  /** What it cost. Absent if the model's price is not known. */
-  dollars?: number;
-  /** It was paid for earlier, and cost nothing now. */
-  reused?: true;
-  /** A key in it was replaced by `[redacted]`. */
-  redacted?: true;
-}
-
-export interface LlmOutput extends Step, ReplyMarks {
-  type: "llm_output";
-  reply: string;
+export const llmOutput = eventOf("llm_output", {
+  ...step,
+  ...replyMarks.entries,
+  reply: text,
   /** What the model thought before it replied. */
-  reasoning?: string;
+  reasoning: maybe(text),
   /** The cell to run. Empty if the reply has none that may run. */
-  code: string;
+  code: text,
   /** Where the code block ends in the reply. Later prompts leave out the rest. */
-  codeEnd?: number;
-  flaw?: "no_code_block" | "reply_cut_short" | "extra_code_block";
-  model: string;
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens?: number;
-}
+  codeEnd: maybe(count),
+  flaw: maybe(v.picklist(["no_code_block", "reply_cut_short", "extra_code_block"])),
+  model: text,
+  inputTokens: count,
+  outputTokens: count,
+  cachedTokens: maybe(count),
+});
+/** The model's reply, and the code that was found in it. */
+export type LlmOutput = Infer<typeof llmOutput>;
 
-export interface ExecAction extends Step {
-  type: "exec_action";
-  code: string;
+export const execAction = eventOf("exec_action", {
+  ...step,
+  code: text,
   /** The cell has a random stream of its own. Those that version 0.2 recorded share their agent's. */
-  ownSeed?: true;
-}
+  ownSeed: mark,
+});
+/** A cell begins. Its `id` is the `scope` of the calls that the cell makes. */
+export type ExecAction = Infer<typeof execAction>;
 
-export interface ResumeAction extends Step {
-  type: "resume_action";
-  code: string;
-  resumedFrom: string[];
-}
+export const resumeAction = eventOf("resume_action", { ...step, code: text, resumedFrom: texts });
+/** A cell goes on, now that the sub-agents in `resumedFrom` have finished. */
+export type ResumeAction = Infer<typeof resumeAction>;
 
+const cellEnding = v.picklist(["returned", "threw", "done", "abandoned", "discarded"]);
 /**
- * How a cell ended, which tells a replay what to expect of it. An `abandoned` cell runs up to its last
+ * How a cell ended, which tells a replay what to expect of it. An `abandoned` cell is replayed up to its last
  * wait, and a `discarded` one is skipped.
  */
-export type CellEnding = "returned" | "threw" | "done" | "abandoned" | "discarded";
+export type CellEnding = Infer<typeof cellEnding>;
 
-interface CellReport extends Step {
+const cellOutput = {
+  ...step,
   /** All that the cell has printed. */
-  output: string;
-  resumedFrom: string[];
-}
+  output: text,
+  /** The sub-agents that it last waited for. */
+  resumedFrom: texts,
+};
 
-interface CellEnd extends CellReport {
+const cellEnd = {
+  ...cellOutput,
   /** What the model is shown. */
-  content: string;
+  content: text,
   /** Absent where no cell ends with this event. */
-  ending?: CellEnding;
-}
+  ending: maybe(cellEnding),
+};
 
-export interface ExecOutput extends CellEnd {
-  type: "exec_output";
+export const execOutput = eventOf("exec_output", {
+  ...cellEnd,
   /** The cell called `done`, but the model must first hear of something that failed. */
-  heldBack?: true;
-}
+  heldBack: mark,
+});
+/** A cell has ended without an error or an answer. */
+export type ExecOutput = Infer<typeof execOutput>;
 
-export interface SupervisingOutput extends CellReport {
-  type: "supervising_output";
-  waitingOn: string[];
-}
+export const supervisingOutput = eventOf("supervising_output", { ...cellOutput, waitingOn: texts });
+/** A cell waits for the sub-agents in `waitingOn`. */
+export type SupervisingOutput = Infer<typeof supervisingOutput>;
 
+/** What went wrong with a turn or a cell. An injected or imported error may have any other name. */
 export type ErrorKind =
   | "no_code_block"
   | "reply_cut_short"
@@ -140,21 +134,34 @@ export type ErrorKind =
   | "abandoned"
   | (string & {});
 
-export interface ErrorOutput extends CellEnd {
-  type: "error_output";
-  error: ErrorKind;
+export const errorOutput = eventOf("error_output", {
+  ...cellEnd,
+  error: text as v.GenericSchema<ErrorKind>,
   /** The agent ends here. */
-  fatal?: boolean;
-}
+  fatal: maybe(v.boolean()),
+});
+/** A turn or a cell has failed. Unless that is `fatal`, the model is told and tries again. */
+export type ErrorOutput = Infer<typeof errorOutput>;
 
-export interface DoneOutput extends CellEnd {
-  type: "done_output";
-  result: Json;
+export const doneOutput = eventOf("done_output", {
+  ...cellEnd,
+  result: json,
   /** The model never called `done`, so its last words were taken as its answer. */
-  bestEffort?: true;
-}
+  bestEffort: mark,
+});
+/** The agent's answer. */
+export type DoneOutput = Infer<typeof doneOutput>;
 
-export type Action = LlmAction | ExecAction | ResumeAction;
-export type CodeObservation = ExecOutput | SupervisingOutput | ErrorOutput | DoneOutput;
-export type Observation = UserQuery | LlmOutput | CodeObservation;
+export const ACTIONS = [llmAction, execAction, resumeAction];
+export const CODE_OBSERVATIONS = [execOutput, supervisingOutput, errorOutput, doneOutput];
+export const OBSERVATIONS = [userQuery, llmOutput, ...CODE_OBSERVATIONS];
+export const AGENT_EVENTS = [...ACTIONS, ...OBSERVATIONS];
+
+/** Something that an agent sets out to do. */
+export type Action = Infer<(typeof ACTIONS)[number]>;
+/** What came of running a cell. */
+export type CodeObservation = Infer<(typeof CODE_OBSERVATIONS)[number]>;
+/** Something that an agent learns. */
+export type Observation = Infer<(typeof OBSERVATIONS)[number]>;
+/** An event of an agent's trajectory. */
 export type AgentEvent = Action | Observation;

@@ -1,167 +1,212 @@
-import type { FailureCode } from "../../base/errors";
-import type { Json, JsonObject } from "../../base/json";
+// What happens in a walk, which is one execution of a graph: the run's own, or one that a node or a cell started.
+
+import * as v from "valibot";
 import type { Handover, Patch } from "../../contracts/conversation";
 import type { HopReport } from "../../contracts/hop";
-import type { Settings } from "../../contracts/limits";
-import type { Message, Summary } from "../../contracts/model";
-import type { Owner } from "../state/scope";
-import type { Stamp } from "./agent-events";
+import type { Infer } from "./event-fields";
+import {
+  count,
+  eventOf,
+  failureCode,
+  json,
+  mark,
+  maybe,
+  message,
+  object,
+  shape,
+  startFields,
+  summary,
+  text,
+  texts,
+} from "./event-fields";
 
-/** A walk is one execution of a graph: the run's own, or one that a node or a cell started. */
+/** The id of the walk of the run's own graph. */
 export const ROOT_WALK = "";
 
-interface OfWalk extends Stamp {
-  /** Absent for the run's own graph. */
-  walk?: string;
-}
+const ofWalk = {
+  /** The walk that it belongs to. Absent for the run's own graph. */
+  walk: maybe(text),
+};
 
-interface OfNode extends OfWalk {
+const ofNode = {
+  ...ofWalk,
   /** Inside a composite, the id has the composite's before it: `outer__inner`. */
-  nodeId: string;
+  nodeId: text,
   /** The count of the innermost loop around the node, from 0. */
-  step?: number;
-}
+  step: maybe(count),
+};
 
-export interface GraphStarted extends OfWalk {
-  type: "graph_started";
-  graph: JsonObject;
-  inputs: JsonObject;
-  owner?: Owner;
+const graphStarted = eventOf("graph_started", {
+  ...ofWalk,
+  ...startFields,
+  graph: object,
+  inputs: object,
   /** It is one item of a `map`. A prompt that the model will not take fails this walk alone. */
-  isItem?: true;
-  // A run's first event also says what the run starts with.
-  settings?: Settings;
-  files?: Record<string, string>;
-}
+  isItem: mark,
+});
+/** A walk begins. */
+export type GraphStarted = Infer<typeof graphStarted>;
 
-export interface GraphEnded extends OfWalk {
-  type: "graph_ended";
-  result?: Json;
+const graphEnded = eventOf("graph_ended", {
+  ...ofWalk,
+  result: maybe(json),
   /** The last words of a conversation. */
-  reply?: string;
-  error?: string;
+  reply: maybe(text),
+  error: maybe(text),
   /** The error is an item's own, and the other items go on. */
-  itemFailed?: true;
-}
+  itemFailed: mark,
+});
+/** A walk has ended, with a result or an error. */
+export type GraphEnded = Infer<typeof graphEnded>;
 
-/** Begins a turn of the run's conversation. What a failed turn had staged is dropped. */
-export interface UserMessage extends OfWalk {
-  type: "user_message";
-  content: string;
+const userMessage = eventOf("user_message", {
+  ...ofWalk,
+  content: text,
   /** Images and files, as data URLs. */
-  attachments?: string[];
+  attachments: maybe(texts),
   /** After a turn that failed: its message and the tool calls that it had made, for the history. */
-  carried?: Message[];
-}
+  carried: maybe(v.array(message)),
+});
+/** Begins a turn of the run's conversation. What a failed turn had yet to publish is dropped. */
+export type UserMessage = Infer<typeof userMessage>;
 
+const turnEnded = eventOf("turn_ended", { ...ofWalk, reply: maybe(text) });
 /** All has settled, and the conversation waits for the user. */
-export interface TurnEnded extends OfWalk {
-  type: "turn_ended";
-  reply?: string;
-}
+export type TurnEnded = Infer<typeof turnEnded>;
 
-/** Its `id` is the scope of the calls that this firing makes. */
-export interface NodeStarted extends OfNode {
-  type: "node_started";
-  /** The node is not repeatable, so this is its intent. */
-  sideEffect?: true;
+const nodeStarted = eventOf("node_started", {
+  ...ofNode,
+  /** The node is not repeatable, so this event is on disk before its code starts. */
+  sideEffect: mark,
   /** The node owns the run's conversation, so a turn is under way even if no message began it. */
-  converses?: true;
-}
+  converses: mark,
+});
+/** A try at a node's firing begins. Its `id` is the `scope` of the calls that the node makes. */
+export type NodeStarted = Infer<typeof nodeStarted>;
 
+const nodeRestarted = eventOf("node_restarted", { ...ofNode, scope: text });
 /** The intent to run a node that is not repeatable once more, after a retry. */
-export interface NodeRestarted extends OfNode {
-  type: "node_restarted";
-  scope: string;
-}
+export type NodeRestarted = Infer<typeof nodeRestarted>;
 
+const stateChange = v.union([
+  v.object({ container: text, state: text, value: json }),
+  v.object({ signal: text }),
+]);
 /** A write to a container's state, or a signal to all containers. */
-export type StateChange = { container: string; state: string; value: Json } | { signal: string };
+export type StateChange = Infer<typeof stateChange>;
 
-/** A routing edge that was tried. */
-export interface Tried {
-  edge: string;
-  name: string;
-  target: string;
+const tried = v.object({
+  edge: text,
+  name: text,
+  target: text,
   /** What its condition read, by path. Absent if it has none. */
-  saw?: JsonObject;
-}
+  saw: maybe(object),
+});
+/** A routing edge that was tried. */
+export type Tried = Infer<typeof tried>;
 
-/** Where a firing's token went, and why. */
-export interface Routing {
+export const routing = v.object({
   /** The edge that it took, which is the last one tried. */
-  route?: string;
-  tried?: Tried[];
-}
+  route: maybe(text),
+  tried: maybe(v.array(tried)),
+});
+/** Where a firing's token went, and why. */
+export type Routing = Infer<typeof routing>;
 
-/** All that a firing changes. It lands at once, and only if the firing succeeds. */
-export interface NodeEffects {
-  outputs?: JsonObject;
+const nodeEffects = v.object({
+  outputs: maybe(object),
   /** The node's private state, where it has changed. */
-  state?: JsonObject;
-  patches?: Patch[];
+  state: maybe(object),
+  /** Changes to other nodes' states, and to the graph's context. */
+  patches: maybe(v.array(shape<Patch>({ channel: maybe(text), patch: object }))),
   /** Fields that it extracted, for `message.data`. */
-  data?: JsonObject;
-  /** With `data`: the firing's clock and its node's place, which order it among others whatever their timing. */
-  rank?: [clock: number, index: number];
-  handover?: Handover;
-  hop?: HopReport;
-  writes?: StateChange[];
+  data: maybe(object),
+  /** With `data`: the firing's logical clock and its node's place, which order it among others whatever their timing. */
+  rank: maybe(v.tuple([count, count])),
+  /** What a node that owns the conversation did with it. */
+  handover: maybe(
+    shape<Handover>({
+      reply: maybe(text),
+      next: maybe(text),
+      go: maybe(texts),
+      message: maybe(message),
+      finish: mark,
+    }),
+  ),
+  /** The firing was a hop of a routed flow. */
+  hop: maybe(
+    shape<HopReport>({
+      toolCalls: maybe(v.array(v.object({ name: text, ok: v.boolean(), ms: count }))),
+      wrote: maybe(text),
+    }),
+  ),
+  writes: maybe(v.array(stateChange)),
   /** Messages to add to the transcript of this name, and a new summary of its older ones. */
-  transcript?: { name: string; messages: Message[]; summary?: Summary };
-  logs?: string[];
+  transcript: maybe(v.object({ name: text, messages: v.array(message), summary: maybe(summary) })),
+  logs: maybe(texts),
   /** Why its outputs may be less than they seem. */
-  incomplete?: string[];
+  incomplete: maybe(texts),
   /** The node called `context.stop()`. */
-  stop?: true;
-}
+  stop: mark,
+});
+/** All that a firing changes. It lands at once, and only if the firing succeeds. */
+export type NodeEffects = Infer<typeof nodeEffects>;
 
-export interface NodeEnded extends OfNode, NodeEffects, Routing {
-  type: "node_ended";
-  scope: string;
-  sideEffect?: true;
-  /** A token fired it. */
-  byToken?: true;
-}
+const nodeEnded = eventOf("node_ended", {
+  ...ofNode,
+  ...nodeEffects.entries,
+  ...routing.entries,
+  scope: text,
+  sideEffect: mark,
+  /** A token along a routing edge fired it. */
+  byToken: mark,
+});
+/** A firing has succeeded. */
+export type NodeEnded = Infer<typeof nodeEnded>;
 
-export interface NodeFailed extends OfNode {
-  type: "node_failed";
-  scope: string;
-  error: string;
-  code?: FailureCode;
+const nodeFailed = eventOf("node_failed", {
+  ...ofNode,
+  scope: text,
+  error: text,
+  code: maybe(failureCode),
   /** The calls that a retry makes again. The results of the others stand. */
-  redo?: number[];
+  redo: maybe(v.array(count)),
   /** Set where the node's code had finished and its routing failed, so that a retry only routes. */
-  effects?: NodeEffects;
-}
+  effects: maybe(nodeEffects),
+});
+/** A try at a firing has failed. */
+export type NodeFailed = Infer<typeof nodeFailed>;
 
-export interface NodeSkipped extends OfNode {
-  type: "node_skipped";
-  reason: string;
-}
+const nodeSkipped = eventOf("node_skipped", { ...ofNode, reason: text });
+/** A node does not fire, since what it needs did not arrive. */
+export type NodeSkipped = Infer<typeof nodeSkipped>;
 
+const iterationStarted = eventOf("iteration_started", { ...ofNode, ...routing.entries });
 /** The firing of an `iterIn`. */
-export interface IterationStarted extends OfNode, Routing {
-  type: "iteration_started";
-}
+export type IterationStarted = Infer<typeof iterationStarted>;
 
-/** The firing of an `iterOut`. */
-export interface IterationEnded extends OfNode, Routing {
-  type: "iteration_ended";
+const iterationEnded = eventOf("iteration_ended", {
+  ...ofNode,
+  ...routing.entries,
   /** Set on a loop's last iteration: by its `stop` input, its budget, or a node's `context.stop()`. */
-  endedBy?: "stop" | "budget" | "node";
-  incomplete?: NodeEffects["incomplete"];
-}
+  endedBy: maybe(v.picklist(["stop", "budget", "node"])),
+  incomplete: nodeEffects.entries.incomplete,
+});
+/** The firing of an `iterOut`. */
+export type IterationEnded = Infer<typeof iterationEnded>;
 
-export type GraphEvent =
-  | GraphStarted
-  | GraphEnded
-  | UserMessage
-  | TurnEnded
-  | NodeStarted
-  | NodeRestarted
-  | NodeEnded
-  | NodeFailed
-  | NodeSkipped
-  | IterationStarted
-  | IterationEnded;
+export const GRAPH_EVENTS = [
+  graphStarted,
+  graphEnded,
+  userMessage,
+  turnEnded,
+  nodeStarted,
+  nodeRestarted,
+  nodeEnded,
+  nodeFailed,
+  nodeSkipped,
+  iterationStarted,
+  iterationEnded,
+];
+/** An event of a walk. */
+export type GraphEvent = Infer<(typeof GRAPH_EVENTS)[number]>;

@@ -9,8 +9,11 @@ import type {
   ExecOutput,
   UserQuery,
 } from "../events/agent-events";
-import { type Caller, type CallRecord, Scope } from "./scope";
+import { unhandled } from "../events/events";
+import type { CallEnding, NestedWork } from "./scope";
+import { type Caller, Scope } from "./scope";
 
+/** The id of the agent that a run is about. */
 export const ROOT = "root";
 
 /** Where an agent stands. In `thinking`, `executing` and `waiting` it has an action open. */
@@ -25,6 +28,7 @@ export type Phase =
   | "done"
   | "failed";
 
+/** One block of code that an agent has run. */
 export class Cell extends Scope {
   ending?: CellEnding;
   /** The observation that it ended with. */
@@ -52,10 +56,18 @@ export class Cell extends Scope {
   get isOpen(): boolean {
     return !this.ending;
   }
+
+  get partOf(): Agent {
+    return this.agent;
+  }
+
+  get nestedDepth(): number {
+    return this.agent.depth + 1;
+  }
 }
 
 /** One agent, as its events so far have left it. */
-export class Agent {
+export class Agent implements NestedWork {
   readonly id: string;
   readonly events: AgentEvent[] = [];
   readonly cells: Cell[] = [];
@@ -69,21 +81,23 @@ export class Agent {
   queryAt = 0;
   /** What stands in its prompt for its older turns. */
   summary?: Summary;
-  /** Its own, or its parent's. */
+  /** What the node that started it, or one of its ancestors, has set. */
   readonly options: AgentOptions;
   outcome?: DoneOutput | ErrorOutput;
   /** An answer to its latest query has been held back, which happens only once. */
   wasHeldBack = false;
+  /** How many agents lie between it and the run, through however many graphs. */
+  readonly depth: number;
   #unfinishedChildren = 0;
 
   constructor(
     readonly origin: UserQuery,
-    readonly depth: number,
-    /** The call that started it, or that took it over in a retry. */
+
     public caller?: Caller,
     readonly parent?: Agent,
   ) {
     this.id = origin.agentId;
+    this.depth = parent ? parent.depth + 1 : (caller?.scope.nestedDepth ?? 0);
     this.options = origin.options ?? parent?.options ?? {};
     if (!parent) return;
     parent.children.push(this);
@@ -102,7 +116,7 @@ export class Agent {
   }
 
   /** Its outcome, as the code that started it is told. */
-  get report(): CallRecord["report"] {
+  get report(): CallEnding | undefined {
     const { outcome } = this;
     if (outcome?.type === "done_output") return { value: outcome.result };
     if (!outcome) return undefined;
@@ -151,8 +165,13 @@ export class Agent {
           Object.assign(this.cell, { waitingOn: event.waitingOn, restedAt: this.cell.results.length });
         this.phase = this.#unfinishedChildren > 0 ? "supervising" : "resumable";
         break;
-      default:
+      case "exec_output":
+      case "error_output":
+      case "done_output":
         this.#observe(event);
+        break;
+      default:
+        unhandled(event);
     }
   }
 

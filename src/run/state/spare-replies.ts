@@ -1,5 +1,7 @@
 import type { LlmOutput } from "../events/agent-events";
-import type { CallEnded, HistorySummarised, RunEvent, SpareReply } from "../events/events";
+import type { RunEvent } from "../events/events";
+import type { HistorySummarised, SpareReply } from "../events/run-events";
+import type { CallEnded } from "../events/scope-events";
 
 /** An event that may hold a model's reply. */
 export type Replied = LlmOutput | CallEnded | HistorySummarised;

@@ -4,31 +4,29 @@ import type { Settings } from "../../contracts/limits";
 import type { Usage } from "../../contracts/model";
 import { changed } from "../../contracts/workspace";
 import type { AgentEvent, UserQuery } from "../events/agent-events";
-import type {
-  CallAsked,
-  FlowActed,
-  RunEvent,
-  RunHalted,
-  RunResumed,
-  ScopeEvent,
-  SpareReply,
-} from "../events/events";
+import type { CallAddress, FailedItem } from "../events/event-fields";
+import type { RunEvent } from "../events/events";
+import { unhandled } from "../events/events";
+import type { IterationEnded, NodeEnded } from "../events/graph-events";
 import {
   type GraphEnded,
   type GraphEvent,
   type GraphStarted,
-  type NodeStarted,
   ROOT_WALK,
   type UserMessage,
 } from "../events/graph-events";
 import { isAction, isAgentEvent, isGraphEvent } from "../events/guards";
-import type { FailedItem } from "../views/items";
-import { type Cost, chargeIn, costWith, NO_COST } from "../views/spending";
+import type { FlowActed, RunHalted } from "../events/run-events";
+import type { CallAsked, ScopeEvent } from "../events/scope-events";
+import { isScopeEvent } from "../events/scope-events";
 import { Agent, Cell } from "./agent";
-import type { Caller, CallRecord, Effect, Owner, Scope } from "./scope";
+import { type Cost, chargeIn, costWith, NO_COST } from "./cost";
+import type { CallEnding, Caller, Effect, NestedWork, Scope } from "./scope";
+import { callersFrom, noteEffect } from "./scope";
 import { isReplied, type Replied, SpareReplies } from "./spare-replies";
-import { Attempt, callersFrom, ITEM_FAILED, WalkRecord } from "./walks";
+import { Attempt, WalkRecord } from "./walks";
 
+/** Where a run stands. `WAITING` is for a person. */
 export type Status = "RUNNING" | "WAITING" | "COMPLETED" | "FAILED" | "CANCELLED" | "TIMED_OUT";
 
 /** What a view of a run knows without reading its events. */
@@ -52,7 +50,7 @@ export class State {
   readonly files = new Map<string, string>();
   /** The agents that wait for nobody. */
   readonly movable = new Set<Agent>();
-  /** Those that have had news since the driver last emptied this. */
+  /** The agents and tries that may have become able to move. The scheduler empties it as it looks at them. */
   readonly dirty = new Set<Agent | Attempt>();
   /** The snapshot at the start, and after each completed transition. */
   readonly steps: Snapshot[] = [];
@@ -81,7 +79,7 @@ export class State {
   #reply?: string;
   #graphEnd?: GraphEnded;
   #openWalks = 0;
-  #idle = false;
+  #isIdle = false;
 
   get failure(): Failure | undefined {
     const outcome = this.root?.outcome;
@@ -98,7 +96,7 @@ export class State {
     if (this.root?.outcome || this.#graphEnd) return "COMPLETED";
     if (this.turn === "awaited") return "WAITING";
     // Whether a graph can move takes its node types to tell, so the driver records when none can.
-    return this.movable.size > 0 || (this.#openWalks > 0 && !this.#idle) ? "RUNNING" : "WAITING";
+    return this.movable.size > 0 || (this.#openWalks > 0 && !this.#isIdle) ? "RUNNING" : "WAITING";
   }
 
   get snapshot(): Snapshot {
@@ -120,25 +118,53 @@ export class State {
     return known(this.walks.get(id), `graph "${id}"`);
   }
 
+  /** Every event of every journal comes through here, whether it is new, loaded or imported. */
   apply(event: RunEvent): void {
     this.length++;
     this.elapsed = event.elapsed;
-    this.#idle = event.type === "run_waiting";
-    if ("settings" in event && event.settings) this.settings = event.settings;
-    if ("files" in event)
-      for (const [path, text] of Object.entries(event.files ?? {})) this.files.set(path, text);
+    this.#isIdle = false;
     this.#spend(event);
     if (isGraphEvent(event)) this.#applyToWalk(event);
     else if (isAgentEvent(event)) this.#applyToAgent(event);
-    else if (event.type === "history_summarised") this.agent(event.agentId).summary = event.summary;
-    else if ("scope" in event && event.type !== "tokens_spent") this.#applyToScope(event);
-    else if (event.type === "replies_offered") this.#offer(event.replies);
-    else if (event.type === "flow_called") this.flowCalls.add(event.callId);
-    else if (event.type === "flow_acted") this.#noteFlowEffect(event);
-    else if (event.type === "run_halted") this.halt = event;
-    else if (event.type === "run_resumed") this.#resume(event);
+    else if (isScopeEvent(event)) this.#applyToScope(event);
+    else this.#applyToRun(event);
     if (isReplied(event)) this.#takeReply(event);
     if (this.length === 1) this.#completeStep();
+  }
+
+  #applyToRun(event: Exclude<RunEvent, GraphEvent | AgentEvent | ScopeEvent>): void {
+    switch (event.type) {
+      case "run_configured":
+        this.settings = event.settings;
+        break;
+      case "run_waiting":
+        this.#isIdle = true;
+        break;
+      case "run_halted":
+        this.halt = event;
+        break;
+      case "run_resumed":
+        this.#resume(event.repeats);
+        break;
+      case "history_summarised":
+        this.agent(event.agentId).summary = event.summary;
+        break;
+      case "replies_offered":
+        this.spareReplies.add(event.replies);
+        // Replies that a run starts with belong to its step 0.
+        if (this.length === 2) this.steps.splice(0, 1, this.snapshot);
+        break;
+      case "flow_called":
+        this.flowCalls.add(event.callId);
+        break;
+      case "flow_acted":
+        this.#noteFlowEffect(event);
+        break;
+      case "tokens_spent":
+        break;
+      default:
+        unhandled(event);
+    }
   }
 
   #applyToAgent(event: AgentEvent): void {
@@ -159,18 +185,22 @@ export class State {
   #addAgent(query: UserQuery): void {
     const parent = query.parentId === undefined ? undefined : this.agent(query.parentId);
     const caller = parent?.cell ? { scope: parent.cell, call: query.call ?? 0 } : this.#callerOf(query.owner);
-    const agent = new Agent(query, parent ? parent.depth + 1 : depthBelow(caller?.scope), caller, parent);
+    const agent = new Agent(query, caller, parent);
     this.agents.set(agent.id, agent);
-    if (!parent) nest(agent);
+    if (!parent) this.#begin(agent, query);
     if (this.length === 1) this.root = agent;
   }
 
+  /** Ties an agent or a walk to the call that started it, or takes from it what the run starts with. */
+  #begin(work: NestedWork, { settings, files = {} }: UserQuery | GraphStarted): void {
+    this.settings = settings ?? this.settings;
+    for (const [path, text] of Object.entries(files)) this.files.set(path, text);
+    if (!work.caller) return;
+    work.caller.scope.nested.push(work);
+    work.caller.scope.record(work.caller.call).work = work;
+  }
+
   #applyToWalk(event: GraphEvent): void {
-    if (event.type === "node_ended" || event.type === "iteration_ended")
-      for (const message of event.incomplete ?? []) {
-        this.reportedFailures.push({ kind: "node", ownerId: event.nodeId, index: event.step ?? 0, message });
-        tellCellOf(this.walk(event.walk), message);
-      }
     switch (event.type) {
       case "graph_started":
         this.#addWalk(event);
@@ -180,7 +210,7 @@ export class State {
         this.#extendStep();
         break;
       case "user_message":
-        for (const attempt of this.walk().attempts) attempt.close();
+        this.walk().attempts.clear();
         this.walk().failed.clear();
         this.turn = "running";
         this.unanswered = event;
@@ -188,55 +218,50 @@ export class State {
         this.clockStart = this.elapsed;
         break;
       case "turn_ended":
-        [this.turn, this.#reply] = ["awaited", event.reply];
+        this.turn = "awaited";
+        this.#reply = event.reply;
         this.#extendStep();
         break;
       case "node_started":
-        this.#addAttempt(event);
+        this.scopes.set(event.id, this.walk(event.walk).addAttempt(event));
+        if (event.converses) this.turn = "running";
         break;
       case "node_restarted":
         this.#attempt(event.scope).mayRepeat = false;
         break;
-      case "node_failed": {
-        const attempt = this.#attempt(event.scope);
-        attempt.close();
-        attempt.failure = event;
-        attempt.retried = attempt.mayRepeat = false;
-        if (attempt.effect) attempt.effect.end = { error: { message: event.error } };
-        attempt.walk.failed.set(event.nodeId, attempt);
+      case "node_failed":
+        this.#attempt(event.scope).end(event);
         break;
-      }
-      case "node_ended": {
-        const attempt = this.#attempt(event.scope);
-        attempt.close();
-        if (attempt.effect) attempt.effect.end = {};
-        if (event.handover) this.unanswered = undefined;
+      case "node_ended":
+        this.#attempt(event.scope).end();
         this.scopes.delete(event.scope);
-        this.#completeStep();
+        if (event.handover) this.unanswered = undefined;
+        this.#endFiring(event);
         break;
-      }
       case "node_skipped":
         this.#extendStep();
         break;
-      default:
+      case "iteration_started":
         this.#completeStep();
+        break;
+      case "iteration_ended":
+        this.#endFiring(event);
+        break;
+      default:
+        unhandled(event);
     }
   }
 
-  #addAttempt(event: NodeStarted): void {
-    const walk = this.walk(event.walk);
-    const attempt = new Attempt(event, walk);
-    attempt.earlier = walk.failed.get(event.nodeId);
-    for (const work of attempt.earlier?.nested ?? []) attempt.nested.push(work);
-    if (event.sideEffect) attempt.effect = noteEffect({ intent: event }, walk.caller);
-    walk.failed.delete(event.nodeId);
-    walk.attempts.add(attempt);
-    this.scopes.set(attempt.id, attempt);
-    if (event.converses) this.turn = "running";
+  #endFiring({ walk, nodeId, step = 0, incomplete = [] }: NodeEnded | IterationEnded): void {
+    for (const message of incomplete) {
+      this.reportedFailures.push({ kind: "node", ownerId: nodeId, index: step, message });
+      tellCellOf(this.walk(walk), message);
+    }
+    this.#completeStep();
   }
 
   /** Gives a failed try's agent or graph to the same call of a later try. An agent that had failed goes on. */
-  #takeOver(from: Owner, to: Owner): void {
+  #takeOver(from: CallAddress, to: CallAddress): void {
     const work = known(this.#scope(from.scope).calls.get(from.call)?.work, "nested work");
     const caller = { scope: this.#scope(to.scope), call: to.call };
     const effects = work.caller?.scope.record(work.caller.call).effects;
@@ -250,38 +275,34 @@ export class State {
   }
 
   #addWalk(event: GraphStarted): void {
-    const caller = this.#callerOf(event.owner);
-    const walk = new WalkRecord(event, caller, depthBelow(caller?.scope));
+    const walk = new WalkRecord(event, this.#callerOf(event.owner));
     this.walks.set(walk.id, walk);
-    nest(walk);
+    this.#begin(walk, event);
     this.#openWalks++;
-    if (!caller && event.graph.requiresUserMessage === true) this.turn = "awaited";
+    if (!walk.caller && event.graph.requiresUserMessage === true) this.turn = "awaited";
   }
 
   #endWalk(event: GraphEnded): void {
     const walk = this.walk(event.walk);
-    walk.ended = true;
-    const code = event.itemFailed && { code: ITEM_FAILED };
-    walk.report =
-      event.error === undefined ? { value: event.result } : { error: { message: event.error, ...code } };
-    if (event.itemFailed && walk.origin.isItem) tellCellOf(walk, event.error ?? "");
+    walk.end(event);
     this.#openWalks--;
-    for (const attempt of walk.attempts) attempt.close();
+    if (event.itemFailed && walk.origin.isItem) tellCellOf(walk, event.error ?? "");
     if (walk.caller) this.#report(walk.caller, walk.report);
-    else [this.#graphEnd, this.#reply, this.turn] = [event, event.reply, undefined];
+    else {
+      this.#graphEnd = event;
+      this.#reply = event.reply;
+      this.turn = undefined;
+    }
   }
 
   #applyToScope(event: ScopeEvent): void {
     const scope = this.#scope(event.scope);
     scope.apply(event);
     if (event.type === "action_charged") this.actions++;
-    if (event.type === "call_started" && event.sideEffect)
-      noteEffect({ intent: event }, { scope, call: event.call });
     if (event.type === "call_started" && event.resumes) this.#takeOver(event.resumes, event);
-    if (event.type === "call_ended") {
+    if (event.type === "call_ended")
       for (const change of event.changes ?? [])
         this.files.set(change.path, changed(this.files.get(change.path), change));
-    }
     if (event.type === "scope_parked" || event.type === "call_answered")
       this.#park(scope, event.type === "scope_parked");
   }
@@ -305,10 +326,10 @@ export class State {
   }
 
   /** Tells the code that started some nested work how it ended. */
-  #report({ scope, call }: Caller, report: CallRecord["report"]): void {
+  #report({ scope, call }: Caller, report?: CallEnding): void {
     if (!scope.isOpen) return;
     scope.record(call).report = report;
-    scope.news.push(call);
+    scope.unblocked.push(call);
     this.#park(scope, false);
   }
 
@@ -322,13 +343,8 @@ export class State {
     }
   }
 
-  /** Replies that a run starts with belong to its step 0. */
-  #offer(replies: readonly SpareReply[]): void {
-    this.spareReplies.add(replies);
-    if (this.length === 2) this.steps.splice(0, 1, this.snapshot);
-  }
-
-  #resume({ repeats }: RunResumed): void {
+  /** A retry: what has failed may go on, with a fresh clock. */
+  #resume(repeats?: string): void {
     for (const scope of this.scopes.values()) {
       if (!(scope instanceof Attempt)) continue;
       scope.retried = true;
@@ -342,6 +358,7 @@ export class State {
     this.#place(this.root);
   }
 
+  /** Keeps `movable` and `dirty` in step with an agent's phase. */
   #place(agent: Agent): void {
     if (agent.outcome || agent.phase === "supervising" || agent.phase === "waiting")
       this.movable.delete(agent);
@@ -372,7 +389,7 @@ export class State {
     });
   }
 
-  #callerOf(owner?: Owner): Caller | undefined {
+  #callerOf(owner?: CallAddress): Caller | undefined {
     return owner && { scope: this.#scope(owner.scope), call: owner.call };
   }
 
@@ -386,32 +403,10 @@ export class State {
   }
 }
 
-function nest(work: Agent | WalkRecord): void {
-  if (!work.caller) return;
-  const { scope, call } = work.caller;
-  scope.nested.push(work);
-  scope.record(call).work = work;
-}
-
 /** The cell that called this graph, or one around it, must hear of what fails inside. */
 function tellCellOf({ caller }: WalkRecord, message: string): void {
   const cell = callersFrom(caller).find(({ scope }) => scope instanceof Cell)?.scope as Cell | undefined;
   cell?.failedInside.push(message);
-}
-
-function noteEffect(effect: Effect, first?: Caller): Effect {
-  for (const { scope, call } of callersFrom(first)) {
-    const record = scope.record(call);
-    record.effects ??= [];
-    record.effects.push(effect);
-  }
-  return effect;
-}
-
-/** Agents are one deeper than the agent whose cell led to them, through however many graphs. */
-export function depthBelow(owner?: Scope): number {
-  if (owner instanceof Cell) return owner.agent.depth + 1;
-  return owner instanceof Attempt ? owner.walk.depth : 0;
 }
 
 function known<T>(found: T | undefined, what: string): T {

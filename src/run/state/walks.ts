@@ -1,12 +1,13 @@
 import type { Json } from "../../base/json";
+import type { GraphEnded } from "../events/graph-events";
 import { type GraphStarted, type NodeFailed, type NodeStarted, ROOT_WALK } from "../events/graph-events";
-import type { Cell } from "./agent";
-import { type Caller, type CallRecord, type Effect, Scope } from "./scope";
+import type { CallEnding, NestedWork } from "./scope";
+import { type Caller, type Effect, noteEffect, Scope } from "./scope";
 
 /** The code of the error that a `map` or a cell gets for a graph with a prompt that the model will not take. */
 export const ITEM_FAILED = "ITEM_FAILED";
 
-/** Whether a node's call of this name has a prompt. Its reply stands although the code would now word that otherwise. */
+/** Whether a node's call of this name has a prompt. If a replay words the prompt anew, the recorded reply still stands. */
 export function isPrompted(name: string): boolean {
   return name === "model" || name === "agent";
 }
@@ -36,6 +37,14 @@ export class Attempt extends Scope {
     return this.walk.attempts.has(this);
   }
 
+  get partOf(): WalkRecord {
+    return this.walk;
+  }
+
+  get nestedDepth(): number {
+    return this.walk.caller?.scope.nestedDepth ?? 0;
+  }
+
   protected comparesArgsOf(name: string): boolean {
     return !isPrompted(name);
   }
@@ -44,27 +53,28 @@ export class Attempt extends Scope {
     return !this.earlier?.mayRepeat && super.isInDoubt(call);
   }
 
-  close(): void {
+  /** The try has ended, with this failure or else well. */
+  end(failure?: NodeFailed): void {
     this.walk.attempts.delete(this);
+    if (this.effect) this.effect.end = failure ? { error: { message: failure.error } } : {};
+    if (!failure) return;
+    Object.assign(this, { failure, retried: false, mayRepeat: false });
+    this.walk.failed.set(failure.nodeId, this);
   }
 }
 
-/** What a journal says of one walk, short of planning it. */
-export class WalkRecord {
+/** What the journal says of one walk. Which of its nodes fire next is for the planner in `graph/` to say. */
+export class WalkRecord implements NestedWork {
   readonly id: string;
   readonly attempts = new Set<Attempt>();
   /** Failed tries that no other has followed yet, by node. Their nested work is kept for a retry. */
   readonly failed = new Map<string, Attempt>();
-  ended = false;
-  /** How it has ended. */
-  report?: CallRecord["report"];
+
+  report?: CallEnding;
 
   constructor(
     readonly origin: GraphStarted,
-    /** The call that started it, or that took it over in a retry. */
-    public caller: Caller | undefined,
-    /** The depth of the agents that its nodes start. */
-    readonly depth: number,
+    public caller?: Caller,
   ) {
     this.id = origin.walk ?? ROOT_WALK;
   }
@@ -73,13 +83,23 @@ export class WalkRecord {
   get parent(): WalkRecord | undefined {
     return this.caller?.scope instanceof Attempt ? this.caller.scope.walk : undefined;
   }
-}
 
-/** A call, the call that started the agent or graph that made it, and so on up to the root. */
-export function* callersFrom(first?: Caller): Generator<Caller> {
-  for (let caller = first; caller; ) {
-    yield caller;
-    const { scope } = caller;
-    caller = (scope instanceof Attempt ? scope.walk : (scope as Cell).agent).caller;
+  /** Begins a try at a node's firing, which inherits the nested work of a failed one. */
+  addAttempt(started: NodeStarted): Attempt {
+    const attempt = new Attempt(started, this);
+    attempt.earlier = this.failed.get(started.nodeId);
+    for (const work of attempt.earlier?.nested ?? []) attempt.nested.push(work);
+    if (started.sideEffect) attempt.effect = noteEffect({ intent: started }, this.caller);
+    this.failed.delete(started.nodeId);
+    this.attempts.add(attempt);
+    return attempt;
+  }
+
+  end({ result, error, itemFailed }: GraphEnded): void {
+    this.report =
+      error === undefined
+        ? { value: result }
+        : { error: { message: error, ...(itemFailed && { code: ITEM_FAILED }) } };
+    this.attempts.clear();
   }
 }

@@ -1,11 +1,12 @@
 // What two runs that branched from one another have in common. It is read from the events alone, so it holds for runs
 // that were loaded from a store as for those that were made in this page.
 import { sameJson } from "../../base/json";
-import type { CallStarted, FlowCalled, RunEvent } from "../events/events";
+import type { RunEvent } from "../events/events";
 import type { NodeStarted } from "../events/graph-events";
+import type { CallStarted } from "../events/scope-events";
 
 /** The event that began a side effect: a tool call, a node's firing, or a call to a Flow that serves as a model. */
-export type SideEffect = CallStarted | NodeStarted | FlowCalled;
+export type SideEffect = CallStarted | NodeStarted | Extract<RunEvent, { type: "flow_called" }>;
 
 /** How many of their first events two runs have in common. */
 export function sharedLength(own: readonly RunEvent[], other: readonly RunEvent[]): number {

@@ -1,6 +1,6 @@
 import { asText, isObject, type Json, sameJson } from "../../base/json";
 import type { Message, ModelReply, ToolCall } from "../../contracts/model";
-import type { CallRecord } from "../state/scope";
+import type { CallEnding, CallRecord } from "../state/scope";
 import type { State } from "../state/state";
 import type { Attempt } from "../state/walks";
 
@@ -94,7 +94,7 @@ function exchange(
   ];
 }
 
-function answerOf(ended: CallRecord["report"], hadEffects: boolean): string {
+function answerOf(ended: CallEnding | undefined, hadEffects: boolean): string {
   if (!ended) return hadEffects ? "It was cut off, and may or may not have taken effect." : "It was cut off.";
   if (ended.error) return ended.error.code ? ended.error.message : `It failed: ${ended.error.message}`;
   const { value = "Done." } = ended;

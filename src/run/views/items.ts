@@ -1,25 +1,17 @@
 // Work that is done on many items side by side: a cell's queries, its sub-agents, and the items of a `map`.
 
 import { type Json, sameJson } from "../../base/json";
+import type { FailedItem } from "../events/event-fields";
 import type { Agent, Cell } from "../state/agent";
-import type { CallRecord } from "../state/scope";
+import type { CallEnding, CallRecord } from "../state/scope";
 import type { State } from "../state/state";
 import { Attempt, ITEM_FAILED, WalkRecord } from "../state/walks";
 
 export const QUERY = "llm_query";
 
-type Kind = "query" | "agent" | "item" | "node";
+type Kind = FailedItem["kind"];
 
-/** An item that failed by itself, while the others went on. */
-export interface FailedItem {
-  kind: Kind;
-  /** The agent or node that asked for it. */
-  ownerId: string;
-  /** Its place among its cell's queries, sub-agents or graphs, or among its map's items, from 0. For a node, its loop's step. */
-  index: number;
-  message: string;
-}
-
+/** Queries, sub-agents or items of a `map` that are under way side by side. */
 export interface Batch {
   kind: Kind;
   ownerId: string;
@@ -108,7 +100,12 @@ export function failedItemsOf({ agents, walks, reportedFailures }: State): Faile
 }
 
 export function batchesOf({ agents, walks }: State): Batch[] {
-  const batch = (kind: Kind, ownerId: string, ends: CallRecord["report"][], total = ends.length): Batch => ({
+  const batch = (
+    kind: Kind,
+    ownerId: string,
+    ends: (CallEnding | undefined)[],
+    total = ends.length,
+  ): Batch => ({
     kind,
     ownerId,
     total,

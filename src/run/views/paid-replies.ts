@@ -1,13 +1,14 @@
 // Finds the replies in a journal that should not be bought again: those of a whole run, of a cell that is rolled
 // back, and of what a branch replaces.
 
-import type { Draft, RunEvent, SpareReply } from "../events/events";
+import type { Draft, RunEvent } from "../events/events";
 import type { NodeStarted } from "../events/graph-events";
 import { isAgentEvent } from "../events/guards";
+import type { SpareReply } from "../events/run-events";
 import type { Journal } from "../journal";
 import type { Agent, Cell } from "../state/agent";
+import { callersFrom } from "../state/scope";
 import { isReplied, replyIn } from "../state/spare-replies";
-import { callersFrom } from "../state/walks";
 
 const indexOf = (id: string): number => Number(id.slice(1));
 
