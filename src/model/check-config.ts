@@ -1,3 +1,4 @@
+// Checks a model when it is given to a Flow, so that a mistake shows at once and not in the middle of a run.
 import * as v from "valibot";
 import { invalid } from "../base/errors";
 import * as is from "../base/options";
@@ -36,18 +37,18 @@ export const MODEL_CONFIG = is.optionsOf({
   onProgress: is.callback,
 });
 
-/** Throws if a provider's model could never be called. */
+/** Gives the model with its defaults filled in. Throws if it could never be called. */
 export function checkedSource(name: string, source: ModelSource): ModelSource {
-  if (isConfig(source)) return checked(name, source);
+  if (isConfig(source)) return checkedConfig(name, source);
   const { contextTokens, price, description } = source;
   is.checked(`the model "${name}"`, is.optionsOf(FACTS), { contextTokens, price, description });
   return source;
 }
 
-function checked(name: string, config: ModelConfig): ModelConfig {
+function checkedConfig(name: string, config: ModelConfig): ModelConfig {
   // Whoever gave a Flow its `model` has not named it.
   const subject = name === DEFAULT_MODEL ? "The model" : `The model "${name}"`;
-  const refuse = (fault: string): Error => invalid(`${subject} ${fault}`);
+  const refuse = (problem: string): Error => invalid(`${subject} ${problem}`);
   if (!Object.hasOwn(PROVIDERS, config?.provider)) {
     throw refuse(`needs one of these providers: ${Object.keys(PROVIDERS).join(", ")}.`);
   }

@@ -12,18 +12,21 @@ const ABOUT_LIMIT = /max_?(completion_|output_?)?tokens|maximum tokens/i;
 /** What the limit of one request is worked out from, and what its refusals have added. */
 export interface LimitFactors {
   request: Prompt;
-  /** The limit that someone has set, or Infinity. */
+  /** The limit that the user has set on the request or the model, or Infinity. */
   ceiling: number;
-  /** One that only Tabloom wants, and that gives way to the model. */
+  /** A limit of Tabloom's own, as from a budget. Unlike the ceiling, it is dropped if the model refuses it. */
   cap?: number;
   /** What OpenRouter says that the credit is enough for. */
   affordable?: number;
+  /** It has been refused for its length once, and sent again with a limit that fits the context. */
   wasFitted?: boolean;
 }
 
 /** Works out the output limit that is sent to one model. */
 export class OutputLimit {
+  /** The model's highest output limit, where a refusal has stated it. */
   #highestCap = Infinity;
+  /** The lowest cap that it has refused without stating that. */
   #refusedCap = Infinity;
 
   constructor(
@@ -31,16 +34,17 @@ export class OutputLimit {
     private readonly provider?: Provider,
   ) {}
 
-  /** Infinity for none. Most servers count it against the context, so it is fitted to what the prompt leaves. */
+  /** The limit to send, or Infinity for none. Most servers refuse one that does not fit in the context beside the prompt. */
   of(factors: LimitFactors): number {
     const limit = Math.min(factors.ceiling, this.#capOf(factors), factors.affordable ?? Infinity);
     const { tokens } = this.window.learnt;
     if (!tokens || limit === Infinity) return limit;
+    // The estimate may be low, so the prompt is given a margin.
     const left = Math.floor(tokens - 1.25 * this.window.estimate(factors.request) - 200);
     return left >= SHORTEST_REPLY ? Math.min(limit, left) : limit;
   }
 
-  /** Gives true if a request that was refused with the limit `sent` is worth sending with the one that it has now. */
+  /** Learns from the refusal of a request whose limit was `sent`. Gives true if `of` now has another limit to try. */
   learn(error: ModelError, factors: LimitFactors, sent: number): boolean {
     // Calls side by side share the credit, so some of it is left over.
     const affordable = Math.floor(0.9 * Number(/can only afford (\d+)/.exec(error.message)?.[1]));
@@ -61,7 +65,7 @@ export class OutputLimit {
     const usual = ceiling === Infinity && this.provider ? DEFAULT_CAPS[this.provider] : undefined;
     const wanted = Math.min(cap ?? usual ?? Infinity, this.#highestCap);
     if (wanted >= this.#refusedCap || wanted === Infinity) return Infinity;
-    // Where the context is tight, that bounds the reply well enough. Bedrock would fall back on its 4,096.
+    // In a nearly full context a cap may be refused, and is not needed. But without one, Bedrock would stop at 4,096.
     const isTight = wanted + 2 * this.window.estimate(request) > (this.window.tokens ?? Infinity);
     return isTight && this.provider !== "bedrock" ? Infinity : wanted;
   }

@@ -1,4 +1,4 @@
-// How providers say that a prompt is too long. They share no code for it, so only their words tell.
+// How providers say that a prompt is too long. They share no error code for it, so only their wording tells.
 
 const OVERFLOW = new RegExp(
   [

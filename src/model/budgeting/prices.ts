@@ -9,6 +9,7 @@ export interface Tokens extends Usage {
   cacheWriteTokens?: number;
 }
 
+/** `price` is the base rate, for display. `dollarsFor` also knows cached tokens, and the list's rates for long prompts. */
 export interface Pricing {
   price: Price;
   dollarsFor(tokens: Tokens): number;
@@ -56,6 +57,7 @@ export async function lookUp(source: ModelSource): Promise<{ contextTokens?: num
     };
     return calcPrice(usage, modelId, { providerId: provider.id });
   };
+  // The list has no plain rate for a model with tiers, so the rate is read off a small call.
   const sample = quote({ inputTokens: 1000, outputTokens: 1000 });
   if (!sample) return {};
   const perMillion = (dollars: number): number => Number((1000 * dollars).toPrecision(6));

@@ -1,8 +1,9 @@
+// Fetches a provider's package of the AI SDK when it is first needed, and makes the model with it.
 import { disableZodCompiler } from "../../base/sdk/sdk-support";
 import type { ModelConfig, Provider, SdkModel } from "../config";
+import { REASONING_DETAILS } from "../replies/reasoning-details";
 import { type Connection, connectionTo } from "./connection";
 import { regionOf } from "./providers";
-import { REASONING_DETAILS } from "./reasoning-details";
 
 type Loader = (connection: Connection, config: ModelConfig) => Promise<SdkModel>;
 
@@ -22,7 +23,10 @@ const compatible: Loader = async (connection, { provider, model }) => {
 async function withTrueStatus(response: Response): Promise<Response> {
   const { ok, headers } = response;
   if (!ok || !headers.get("content-type")?.includes("application/json")) return response;
-  const body = await response.clone().json().catch(Boolean);
+  const body = await response
+    .clone()
+    .json()
+    .catch(() => undefined);
   if (!body?.error) return response;
   const { code } = body.error;
   const guess = /unexpected endpoint/i.test(body.error) ? 404 : 400;
@@ -43,11 +47,10 @@ const LOADERS: Record<Provider, Loader> = {
   },
   openrouter: compatible,
   "openai-compatible": compatible,
-  wllama: async (connection, config) =>
-    compatible(
-      { ...connection, fetch: (await import("../wllama/wllama-endpoint")).endpointOf(config) },
-      config,
-    ),
+  async wllama(connection, config) {
+    const { wllamaFetch } = await import("../wllama/wllama-fetch");
+    return compatible({ ...connection, fetch: wllamaFetch(config) }, config);
+  },
 };
 
 export async function loadModel(config: ModelConfig): Promise<SdkModel> {

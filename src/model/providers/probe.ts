@@ -1,4 +1,4 @@
-// What a settings screen asks of a provider.
+// What a settings screen asks of a provider: the work behind `testModel`, `lookUpModel` and `listModels`.
 
 import { invalid } from "../../base/errors";
 import { checked } from "../../base/options";

@@ -3,6 +3,7 @@
 import { type Message, type ModelRequest, TOOL_IMAGES } from "../../contracts/model";
 import type { ModelError } from "../model-error";
 
+/** Something in a request that a model may refuse. */
 export type Feature =
   | "max_tokens"
   | "cache marks"
@@ -22,7 +23,7 @@ const BAD_SIGNATURE = /invalid .?signature|encrypted[_ ]content|thinking.{1,40}b
 /** These are refused for what one request holds, such as an image that is too large. The next one may be fine. */
 const OF_ONE_REQUEST: Feature[] = ["images from tools", "reasoning of this turn"];
 
-/** How each feature is refused, and whether a request has it. */
+/** The wording with which each feature is refused, and whether a request has the feature. The first match counts. */
 const REFUSALS: [Feature, wording: RegExp, isIn: (request: ModelRequest) => boolean][] = [
   // OpenAI's reasoning models, also behind Azure.
   ["max_tokens", /use .?max_completion_tokens/i, ({ maxTokens }) => maxTokens !== undefined],
@@ -55,18 +56,18 @@ const ABOUT_SCHEMA = /response_?format|schema|structured|output_config|grammar|i
 
 /** What one model is known to refuse. */
 export class Quirks {
-  /** Replaced when it grows, so that a request under way keeps the set that it was made by. */
+  /** Replaced and never changed, so that a request under way still knows what it was sent without. */
   refused: ReadonlySet<Feature> = new Set();
   /** Schemas and levels of effort, as JSON. One that is refused says nothing about the others. */
   readonly #refusedValues = new Set<string>();
 
-  /** The request without what is `refused`. `model` tells this model's reasoning from another's. */
-  fit<Request extends ModelRequest>(request: Request, refused: ReadonlySet<Feature>, model: string): Request {
+  /** The request without what is `refused`. Reasoning that another model wrote is always left out. */
+  adapt(request: ModelRequest, refused: ReadonlySet<Feature>, modelHash: string): ModelRequest {
     const unlessRefused = <Value>(value?: Value): Value | undefined =>
       value && this.#refusedValues.has(JSON.stringify(value)) ? undefined : value;
     const { messages, tools, temperature, effort, responseSchema } = request;
     const turnStart = messages.findLastIndex((one) => one.role === "user" && !isFromTool(one));
-    const fitted = messages.map((message, at): Message => {
+    const adapted = messages.map((message, at): Message => {
       if (refused.has("images from tools") && isFromTool(message))
         return {
           role: "user",
@@ -74,21 +75,24 @@ export class Quirks {
         };
       if (!message.verbatim) return message;
       const { verbatim, ...plain } = message;
-      if (verbatim.model !== model)
+      if (verbatim.model !== modelHash)
         return { ...plain, toolCalls: plain.toolCalls?.map(({ providerData: _, ...call }) => call) };
       const isOld = at < turnStart && (tools.length === 0 || refused.has("reasoning of earlier turns"));
       return isOld || refused.has("reasoning") || refused.has("reasoning of this turn") ? plain : message;
     });
     return {
       ...request,
-      messages: refused.has("users in a row") ? alternating(fitted) : fitted,
+      messages: refused.has("users in a row") ? alternating(adapted) : adapted,
       temperature: refused.has("temperature") ? undefined : temperature,
       effort: unlessRefused(effort),
       responseSchema: unlessRefused(responseSchema),
     };
   }
 
-  /** If a refusal shows another way to ask, gives the features to avoid then. `avoided` are those that it was sent without. */
+  /**
+   * Learns from the refusal of a request that was `sent` without the `avoided` features. Gives the features to avoid in
+   * the next try, or nothing if the refusal shows no other way to ask.
+   */
   learn(
     error: ModelError,
     sent: ModelRequest,

@@ -8,13 +8,14 @@ import type {
 import { isObject, type Json, type JsonObject } from "../../base/json";
 import type { Message, ModelRequest, ReplyPart } from "../../contracts/model";
 import type { SdkModel } from "../config";
+import { MESSAGE_FIELDS } from "../replies/reasoning-details";
 import type { Feature } from "./quirks";
-import { MESSAGE_FIELDS } from "./reasoning-details";
 
+/** How a request is to be put to this model, beside what it asks. */
 export interface RequestStyle {
   refused: ReadonlySet<Feature>;
-  /** How much of the prompt will be sent again. Only that is marked for a cache, since writing to one costs extra. */
-  repeats: "nothing" | "system prompt" | "all";
+  /** How much of the prompt to mark for the provider's cache: only what will be sent again, since writing costs extra. */
+  cache: "nothing" | "system prompt" | "all";
   providerOptions?: JsonObject;
 }
 
@@ -26,13 +27,13 @@ export function callOptions(
   style: RequestStyle,
 ): LanguageModelV4CallOptions {
   const { messages, tools, maxTokens, responseSchema } = request;
-  const repeats = style.refused.has("cache marks") ? "nothing" : style.repeats;
-  // Nova refuses a mark beside a tool's call or result.
+  const cache = style.refused.has("cache marks") ? "nothing" : style.cache;
+  // Amazon Nova refuses a cache mark beside a tool's call or result.
   const last = /nova/.test(model.modelId)
     ? messages.findLast(({ role }) => role === "user")
     : messages.at(-1);
   const isCachePoint = (message: Message): boolean =>
-    message.role === "system" ? repeats !== "nothing" : message === last && repeats === "all";
+    message.role === "system" ? cache !== "nothing" : message === last && cache === "all";
   return {
     prompt: messages.map((message) => {
       const converted = toSdkMessage(model, message, style);
@@ -55,13 +56,13 @@ export function callOptions(
     responseFormat:
       responseSchema && canEnforce(responseSchema) ? { type: "json", schema: responseSchema } : undefined,
     abortSignal: request.signal,
-    providerOptions: providerOptionsOf(model, request, { ...style, repeats }),
+    providerOptions: providerOptionsOf(model, request, { ...style, cache }),
   };
 }
 
 /**
- * Providers hold a reply only to the schema of an object whose fields are all named. Some would close an open object,
- * and so get `{}` from the model.
+ * Providers can enforce only the schema of an object whose fields are all named. Given `{ "type": "object" }`, some add
+ * `additionalProperties: false`, and the model can then answer nothing but `{}`.
  */
 function canEnforce(schema: JsonObject): boolean {
   const isOpen = (part: Json): boolean => {
@@ -79,7 +80,7 @@ function canEnforce(schema: JsonObject): boolean {
 function providerOptionsOf(
   { provider, modelId }: SdkModel,
   { effort, maxTokens }: ModelRequest,
-  { refused, repeats, providerOptions }: RequestStyle,
+  { refused, cache, providerOptions }: RequestStyle,
 ): SharedV4ProviderOptions {
   const name = provider.includes("bedrock") ? "bedrock" : (provider.split(".")[0] as string);
   const isOpenRouter = name === "openrouter";
@@ -88,7 +89,7 @@ function providerOptionsOf(
     ...(refused.has("reasoning summaries") && { reasoningSummary: null }),
     ...(isOpenRouter && effort && { reasoning: { effort } }),
     ...(isOpenRouter &&
-      repeats === "all" &&
+      cache === "all" &&
       modelId.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),
     ...(refused.has("max_tokens") && { max_completion_tokens: maxTokens }),
     ...providerOptions,
@@ -116,9 +117,12 @@ function toSdkMessage(model: SdkModel, message: Message, { refused }: RequestSty
     }
     case "assistant": {
       const parts = partsOf({ ...message, content });
-      const isFilled =
+      const needsEmptyReasoning =
         refused.has("turns without reasoning") && !parts.some(({ type }) => type === "reasoning");
-      const fields = { ...message.verbatim?.providerData, ...(isFilled && { reasoning_content: "" }) };
+      const fields = {
+        ...message.verbatim?.providerData,
+        ...(needsEmptyReasoning && { reasoning_content: "" }),
+      };
       return { role, content: parts, providerOptions: { [MESSAGE_FIELDS]: fields } };
     }
     case "tool": {
@@ -141,6 +145,7 @@ function partsOf({ content, toolCalls = [], verbatim }: Message): AssistantMessa
   }));
   // Some models put blank text before their calls, and some providers refuse to take that back.
   const texts = (calls.length > 0 ? content.trim() : content) ? [content] : [];
+  // The last entry places the text where `verbatim` has no place for it. The splices use each text and call once.
   const order: ReplyPart[] = [...(verbatim?.parts ?? []), { type: "text" }];
   const placed = order.flatMap(({ type, text = "", providerData }): AssistantMessage["content"] => {
     const providerOptions = optionsOf(providerData);

@@ -25,9 +25,9 @@ const anyOf = (texts: string[]): string => texts.map((text) => text.replace(/[|[
 const TAG = new RegExp(anyOf([...OPENINGS, ...CLOSINGS]), "g");
 const CLOSING = new RegExp(anyOf(CLOSINGS));
 const LONGEST_TAG = Math.max(...CLOSINGS.map(({ length }) => length));
-/** A tag is a copy of one in the prompt if this much of the text inside it is the same. */
+/** A tag is copied from the prompt if the prompt has it with the same text on its inner side, for this many characters. */
 const ECHO_LENGTH = 16;
-/** A reply with more tags than this is about them. */
+/** Later tags are ignored: a reply with so many is discussing them. */
 const MAX_TAGS = 50;
 
 interface Split {
@@ -47,10 +47,15 @@ interface Tag {
 }
 
 /**
- * Takes the reasoning out of a reply. A tag that is in quotes, or is copied from the prompt, is the user's data and
- * stays. `isApart` says that the provider has sent reasoning in a field of its own, and so has dealt with the tags.
+ * Takes the reasoning out of a reply: `<think>Add them.</think>4` has the text "4". A tag that is in quotes, or is copied
+ * from the prompt, is the user's data and stays. With `hasReasoningField` the provider has sent the reasoning apart, so
+ * only a tag that opens the reply is believed.
  */
-export function splitThinking(reply: string, isInPrompt: (text: string) => boolean, isApart: boolean): Split {
+export function splitThinking(
+  reply: string,
+  isInPrompt: (text: string) => boolean,
+  hasReasoningField: boolean,
+): Split {
   const tags = tagsIn(reply, isInPrompt);
   const thoughts: string[] = [];
   let text = "";
@@ -60,10 +65,11 @@ export function splitThinking(reply: string, isInPrompt: (text: string) => boole
     const before = reply.slice(from, tag.start);
     const isFirst = !(text + before).trim();
     const isInCode = before.split("```").length % 2 === 0;
-    const counts = tag.opens
-      ? isFirst || (!isApart && !tag.isMentioned && !isInCode && /\n[ \t]*$/.test(before))
-      : index === 0 && !isApart && (tag.isAtLineEdge || !(tag.isMentioned || isInCode));
-    if (!counts) continue;
+    // An opening tag must begin the reply or a line. A closing tag without one must be the reply's first tag.
+    const isDelimiter = tag.opens
+      ? isFirst || (!hasReasoningField && !tag.isMentioned && !isInCode && /\n[ \t]*$/.test(before))
+      : index === 0 && !hasReasoningField && (tag.isAtLineEdge || !(tag.isMentioned || isInCode));
+    if (!isDelimiter) continue;
     const closing = closingAmong(tags.slice(tag.opens ? index + 1 : index));
     if (!closing && isFirst)
       return {
@@ -81,13 +87,12 @@ export function splitThinking(reply: string, isInPrompt: (text: string) => boole
     : { text: (text + reply.slice(from)).trim(), reasoning: thoughts.join("\n\n").trim() };
 }
 
+/** The tags of a reply that are neither quoted nor copied from the prompt. */
 function tagsIn(reply: string, isInPrompt: (text: string) => boolean): Tag[] {
   return [...reply.matchAll(TAG).take(MAX_TAGS)].flatMap(({ 0: tag, index: start }) => {
     const end = start + tag.length;
-    const [before, after] = [
-      reply.slice(Math.max(0, start - ECHO_LENGTH), start),
-      reply.slice(end, end + ECHO_LENGTH),
-    ];
+    const before = reply.slice(Math.max(0, start - ECHO_LENGTH), start);
+    const after = reply.slice(end, end + ECHO_LENGTH);
     const opens = OPENINGS.includes(tag);
     const isMentioned = isInPrompt(tag);
     const isQuoted = /(["']|(?<!`)`)$/.test(before) && /^["'`]/.test(after);
@@ -98,7 +103,7 @@ function tagsIn(reply: string, isInPrompt: (text: string) => boolean): Tag[] {
   });
 }
 
-/** A thought may itself speak of its closing tag. So it ends at the first that is at a line's edge, or else at the last. */
+/** Reasoning may mention its own closing tag. So it ends at the first that begins or ends a line, or else at the last. */
 function closingAmong(tags: Tag[]): Tag | undefined {
   const first = tags.findIndex(({ opens }) => !opens);
   const nextOpening = tags.findIndex(({ opens }, index) => opens && index > first);
@@ -106,8 +111,8 @@ function closingAmong(tags: Tag[]): Tag | undefined {
   return closings.find(({ isAtLineEdge }) => isAtLineEdge) ?? closings.at(-1);
 }
 
-/** Sorts a stream's pieces while they come. Only reasoning that opens the reply with a tag can be told so early. */
-export function sortThinking(
+/** Splits a reply while it arrives. That early, reasoning can be recognised only if its tag opens the reply. */
+export function splitThinkingLive(
   onText: (text: string) => void,
   onReasoning: (text: string) => void,
 ): { write(piece: string): void; end(): void } {
@@ -124,14 +129,17 @@ export function sortThinking(
       if (place === "start") {
         const start = held.trimStart();
         const opening = OPENINGS.find((tag) => start.startsWith(tag));
-        if (opening) [place, held] = ["thought", start.slice(opening.length)];
-        else if (OPENINGS.some((tag) => tag.startsWith(start))) return;
+        if (opening) {
+          place = "thought";
+          held = start.slice(opening.length);
+        } else if (OPENINGS.some((tag) => tag.startsWith(start))) return;
         else place = "text";
       }
       const closing = place === "thought" && CLOSING.exec(held);
       if (closing) {
         release(closing.index);
-        [place, held] = ["text", held.slice(closing[0].length).trimStart()];
+        place = "text";
+        held = held.slice(closing[0].length).trimStart();
       }
       release(place === "text" ? held.length : Math.max(0, held.length - LONGEST_TAG));
     },

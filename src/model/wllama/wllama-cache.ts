@@ -5,23 +5,26 @@ import { ModelError } from "../model-error";
 
 const HUB = "https://huggingface.co/";
 const BRANCH = "/resolve/main/";
-/** wllama knows a file by its URL, so one that was added gets this before its name. */
+/** wllama knows a file by its URL, so a file from the user's disk gets one with this prefix. */
 const ADDED = "added:/";
 const QUIET = { ...console, debug() {} };
 
+/** One entry of a `ModelCache`. */
 export interface CachedModel {
   /** What to give as `model`. */
   name: string;
+  /** The room that it takes on this device. */
   bytes: number;
   /** False for a download that is under way, or that ended with its tab. */
   complete: boolean;
 }
 
-/** GGUF files, in the origin's private file system. */
+/** The GGUF files that `wllama` has on this device. They are kept in the origin's private file system. */
 export class ModelCache {
   readonly #files = new CacheManager();
   readonly #models = new ModelManager({ cacheManager: this.#files, logger: QUIET });
 
+  /** The models by name, unfinished downloads included. */
   async list(): Promise<CachedModel[]> {
     const [models, files] = await Promise.all([this.#models.getModels(), this.#files.list()]);
     const claimed = new Set(models.flatMap(({ files }) => files.map(({ name }) => name)));
@@ -38,12 +41,13 @@ export class ModelCache {
     if (!(await isGguf(file))) throw invalid(`"${file.name}" is not a GGUF file.`);
     const url = ADDED + file.name;
     const metadata = { originalURL: url, originalSize: file.size, etag: "" };
-    await this.#filling(url, async () =>
+    await this.#writeWhole(url, async () =>
       this.#files.write(await this.#files.getNameFromURL(url), file.stream(), metadata),
     );
     return file.name;
   }
 
+  /** Deletes a model by the name that `list` gives. */
   async delete(name: string): Promise<void> {
     const model = (await this.#models.getModels()).find(({ url }) => nameOf(url) === name);
     await (model ? model.remove() : this.#files.delete(name));
@@ -77,7 +81,7 @@ export class ModelCache {
     try {
       progressCallback(bytes);
       const url = await urlOf(name);
-      return await this.#filling(url, async () => {
+      return await this.#writeWhole(url, async () => {
         const model = await this.#models.downloadModel(url, { progressCallback, signal });
         // Some hosts answer any path with a page, which must not stay in the model's place.
         const checks = await Promise.all((await model.open()).map(isGguf));
@@ -95,12 +99,12 @@ export class ModelCache {
     }
   }
 
-  /** Leaves no part of a file behind. */
-  async #filling<Result>(url: string, write: () => Promise<Result>): Promise<Result> {
+  /** If `write` fails, deletes what it has written, so that no part of a model is left behind. */
+  async #writeWhole<Result>(url: string, write: () => Promise<Result>): Promise<Result> {
     try {
       return await write();
     } catch (error) {
-      for (const part of ModelManager.parseModelUrl(url)) await this.#files.delete(part).catch(Boolean);
+      for (const part of ModelManager.parseModelUrl(url)) await this.#files.delete(part).catch(() => {});
       throw error;
     }
   }
@@ -120,7 +124,7 @@ function parse(name: string): { repo?: string; quant?: string; path?: string } {
   return /^(?<repo>[\w.-]+\/[\w.-]+)(:(?<quant>[\w-]+)|\/(?<path>.+))?$/.exec(name)?.groups ?? {};
 }
 
-/** A name that leaves the file open is matched here too, since asking Hugging Face would fail offline. */
+/** Whether a cached URL is the model of this name. `owner/repository` is matched here, as Hugging Face cannot be asked offline. */
 function isNamed(url: string, name: string): boolean {
   const { repo, quant = "", path } = parse(name);
   if (!repo || path) return url === name || nameOf(url) === name;

@@ -13,7 +13,7 @@ import { ModelError } from "../model-error";
 import { isGguf, ModelCache } from "./wllama-cache";
 
 const IDLE_MS = 10 * 60_000;
-/** A lock is a queue that an aborted call leaves. This one is the page's own. */
+/** A Web Lock serves as the queue of calls, since an aborted call leaves it. The random name keeps it to this page. */
 const QUEUE = `tabloom:wllama:${crypto.randomUUID()}`;
 
 interface Weights {
@@ -73,7 +73,7 @@ async function load(files: Blob[], contextTokens?: number): Promise<Wllama> {
   wllama.setCompat(null);
   try {
     if ((await Promise.all(files.map(isGguf))).includes(false)) throw new Error("It is not a GGUF file.");
-    await checkEngine();
+    await checkWasm();
     const options = {
       n_ctx: contextTokens,
       n_parallel: 1,
@@ -91,7 +91,7 @@ async function load(files: Blob[], contextTokens?: number): Promise<Wllama> {
 }
 
 /** wllama would wait for ever on WebAssembly that its worker cannot fetch or compile. */
-async function checkEngine(): Promise<void> {
+async function checkWasm(): Promise<void> {
   try {
     const response = await fetch(wasmUrl);
     if (!response.ok) throw new Error(`status ${response.status}`);

@@ -1,12 +1,10 @@
-// Calls a model of the AI SDK, and reads its stream into a reply.
+// Reads the stream of a model of the AI SDK into the kind of reply that a model function gives.
 import type { LanguageModelV4StreamPart } from "@ai-sdk/provider";
-import { abortable } from "../../base/async";
 import { isObject, type JsonObject } from "../../base/json";
-import type { ModelReply, ModelRequest, ReplyPart, ToolCall } from "../../contracts/model";
-import type { SdkModel } from "../config";
+import type { ModelReply, ReplyPart, ToolCall } from "../../contracts/model";
 import { ModelError } from "../model-error";
+import { parseError } from "./parse-error";
 import { MESSAGE_FIELDS } from "./reasoning-details";
-import { callOptions, type RequestStyle } from "./sdk-request";
 
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
@@ -16,51 +14,34 @@ export interface SdkReply extends ModelReply {
   dollars?: number;
 }
 
-interface StreamOptions extends RequestStyle {
-  silenceMs: number;
-  /** Told how many characters of text, reasoning or tool calls have come. */
-  onReceived(characters: number): void;
+/** Follows a reply while it arrives. */
+export interface StreamListener {
+  onText(text: string): void;
   onReasoning(text: string): void;
+  /** Called for every piece of the stream, with the length of its text, reasoning or tool arguments. */
+  onReceived(characters: number): void;
 }
 
-/** Makes one streamed call. A stream that stays silent for too long counts as cut. */
-export async function callSdk(
-  model: SdkModel,
-  request: ModelRequest,
-  options: StreamOptions,
+export async function readSdkStream(
+  stream: ReadableStream<unknown>,
+  listener: StreamListener,
+  signal: AbortSignal,
 ): Promise<SdkReply> {
-  const { silenceMs } = options;
-  const silence = new AbortController();
-  const signal = AbortSignal.any([request.signal, silence.signal]);
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const onReceived = (characters: number): void => {
-    const cut = (): void => silence.abort(new ModelError("cut", `Nothing came for ${silenceMs / 1000} s.`));
-    options.onReceived(characters);
-    clearTimeout(timer);
-    if (silenceMs < 2 ** 31 && !signal.aborted) timer = setTimeout(cut, silenceMs);
-  };
-  onReceived(0);
-  const reply = readStream(model, { ...request, signal }, { ...options, onReceived });
-  return abortable(reply, signal).finally(() => clearTimeout(timer));
-}
-
-async function readStream(model: SdkModel, request: ModelRequest, options: StreamOptions): Promise<SdkReply> {
-  const { stream } = await model.doStream(callOptions(model, request, options) as never);
   const reader = (stream as ReadableStream<LanguageModelV4StreamPart>).getReader();
-  const reply = new ReplyBuilder(request.onToken, options.onReasoning);
+  const reply = new ReplyBuilder(listener);
   let finish: Finish | undefined;
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      const part = next.value;
-      request.signal.throwIfAborted();
-      options.onReceived("delta" in part ? part.delta.length : 0);
-      if (part.type === "error") throw part.error;
-      if (part.type === "finish") finish = part;
-      else reply.take(part);
+      const piece = next.value;
+      signal.throwIfAborted();
+      listener.onReceived("delta" in piece ? piece.delta.length : 0);
+      if (piece.type === "error") throw piece.error;
+      if (piece.type === "finish") finish = piece;
+      else reply.take(piece);
     }
   } catch (error) {
-    reader.cancel().catch(Boolean);
-    throw ModelError.from(error, "in mid-stream");
+    reader.cancel().catch(() => {});
+    throw parseError(error, "cut");
   }
   return { ...readFinish(finish), ...reply.end(finish) };
 }
@@ -68,13 +49,11 @@ async function readStream(model: SdkModel, request: ModelRequest, options: Strea
 /** Gathers a stream's pieces into parts, in the order that the parts began. */
 class ReplyBuilder {
   readonly #parts: ReplyPart[] = [];
+  /** The parts that have begun and not ended, by their type and id. */
   readonly #open = new Map<string, ReplyPart>();
   readonly #toolCalls: ToolCall[] = [];
 
-  constructor(
-    private readonly onText: (text: string) => void,
-    private readonly onReasoning: (text: string) => void,
-  ) {}
+  constructor(private readonly listener: StreamListener) {}
 
   take(piece: LanguageModelV4StreamPart): void {
     const providerData = ("providerMetadata" in piece ? piece.providerMetadata : undefined) as
@@ -84,6 +63,7 @@ class ReplyBuilder {
       this.#toolCalls.push({ id: piece.toolCallId, name: piece.toolName, args: piece.input, providerData });
       this.#parts.push({ type: "tool-call" });
     }
+    // Such as "text-start", "text-delta" and "reasoning-end".
     const [type, stage] = piece.type.split("-");
     if (type !== "text" && type !== "reasoning") return;
     const key = `${type} ${Object(piece).id}`;
@@ -101,7 +81,8 @@ class ReplyBuilder {
     }
     if (!("delta" in piece)) return;
     part.text += piece.delta;
-    (part.type === "text" ? this.onText : this.onReasoning)(piece.delta);
+    if (part.type === "text") this.listener.onText(piece.delta);
+    else this.listener.onReasoning(piece.delta);
   }
 
   end(finish?: Finish): ModelReply {
@@ -113,6 +94,7 @@ class ReplyBuilder {
       isObject(fields) && fields.reasoning_details
         ? { reasoning_details: fields.reasoning_details }
         : undefined;
+    // A reply with no reasoning and no signature can be sent back from its text and its calls alone.
     const isPlain = [...parts, ...this.#toolCalls].every((part) => !part.providerData && !Object(part).text);
     return {
       text: textsOf(true).join(""),
@@ -123,6 +105,7 @@ class ReplyBuilder {
   }
 }
 
+/** What the stream's last piece says of the reply. Throws if the reply did not end properly. */
 function readFinish(finish?: Finish): Omit<SdkReply, "text"> {
   // Version 2 of the specification has a bare reason and bare counts where later ones have objects.
   const reason = finish?.finishReason as Finish["finishReason"] | string | undefined;
@@ -132,7 +115,8 @@ function readFinish(finish?: Finish): Omit<SdkReply, "text"> {
   if (!finish || !complete) throw new ModelError("cut", "The stream ended before the reply did.");
   const count = (tokens: number | { total?: number } | undefined) =>
     typeof tokens === "object" ? tokens.total : tokens;
-  const [inputTokens, outputTokens] = [count(finish.usage?.inputTokens), count(finish.usage?.outputTokens)];
+  const inputTokens = count(finish.usage?.inputTokens);
+  const outputTokens = count(finish.usage?.outputTokens);
   const { cost, is_byok, total_tokens } = finish.usage?.raw ?? {};
   // Some servers report zeros for usage that they do not count. Others leave reasoning out of all but the total.
   const beyondInput = (Number(total_tokens) || 0) - (inputTokens ?? 0);
@@ -147,9 +131,9 @@ function readFinish(finish?: Finish): Omit<SdkReply, "text"> {
   // Google has stopped the model, and does not say why.
   if (/(^|_)(OTHER|UNSPECIFIED|LANGUAGE|THOUGHT_SIGNATURE)$|^(UNEXPECTED|TOO_MANY)_TOOL/.test(raw))
     throw endedBy("blocked");
-  // OpenRouter reports the charge. With the user's own key at the provider, that is only OpenRouter's fee.
   return {
     usage,
+    // With the user's own key at the provider ("BYOK"), the cost that OpenRouter reports is only its fee.
     dollars: typeof cost === "number" && cost >= 0 && !is_byok ? cost : undefined,
     blocked: unified === "content-filter" || raw === "refusal",
     cachedTokens: finish.usage?.inputTokens?.cacheRead || undefined,

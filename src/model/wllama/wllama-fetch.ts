@@ -1,13 +1,13 @@
 import type { ChatCompletionParams } from "@wllama/wllama";
 import type { ModelConfig } from "../config";
 import { ModelError } from "../model-error";
-import { complete } from "./wllama-engine";
+import { complete } from "./wllama-instance";
 
 /**
  * A `fetch` that the model in the page answers. wllama speaks OpenAI's chat format, so the SDK
  * translates messages, tools, schemas and usage for it as it does for a llama.cpp server.
  */
-export function endpointOf(config: ModelConfig): typeof fetch {
+export function wllamaFetch(config: ModelConfig): typeof fetch {
   return async (_url, init) => {
     const params: ChatCompletionParams = JSON.parse(String(init?.body));
     if (params.messages.some(({ content }) => Array.isArray(content)))
@@ -15,16 +15,17 @@ export function endpointOf(config: ModelConfig): typeof fetch {
     const { readable, writable } = new TextEncoderStream();
     const writer = writable.getWriter();
     const begun = Promise.withResolvers<void>();
+    // Writing fails once the reader has cancelled the stream, which is no error.
     const ended = complete(config, params, init?.signal ?? new AbortController().signal, (chunk) => {
       begun.resolve();
-      writer.write(`data: ${JSON.stringify(chunk)}\n\n`).catch(Boolean);
+      writer.write(`data: ${JSON.stringify(chunk)}\n\n`).catch(() => {});
     });
     ended
       .then(
         () => writer.close(),
         (error) => writer.abort(error),
       )
-      .catch(Boolean);
+      .catch(() => {});
     // What fails before the first token must not look like a cut stream, which would be tried again.
     await Promise.race([begun.promise, ended]);
     return new Response(readable, { headers: { "content-type": "text/event-stream" } });
