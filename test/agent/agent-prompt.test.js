@@ -2,7 +2,8 @@
 import { FILE_TOOLS, Flow } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { graph, output } from "../support/graphs.js";
-import { delay, js, play, say, scripted, spyTool } from "../support/runs.js";
+import { js, play, say, scripted, spyTool } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 const systemOf = (model, agentId = "root") =>
   model.requests.find((request) => request.agentId === agentId).messages[0].content;
@@ -192,7 +193,7 @@ describe("options for agents", () => {
     const flight = { now: 0, most: 0 };
     async function model({ agentId, messages }) {
       flight.most = Math.max(flight.most, ++flight.now);
-      await delay(5);
+      await afterTicks(5);
       flight.now--;
       const launch = "await launch_subagents(Array(3).fill({ query: 'Help.' }))";
       return messages[1] ? js(`${batch}; ${agentId.includes(".") ? "" : launch}; done()`) : "x";

@@ -3,7 +3,6 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import {
   cellEnds,
-  delay,
   expectAlternation,
   js,
   observationOf,
@@ -14,6 +13,7 @@ import {
   spyTool,
   typesOf,
 } from "../support/runs.js";
+import { afterTicks, nextEvent } from "../support/waiting.js";
 
 describe("the trajectory", () => {
   test("a one-turn run is five events, and takes two steps", async () => {
@@ -105,11 +105,13 @@ describe("the trajectory", () => {
   });
 
   test("one run cannot be driven twice at once", async () => {
-    const flow = new Flow({ model: () => delay(20, js("done(1)")) });
+    const reply = Promise.withResolvers();
+    const flow = new Flow({ model: () => reply.promise });
     const start = flow.start("q");
     const first = flow.drive(start);
     await expect(flow.send(start, "again")).rejects.toMatchObject({ code: "SESSION_BUSY" });
     await expect(flow.step(start.latest)).rejects.toMatchObject({ code: "SESSION_BUSY" });
+    reply.resolve(js("done(1)"));
     expect((await first).result()).toBe(1);
   });
 });
@@ -318,12 +320,17 @@ test("a Flow that serves as a model does not repeat its side effects", async () 
 test("reaching the budget lets the calls in flight end", async () => {
   const paying = Promise.withResolvers();
   const tools = [
-    spyTool("pay", () => paying.resolve() ?? delay(500, "paid")),
+    spyTool("pay", () => paying.resolve() ?? overBudget.then(() => afterTicks(20, "paid"))),
     spyTool("untilPaying", () => paying.promise),
   ];
   const cell =
     "done(await Promise.all([pay().catch((e) => e.code), untilPaying().then(() => llm_query('x'.repeat(4e5))).then(() => llm_query('y'))]))";
-  const { run, flow } = await play([cell], { tools, limits: { tokens: 100_000 } });
+  const flow = new Flow({ model: scripted([cell]), tools, limits: { tokens: 100_000 } });
+  const overBudget = nextEvent(
+    flow,
+    ({ type, args }) => type === "call_started" && JSON.stringify(args).includes('"y"'),
+  );
+  const run = await flow.drive(flow.start("q"));
   expect(run.failure.code).toBe("ACTIVATION_DENIED");
   expect((await flow.retry(run, { limits: { tokens: 1e6 } })).result()).toEqual(["paid", "echo: y"]);
 });

@@ -3,7 +3,6 @@ import { Flow } from "tabloom";
 import { expect, test } from "vitest";
 import {
   cellEnds,
-  delay,
   expectAlternation,
   isSupervisingNow,
   observationOf,
@@ -15,6 +14,7 @@ import {
   stepUntil,
   typesOf,
 } from "../support/runs.js";
+import { afterTicks, realDelay } from "../support/waiting.js";
 
 const launch = (...names) =>
   `await launch_subagents(${JSON.stringify(names.map((name) => ({ name, query: "q" })))})`;
@@ -22,7 +22,7 @@ const launch = (...names) =>
 test("a parent suspends, its children run, and it resumes with their results in order", async () => {
   const model = scripted({
     root: [`print('before'); const got = ${launch("a", "b")}; print('after')`, "done(got)"],
-    "root.a": [() => delay(30, "1"), "done('A')"],
+    "root.a": [() => afterTicks(30, "1"), "done('A')"],
     "root.b": ["done('B')"],
   });
   const flow = new Flow({ model });
@@ -100,7 +100,7 @@ test("a failed child's slot holds an Error, and its parent is told", async () =>
 
 test("a suspended parent holds no slot, and its wait is not its cell's time", async () => {
   const { run } = await play(
-    { "root.c.c": [() => delay(700, "done(await llm_query('deep'))")], "*": [`done(${launch("c")})`] },
+    { "root.c.c": [() => realDelay(700, "done(await llm_query('deep'))")], "*": [`done(${launch("c")})`] },
     { maxConcurrency: 1, cellTimeoutMs: 500 },
   );
   expect(run.result()).toEqual([["echo: deep"]]);
@@ -127,7 +127,7 @@ test.each([
       "root.quick": ["1", "2", () => quickDone.resolve() ?? "done()"],
       "root.slow": [
         async () => {
-          await (eagerChildren ? quickDone.promise : delay(100));
+          await (eagerChildren ? quickDone.promise : afterTicks(100));
           seen = model.requests.filter(({ agentId }) => agentId === "root.quick").length;
           return "done()";
         },
@@ -160,7 +160,7 @@ const schedule = fc.record({
 /** Runs an agent tree in which the agents at each depth make the same moves, with replies and tools delayed in turn. */
 function playTree(start, byDepth, { delays, ...options }, signal) {
   let calls = 0;
-  const later = (value) => delay(delays[calls++ % delays.length], value);
+  const later = (value) => realDelay(delays[calls++ % delays.length], value);
   const scripts = byDepth.map((names) =>
     scripted({ "*": ["var sum = 0", ...names.map((name) => MOVES[name]), "done(sum)"] }),
   );

@@ -12,8 +12,9 @@ import {
   totalOf,
 } from "../support/callers.js";
 import { graph } from "../support/graphs.js";
-import { delay, js, never } from "../support/runs.js";
+import { js, never } from "../support/runs.js";
 import { converse, stage } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const costing = (tokens, more) => ({
   text: "ok",
@@ -52,7 +53,7 @@ describe.each(EVERY_CALLER)("for %s the budget counts", (name) => {
 
 test("replies that end in a content filter spend the budget, and stop the run", async () => {
   const cell = `await llm_query_batched(${prompts(300)})`;
-  const { run, model } = await driveCells([cell], () => delay(1, costing(1000, { blocked: true })), {
+  const { run, model } = await driveCells([cell], () => afterTicks(1, costing(1000, { blocked: true })), {
     limits: { tokens: 5000 },
   });
   expect([run.failure.code, totalOf(run), model.asked.length]).toEqual(["ACTIVATION_DENIED", 5000, 5]);
@@ -75,7 +76,7 @@ describe("calls in flight hold their estimate", () => {
     ["queries", "Go.", `await llm_query_batched(Array(40).fill("Q:x ${text}"))`],
     ["children", "Go.", `await launch_subagents(Array(40).fill({ query: "Q:x ${text}" }))`],
   ])("so forty %s of 6,000 tokens pass 100,000 by less than one", async (_, task, cell) => {
-    const inner = answering(() => delay(20, costing(6000)), [cell]);
+    const inner = answering(() => afterTicks(20, costing(6000)), [cell]);
     // The root's own turns are free here, and would have the estimates run low.
     const root = answering(undefined, [
       cell?.replace(/\)$/, ", { model: 'inner' })").replace("query:", "model: 'inner', query:"),
@@ -91,7 +92,7 @@ describe("calls in flight hold their estimate", () => {
   });
 
   test("and wait for room, where the budget turns out to be enough", async () => {
-    const flow = new Flow({ model: answering(() => delay(1, costing(10))), limits: { tokens: 1000 } });
+    const flow = new Flow({ model: answering(() => afterTicks(1, costing(10))), limits: { tokens: 1000 } });
     expect((await flow.drive(flow.start(side(["prompt", { content: "Q:x" }])))).status).toBe("COMPLETED");
   });
 });
@@ -105,7 +106,8 @@ test("a hop's reply that the budget has cut short is no answer", async () => {
 });
 
 describe("a Flow that is used as a model", () => {
-  const endless = () => new Flow({ model: () => delay(1, costing(1000, { text: js("1") })), maxIters: 500 });
+  const endless = () =>
+    new Flow({ model: () => afterTicks(1, costing(1000, { text: js("1") })), maxIters: 500 });
 
   test("is counted although it fails", async () => {
     const model = answering(() => (model.asked.length > 1 ? refusal(402) : costing(1000, { text: "" })));
@@ -161,9 +163,9 @@ describe("limits", () => {
       "wait -> b",
       { limits: { actions: 9 } },
     );
-    const left = async (ms) => {
-      const nodeTypes = [{ type: "wait", repeatable: true, run: () => delay(ms, {}) }];
-      const flow = new Flow({ model: answering(() => delay(40, "ok")), nodeTypes });
+    const left = async (ticks) => {
+      const nodeTypes = [{ type: "wait", repeatable: true, run: () => afterTicks(ticks, {}) }];
+      const flow = new Flow({ model: answering(() => afterTicks(40, "ok")), nodeTypes });
       return (await flow.drive(flow.start(given))).record.budgetActions;
     };
     expect([await left(0), await left(150)]).toEqual([7, 7]);

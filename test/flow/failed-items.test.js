@@ -2,7 +2,8 @@ import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, inject, test } from "vitest";
 import { answering, driveCells, mapOver, prompts, refusal, tooLong } from "../support/callers.js";
 import { graph, output, walk } from "../support/graphs.js";
-import { delay, spyTool } from "../support/runs.js";
+import { spyTool } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 const FAULTS = [
   ["too long", tooLong(), /too long for the model/],
@@ -16,7 +17,7 @@ const FAULTS = [
 const SLOTS = "done(all.map((one) => (one instanceof Error ? null : one)))";
 
 describe.each(FAULTS)("a prompt that is %s", (_, fault, cause) => {
-  const answer = (word) => (word === "7" ? fault : delay(5, `a${word}`));
+  const answer = (word) => (word === "7" ? fault : afterTicks(5, `a${word}`));
   const slots = Array.from({ length: 20 }, (_, index) => (index === 7 ? null : `a${index}`));
 
   test.each([
@@ -116,7 +117,7 @@ test("a retry of a map does not run a failed item's side effects again", async (
     return { text: (await context.model({ messages: [{ role: "user", content: `Q:${item}` }] })).text };
   };
   const model = answering((word) =>
-    word === "a" ? tooLong() : delay(50, model.asked.length > 2 ? "yes" : refusal(400)),
+    word === "a" ? tooLong() : afterTicks(50, model.asked.length > 2 ? "yes" : refusal(400)),
   );
   const { run, flow } = await walk(mapOver(["a", "b"], "n"), { model, tools: [pay], types: { n } });
   const again = await flow.retry(run);

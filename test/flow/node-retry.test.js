@@ -1,8 +1,9 @@
 import { exportRun, Flow, importRun, retryWithModel } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { constant, flowWith, graph, output, walk } from "../support/graphs.js";
-import { delay, js, never, spyTool } from "../support/runs.js";
+import { js, never, spyTool } from "../support/runs.js";
 import { calls, converse, replying, stage, tool } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const refusal = () => Object.assign(new Error("Bad request"), { status: 400, statusCode: 400 });
 const prompt = (content, more) => ["prompt", { content, ...more }];
@@ -106,7 +107,7 @@ describe("a call's earlier result", () => {
     const beside = async (inputs, context) => {
       const [{ value }] = await Promise.all([
         n(inputs, context),
-        context.record("wait", () => delay(30)).then(() => context.tool("pay")),
+        context.record("wait", () => afterTicks(30)).then(() => context.tool("pay")),
       ]);
       if (!value) throw new Error("Not ready.");
       return { value };
@@ -116,13 +117,17 @@ describe("a call's earlier result", () => {
   });
 
   test("comes in the order that it first did, also in an imported run", async () => {
-    const [wait, pay, flaky] = [spyTool("wait", ({ ms }) => delay(ms, ms)), spyTool("pay"), flakyTool()];
+    const [wait, pay, flaky] = [
+      spyTool("wait", ({ ticks }) => afterTicks(ticks, ticks)),
+      spyTool("pay"),
+      flakyTool(),
+    ];
     async function n(_, { tool }) {
       const order = [];
       await Promise.all(
-        [60, 1].map(async (ms) => {
-          order.push(await tool("wait", { ms }));
-          order.push(await tool("wait", { ms: ms + 1 }));
+        [60, 1].map(async (ticks) => {
+          order.push(await tool("wait", { ticks }));
+          order.push(await tool("wait", { ticks: ticks + 1 }));
         }),
       );
       await tool("pay", { order });
@@ -193,7 +198,7 @@ describe("a failure", () => {
 
   test("a side effect that is under way when its node fails is seen through, and stands", async () => {
     let first = true;
-    const pay = spyTool("pay", () => delay(30, "paid"));
+    const pay = spyTool("pay", () => afterTicks(30, "paid"));
     const check = spyTool(
       "check",
       async () => {

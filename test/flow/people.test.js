@@ -1,6 +1,7 @@
 import { Flow } from "tabloom";
 import { expect, test, vi } from "vitest";
-import { delay, freshStore, observationOf, play, scripted, spyTool } from "../support/runs.js";
+import { freshStore, observationOf, play, scripted, spyTool } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 const twoAsk = {
   root: ["done(await launch_subagents(['a', 'b', 'c'].map((name) => ({ name, query: 'q' }))))"],
@@ -78,7 +79,7 @@ test("a waiting run can be cancelled and taken up again, or be given its answer 
 test("an approval given as the cell parks runs the tool", async () => {
   const results = [];
   for (let ticks = 0; ticks < 6; ticks++) {
-    const pay = spyTool("pay", () => delay(5, "paid"), { needsApproval: true });
+    const pay = spyTool("pay", () => afterTicks(5, "paid"), { needsApproval: true });
     const flow = new Flow({ model: scripted(["done(await pay().catch((e) => e.code))"]), tools: [pay] });
     flow.subscribe(async ({ event, run }) => {
       if (event?.type !== "scope_parked") return;

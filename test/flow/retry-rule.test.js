@@ -2,8 +2,9 @@ import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { answering, asking, callerOf, EVERY_CALLER, limited, mapOver, refusal } from "../support/callers.js";
 import { flowWith, graph, output, walk } from "../support/graphs.js";
-import { delay, never, scripted, spyTool } from "../support/runs.js";
+import { never, scripted, spyTool } from "../support/runs.js";
 import { calls, converse, replying, stage } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const ALONE = graph({ n: "n", out: output() }, "n > out");
 const reloaded = async (run) => importRun(await exportRun(run));
@@ -19,7 +20,7 @@ function flakyTool(name = "flaky", more = {}) {
 }
 
 describe("a node that is not repeatable", () => {
-  const payType = (charges, more = () => delay(60)) => ({
+  const payType = (charges, more = () => afterTicks(60)) => ({
     repeatable: false,
     async run(_, context) {
       charges.push(1);
@@ -40,7 +41,7 @@ describe("a node that is not repeatable", () => {
     ],
   ])("is charged once beside an llmCall that gets 402, %s", async (_, given, result) => {
     const charges = [];
-    const model = answering(() => (model.asked.length > 1 ? "yes" : delay(10, refusal(402))));
+    const model = answering(() => (model.asked.length > 1 ? "yes" : afterTicks(10, refusal(402))));
     const { flow, run } = await walk(given, { model, types: { pay: payType(charges) } });
     const again = await flow.retry(await reloaded(run));
     expect([run.failure.code, again.result(), charges.length]).toEqual(["LLM_FAILED", { output: result }, 1]);
@@ -198,7 +199,9 @@ describe("a call is known by what it is", () => {
   test("so a failed call that the code has itself made good is not made a third time", async () => {
     const [pay, other] = [flakyTool("pay"), flakyTool()];
     async function n(_, { tool, record }) {
-      const paid = await tool("pay").catch(() => record("pause", () => delay(1)).then(() => tool("pay")));
+      const paid = await tool("pay").catch(() =>
+        record("pause", () => afterTicks(1)).then(() => tool("pay")),
+      );
       if (!(await tool("flaky").catch(() => false))) throw new Error("Something else entirely.");
       return { value: paid };
     }

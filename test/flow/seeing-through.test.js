@@ -12,13 +12,14 @@ import {
 } from "../support/callers.js";
 import { graph, walk } from "../support/graphs.js";
 import { keyFor } from "../support/keys.js";
-import { delay, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
+import { freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 import { calls, converse, stage } from "../support/stages.js";
+import { afterTicks, watchCells } from "../support/waiting.js";
 
-/** A tool that takes a while, and notes whether it was told to abort. It rejects for "bad". */
-function mailer(name = "send_email") {
-  const tool = spyTool(name, async ({ to }, { signal }) => {
-    await delay(to === "bad" ? 20 : 80);
+/** A tool that is under way until `held` resolves, and notes whether it was told to abort. It rejects for "bad". */
+function mailer(held) {
+  const tool = spyTool("send_email", async ({ to }, { signal }) => {
+    await (to === "bad" ? afterTicks(20) : (held ?? afterTicks(80)));
     if (to === "bad") throw new Error("No such address.");
     tool.sent.push(signal.aborted ? "aborted" : to);
     return "sent";
@@ -29,8 +30,9 @@ const SEND_ALL = `await Promise.all(["a", "bad", "b", "c"].map((to) => send_emai
 
 describe("when a cell ends", () => {
   test("the emails under way are sent, and the model hears how each ended", async () => {
-    const email = mailer();
-    const { model } = await play([SEND_ALL, "done()"], { tools: [email] });
+    const { runtime, cellEnded } = watchCells();
+    const email = mailer(cellEnded);
+    const { model } = await play([SEND_ALL, "done()"], { tools: [email], runtime });
     expect(email.sent).toEqual(["a", "b", "c"]);
     expect(model.lastTold()).toContain(
       'were done, and their effects stand: send_email({"to":"a"}), send_email({"to":"b"}), send_email({"to":"c"}).',
@@ -39,9 +41,10 @@ describe("when a cell ends", () => {
   });
 
   test("those that waited for a slot are never started, and it hears that", async () => {
-    const email = mailer();
+    const { runtime, cellEnded } = watchCells();
+    const email = mailer(cellEnded);
     const cell = `await Promise.all(["bad", "a", "b", "c", "d", "e"].map((to) => send_email({ to })))`;
-    const { model } = await play([cell, "done()"], { tools: [email], maxConcurrency: 2 });
+    const { model } = await play([cell, "done()"], { tools: [email], maxConcurrency: 2, runtime });
     const [, done, unstarted] = /effects stand: (.*)\..*never started: (.*)\./s.exec(model.lastTold());
     expect([done.match(/send_email/g).length, unstarted]).toEqual([
       email.sent.length,
@@ -61,12 +64,13 @@ describe("when a cell ends", () => {
   });
 
   test("in a child, likewise", async () => {
-    const email = mailer();
+    const { runtime, cellEnded } = watchCells();
+    const email = mailer(cellEnded);
     const script = {
       root: ["done(await launch_subagents([{ query: 'q', name: 'c' }]))"],
       "root.c": [SEND_ALL, "done()"],
     };
-    const { model } = await play(script, { tools: [email] });
+    const { model } = await play(script, { tools: [email], runtime });
     expect([email.sent, model.lastTold("root.c")]).toEqual([
       ["a", "b", "c"],
       expect.stringContaining("were done"),
@@ -78,8 +82,11 @@ describe("when a cell ends", () => {
       "await Promise.all(['Q:a', 'Q:bad', 'Q:b'].map((q) => llm_query(q)))",
       "done(await llm_query_batched(['Q:a', 'Q:b']))",
     ];
-    const { run, model } = await driveCells(cells, (word) =>
-      word === "bad" ? delay(20, tooLong()) : delay(150, word),
+    const { runtime, cellEnded } = watchCells();
+    const { run, model } = await driveCells(
+      cells,
+      (word) => (word === "bad" ? afterTicks(20, tooLong()) : cellEnded.then(() => word)),
+      { runtime },
     );
     expect([run.result(), model.asked]).toEqual([
       ["a", "b"],
@@ -90,7 +97,7 @@ describe("when a cell ends", () => {
   test("a query that has lost a race is aborted, and counted", async () => {
     let signal;
     const answer = (word, request) => {
-      if (word === "quick") return delay(20, { text: word, usage: { inputTokens: 0, outputTokens: 0 } });
+      if (word === "quick") return afterTicks(20, { text: word, usage: { inputTokens: 0, outputTokens: 0 } });
       ({ signal } = request);
       return never();
     };
@@ -106,13 +113,15 @@ describe("when a cell ends", () => {
   });
 
   test("by an injection, its side effect ends, and the model's next turn is told", async () => {
-    const email = mailer();
+    const injected = Promise.withResolvers();
+    const email = mailer(injected.promise);
     const model = scripted([`await send_email({ to: "a" })`, "done()"]);
     const flow = new Flow({ model, tools: [email] });
     const start = flow.start("q");
     const driving = flow.drive(start);
     await expect.poll(() => email.calls.length, { interval: 1, timeout: 20_000 }).toBe(1);
     start.latest.inject({ target: "root", event: { type: "exec_action", code: "1" } });
+    injected.resolve(afterTicks(20));
     await driving;
     expect([email.sent, model.lastTold()]).toEqual([
       ["a"],
@@ -123,11 +132,11 @@ describe("when a cell ends", () => {
   test("over a graph that failed, the model hears of the node that had started beside the fault", async () => {
     const paid = [];
     const nodeTypes = [
-      { type: "pay", run: (_, { signal }) => delay(60).then(() => void paid.push(signal.aborted)) },
+      { type: "pay", run: (_, { signal }) => afterTicks(60).then(() => void paid.push(signal.aborted)) },
       {
         type: "broken",
         repeatable: true,
-        run: () => delay(20).then(() => Promise.reject(new Error("Broken."))),
+        run: () => afterTicks(20).then(() => Promise.reject(new Error("Broken."))),
       },
     ];
     const tools = [{ name: "order", description: "", graph: graph({ pay: "pay", broken: "broken" }) }];
@@ -141,8 +150,8 @@ describe("when a cell ends", () => {
 
 describe("when something else fails the run", () => {
   const answer = (state) => (word) => {
-    if (word === "3" && !state.isMended) return delay(20, refusal(402));
-    return delay(80, { text: word, usage: { inputTokens: 9, outputTokens: 1 } });
+    if (word === "3" && !state.isMended) return afterTicks(20, refusal(402));
+    return afterTicks(80, { text: word, usage: { inputTokens: 9, outputTokens: 1 } });
   };
   const items = ["0", "1", "2", "3", "4"];
 
@@ -186,7 +195,7 @@ describe("when something else fails the run", () => {
     const flow = new Flow({
       nodeTypes: Object.entries(types).map(([type, run]) => ({ type, ...(run.run ? run : { run }) })),
     });
-    flow.subscribe(({ event }) => event?.type === "node_failed" && delay(20).then(() => stop.abort()));
+    flow.subscribe(({ event }) => event?.type === "node_failed" && afterTicks(20).then(() => stop.abort()));
     expect(
       (await flow.drive(flow.start(graph({ pay: "pay", broken: "broken" })), { signal: stop.signal })).status,
     ).toBe("CANCELLED");
@@ -195,11 +204,11 @@ describe("when something else fails the run", () => {
   test("a node with side effects gets to make the calls that it is made of", async () => {
     const email = mailer();
     const pay = async (_, context) => ({
-      value: [await delay(50), await context.tool("send_email", { to: "a" })][1],
+      value: [await afterTicks(50), await context.tool("send_email", { to: "a" })][1],
     });
     const types = {
       pay: { repeatable: false, run: pay },
-      broken: () => delay(10).then(() => Promise.reject(new Error("No."))),
+      broken: () => afterTicks(10).then(() => Promise.reject(new Error("No."))),
     };
     const { run } = await walk(graph({ pay: "pay", broken: "broken" }), { types, tools: [email] });
     expect([run.failure.code, run.log[0].status, email.sent]).toEqual(["NODE_FAILED", "fired", ["a"]]);
@@ -209,7 +218,7 @@ describe("when something else fails the run", () => {
     const email = mailer();
     const types = {
       mail: (_, context) => context.tool("send_email", { to: "a" }).then(() => ({})),
-      wait: () => delay(30, {}),
+      wait: () => afterTicks(30, {}),
       late: () => ({}),
     };
     const flow = new Flow({
@@ -327,14 +336,19 @@ test("the queries beside one whose failure the cell has caught finish, and are n
     `try { await Promise.all(${prompts(4)}.map((prompt) => llm_query(prompt))) } catch {}`,
     "done(await llm_query_batched(['Q:1', 'Q:2', 'Q:3']))",
   ];
-  const { run, model } = await driveCells(cells, (word) => (word === "0" ? tooLong() : delay(50, word)));
+  const { runtime, cellEnded } = watchCells();
+  const { run, model } = await driveCells(
+    cells,
+    (word) => (word === "0" ? tooLong() : cellEnded.then(() => word)),
+    { runtime },
+  );
   expect([run.result(), model.asked.length]).toEqual([["1", "2", "3"], 4]);
 });
 
 test("an error that the cell caught long before does not keep it waiting for the loser of a race", async () => {
   const cell =
     "await llm_query('Q:bad').catch(() => {}); await Promise.race(['Q:slow', 'Q:fast'].map((q) => llm_query(q)))";
-  const answer = (word) => ({ bad: tooLong, slow: never, fast: () => delay(10, "ok") })[word]();
+  const answer = (word) => ({ bad: tooLong, slow: never, fast: () => afterTicks(10, "ok") })[word]();
   expect((await driveCells([cell, "done(1)"], answer)).run.result()).toBe(1);
 });
 
@@ -390,15 +404,19 @@ describe("a side effect inside a Flow that serves as a model", () => {
   });
 
   test.each([
-    ["has lost a race", "await Promise.race([llm_query('x', { model: 'inner' }), begun()])"],
-    ["is followed by an error", "await llm_query('x', { model: 'inner' }); throw new Error('Oops.')"],
-  ])("is seen through, and the model hears of it, where its query %s", async (_, cell) => {
+    ["has lost a race", "await Promise.race([llm_query('x', { model: 'inner' }), begun()])", true],
+    ["is followed by an error", "await llm_query('x', { model: 'inner' }); throw new Error('Oops.')", false],
+  ])("is seen through, and the model hears of it, where its query %s", async (_, cell, outlastsCell) => {
+    const { runtime, cellEnded } = watchCells();
     const begun = Promise.withResolvers();
     const aborted = [];
-    const refund = spyTool("refund", (_, { signal }) =>
-      delay(100, begun.resolve()).then(() => aborted.push(signal.aborted)),
-    );
+    const refund = spyTool("refund", async (_, { signal }) => {
+      begun.resolve();
+      await (outlastsCell ? cellEnded : afterTicks(20));
+      return aborted.push(signal.aborted);
+    });
     const { model } = await driveCells([cell, "done()"], undefined, {
+      runtime,
       models: { inner: innerWith(refund) },
       tools: [spyTool("begun", () => begun.promise, { repeatable: true })],
     });

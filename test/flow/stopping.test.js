@@ -1,7 +1,8 @@
 import { Flow, quickJs } from "tabloom";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { flowWith, graph, output } from "../support/graphs.js";
-import { delay, freshStore, js, never, spyTool } from "../support/runs.js";
+import { freshStore, js, never, spyTool } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 const ALONE = graph({ n: "n", out: output("o") }, "n > out");
 const costly = (text) => ({ text, usage: { inputTokens: 60, outputTokens: 40 } });
@@ -29,7 +30,7 @@ test("a node that was stopped does not end the one that a retry has begun since"
   for (let microtasks = 0; microtasks < 30; microtasks++) {
     const stop = new AbortController();
     async function model() {
-      if (stop.signal.aborted) return delay(1, "fine");
+      if (stop.signal.aborted) return afterTicks(1, "fine");
       for (let left = microtasks; left > 0; left--) await undefined;
       return never(stop.abort());
     }
@@ -72,7 +73,7 @@ describe("a spent budget", () => {
   });
 
   test("lets a side effect that is under way end, with the calls inside it", async () => {
-    const send = async (inner) => delay(20).then(() => inner.record("stamp", () => "sent"));
+    const send = async (inner) => afterTicks(20).then(() => inner.record("stamp", () => "sent"));
     async function n(_, context) {
       await ask(context, "a");
       const [value] = await Promise.all([context.record("send", send), ask(context, "b")]);
@@ -141,7 +142,7 @@ describe("a side effect whose outcome is unknown", () => {
     async (_, maxConcurrency, payIn) => {
       const stop = new AbortController();
       const pay = spyTool("pay", ({ bill }) =>
-        stop.signal.aborted ? delay(20, bill) : never(pay.calls.length === 2 && stop.abort()),
+        stop.signal.aborted ? afterTicks(20, bill) : never(pay.calls.length === 2 && stop.abort()),
       );
       const n = async (_, context) => ({
         value: await Promise.all(["rent", "tip"].map((bill) => payIn(context, { bill }))),

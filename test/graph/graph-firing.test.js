@@ -13,7 +13,8 @@ import {
   valuesOf,
   walk,
 } from "../support/graphs.js";
-import { delay, never } from "../support/runs.js";
+import { never } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 test("the caption pipeline runs exactly as AgentCanvas prints it", async () => {
   const pipeline = {
@@ -127,7 +128,7 @@ describe("concurrency", () => {
     let [active, peak] = [0, 0];
     const busy = async () => {
       peak = Math.max(peak, ++active);
-      await delay(10);
+      await afterTicks(10);
       active--;
     };
     await walk(graph(Object.fromEntries([..."abcdef"].map((id) => [id, "busy"]))), {
@@ -154,7 +155,7 @@ describe("failure", () => {
     let [broken, signal, firsts] = [true, undefined, 0];
     const types = {
       first: () => ({ value: ++firsts, error: "an ordinary output" }),
-      flaky: (inputs) => (broken ? delay(10).then(() => Promise.reject(new Error("bang"))) : inputs),
+      flaky: (inputs) => (broken ? afterTicks(10).then(() => Promise.reject(new Error("bang"))) : inputs),
       sibling: (inputs, context) => {
         signal = context.signal;
         return broken ? never() : inputs;

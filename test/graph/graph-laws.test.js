@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { exportRun, importRun } from "tabloom";
 import { expect, test } from "vitest";
 import { constant, flowWith, graph, input, loop, output } from "../support/graphs.js";
-import { delay, freshStore } from "../support/runs.js";
+import { freshStore } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 // A program is a list of items. Each takes `a` from its own list so far, and `b` from anywhere in sight.
 const { program } = fc.letrec((tie) => {
@@ -86,8 +87,8 @@ function setUp(items, delays) {
   const op = {
     inputs: ({ needsB }) => ["a", { name: "b", required: needsB }],
     async run({ a, b }, { config }) {
-      const ms = delays[calls++ % delays.length];
-      if (ms) await delay(ms);
+      const ticks = delays[calls++ % delays.length];
+      if (ticks) await afterTicks(ticks);
       return { value: operate(a, b, config.salt) };
     },
   };

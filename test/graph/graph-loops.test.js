@@ -14,7 +14,7 @@ import {
   valuesOf,
   walk,
 } from "../support/graphs.js";
-import { delay } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 /** Counts up in `body` from a seed, which is wired as seed-then-carry. */
 const counting = (name, from) =>
@@ -111,7 +111,9 @@ describe("a loop", () => {
 
   test("ends an iteration only when its side branches have settled, and says so live", async () => {
     const seen = [];
-    const flow = flowWith({ side: ({ value }) => delay(10).then(() => void seen.push(`side ${value}`)) });
+    const flow = flowWith({
+      side: ({ value }) => afterTicks(10).then(() => void seen.push(`side ${value}`)),
+    });
     flow.subscribe(({ event }) => event?.type === "iteration_ended" && seen.push(`end ${event.step}`));
     await flow.run(
       graph(
@@ -257,16 +259,16 @@ describe("containers", () => {
   test("are used by one node at a time, in topological order and then by place", async () => {
     async function appends(inputs, { container, nodeId, config }) {
       const before = container("m").read("order");
-      await delay(config.ms);
+      await afterTicks(config.ticks);
       container("m").write("order", `${before}${nodeId}`);
       return inputs;
     }
     const nodes = {
-      d: ["appends", { ms: 0 }],
+      d: ["appends", { ticks: 0 }],
       c: constant(0),
       late: "slow",
-      a: ["appends", { ms: 20 }],
-      b: ["appends", { ms: 0 }],
+      a: ["appends", { ticks: 20 }],
+      b: ["appends", { ticks: 0 }],
     };
     const more = {
       containers: [{ id: "m", states: { order: { config: { initial_value: "" } } } }],

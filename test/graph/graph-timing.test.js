@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { Flow, fanout } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { constant, flowWith, graph, linesOf, loop, output, valuesOf, walk } from "../support/graphs.js";
-import { delay } from "../support/runs.js";
 import { converse, stage } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
-const slow = (ms) => ["slow", { ms }];
+const slow = (ticks) => ["slow", { ticks }];
 const BOTH_ORDERS = [
   [0, 30],
   [30, 0],
@@ -52,7 +52,7 @@ describe("a routing cycle", () => {
   });
 
   test("goes round no more after a stop behind it", async () => {
-    const halt = async ({ value }, { stop }) => (value === 2 ? delay(20).then(stop) : {});
+    const halt = async ({ value }, { stop }) => (value === 2 ? afterTicks(20).then(stop) : {});
     const { run } = await walk(thrice({ a: "count", halt: "halt" }, "a -> a; a > halt"), {
       types: { count, halt },
     });
@@ -61,7 +61,7 @@ describe("a routing cycle", () => {
 });
 
 test.each(BOTH_ORDERS)(
-  "a stop skips what waits for it, and lets other branches end (%i ms, %i ms)",
+  "a stop skips what waits for it, and lets other branches end (%i ticks, %i ticks)",
   async (p, q) => {
     const given = graph(
       {
@@ -95,7 +95,7 @@ describe("a signal", () => {
   };
 
   test.each(BOTH_ORDERS)(
-    "lands just before the first user that follows its sender (%i ms, %i ms)",
+    "lands just before the first user that follows its sender (%i ticks, %i ticks)",
     async (p, q) => {
       const given = graph(
         { c: constant(1), p: slow(p), q: slow(q), reset: "reset", write: "write", read: "read" },
@@ -136,8 +136,8 @@ describe("a signal", () => {
   });
 });
 
-describe.each(BOTH_ORDERS)("nodes side by side (%i ms, %i ms)", (a, b) => {
-  const late = (agentId, text) => delay({ a, b }[agentId], text);
+describe.each(BOTH_ORDERS)("nodes side by side (%i ticks, %i ticks)", (a, b) => {
+  const late = (agentId, text) => afterTicks({ a, b }[agentId], text);
 
   test("merge what they extract in a fixed order", async () => {
     const extracts = ["prompt", { content: "p", extractionSpec: [{ field: "x" }] }];
@@ -185,7 +185,7 @@ test("law: timing changes nothing in a graph with cycles, stops, signals and a c
   const delays = fc.array(fc.constantFrom(0, 0, 1, 4), { minLength: SIZE, maxLength: SIZE });
   async function play({ deeds, edges }, delays) {
     async function op(inputs, { config: { deed, n }, state, container, emit, stop }) {
-      if (delays[n]) await delay(delays[n]);
+      if (delays[n]) await afterTicks(delays[n]);
       state.fired = (state.fired ?? 0) + 1;
       let value = Object.values(inputs).reduce((sum, given) => (sum * 3 + given) % 101, n + state.fired);
       if (deed === "use") {

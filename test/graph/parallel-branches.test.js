@@ -3,8 +3,8 @@ import { Flow, fanout, validateGraph } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { answering } from "../support/callers.js";
 import { constant, graph, loop, walk } from "../support/graphs.js";
-import { delay } from "../support/runs.js";
 import { converse, stage } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const hop = (content, ...fields) => [
   "prompt",
@@ -26,7 +26,9 @@ function risky(more = "") {
 }
 
 async function lastHop(given, slower, inputs) {
-  const model = answering((word) => delay(word === slower ? 80 : 0, word === "score" ? '{"risk": 9}' : word));
+  const model = answering((word) =>
+    afterTicks(word === slower ? 80 : 0, word === "score" ? '{"risk": 9}' : word),
+  );
   const { run } = await walk(given, { model, inputs });
   return run.failure?.code ?? model.asked.find((word) => word === "block" || word === "pay");
 }
@@ -79,8 +81,8 @@ describe("a field that a parallel branch writes", () => {
 });
 
 test.each([0, 80])(
-  "a stage sees neither the context nor the transcript of one beside it that takes %s ms",
-  async (ms) => {
+  "a stage sees neither the context nor the transcript of one beside it that takes %s ticks",
+  async (ticks) => {
     const start = stage("start", { onResponse: () => fanout("writer", "wait") });
     const writer = stage("writer", {
       onResponse() {
@@ -91,12 +93,12 @@ test.each([0, 80])(
     const reader = stage("reader", { getPrompt: ({ context, nodes }) => JSON.stringify([context, nodes]) });
     const options = {
       nodes: { wait: "wait" },
-      types: { wait: () => delay(40, {}) },
+      types: { wait: () => afterTicks(40, {}) },
       edges: "start -> wait; wait -> reader",
     };
     const { talk, model } = converse(
       [start, writer, reader],
-      { writer: [() => delay(ms, "Written.")] },
+      { writer: [() => afterTicks(ticks, "Written.")] },
       options,
     );
     await talk("Go.");
@@ -144,7 +146,7 @@ test("law: in any graph, a hop sees the fields of just the hops that lead to it"
       const saw = [];
       const model = answering((id, { messages }) => {
         saw[id] = Object.keys(JSON.parse(/\{.*\}/.exec(messages.at(-1).content)[0])).sort();
-        return delay(delays[id], `{"f${id}": 1}`);
+        return afterTicks(delays[id], `{"f${id}": 1}`);
       });
       await new Flow({ model }).run(graph(nodes, edges));
       expect(saw).toEqual(ids.map((id) => [...new Set(before(id))].sort().map((from) => `f${from}`)));

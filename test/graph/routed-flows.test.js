@@ -1,8 +1,10 @@
 import { DEFAULT_LIMITS, exportRun, Flow, importGraph, importRun, validateGraph } from "tabloom";
 import { describe, expect, inject, test, vi } from "vitest";
+import { manualClock } from "../support/clock.js";
 import { constant, graph, linesOf, loop, output } from "../support/graphs.js";
-import { delay, freshStore, js, never, spyTool } from "../support/runs.js";
+import { freshStore, js, never, spyTool } from "../support/runs.js";
 import { calls, replying, stage } from "../support/stages.js";
+import { realDelay } from "../support/waiting.js";
 
 const prompt = (content = "p", more = {}) => ["prompt", { content, ...more }];
 const extracting = (...extractionSpec) =>
@@ -440,7 +442,9 @@ describe("output", () => {
         return put.apply(this, args);
       });
       // The model takes long enough for the hop's start to be a write of its own.
-      await new Flow({ model: () => delay(60, "once"), store }).drive(start).finally(() => spy.mockRestore());
+      await new Flow({ model: () => realDelay(60, "once"), store })
+        .drive(start)
+        .finally(() => spy.mockRestore());
       crashed = left < 0;
       crashes += Number(crashed);
       const run = await new Flow({ model: () => "once", store }).drive(await store.load(start.id));
@@ -517,8 +521,10 @@ describe("budgets", () => {
   });
 
   test("a run times out at its limit", async () => {
+    const clock = manualClock();
+    const script = { n0: [() => never(clock.advance(30))] };
     expect(
-      (await walk(chain(1, prompt(), { limits: { timeoutMs: 30 } }), { n0: [never] })).run,
+      (await walk(chain(1, prompt(), { limits: { timeoutMs: 30 } }), script, { clock })).run,
     ).toMatchObject({ status: "TIMED_OUT", failure: { code: "TIMEOUT" } });
   });
 

@@ -12,7 +12,8 @@ import {
 } from "../support/callers.js";
 import { manualClock } from "../support/clock.js";
 import { graph, output, walk } from "../support/graphs.js";
-import { delay, never } from "../support/runs.js";
+import { never } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 const COUNT = (total) =>
   `done((await llm_query_batched(${prompts(total)})).filter((r) => r === "yes").length)`;
@@ -196,7 +197,7 @@ test("code around the model loop cannot take an outage for an answer, and its ho
   const around = (lifecycle) => async (_, context) => ({
     value: await LlmRunner.run(context, { history: asking("Q:x").messages, lifecycle }).then(
       ({ outcome }) => outcome.data.text,
-      () => delay(1, "swallowed"),
+      () => afterTicks(1, "swallowed"),
     ),
   });
   const ends = async (lifecycle) => {

@@ -1,8 +1,9 @@
 import { Flow, go, NODE_TYPES } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { constant, flowWith, graph, input, linesOf, loop, output, walk } from "../support/graphs.js";
-import { delay, expectAlternation, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
+import { expectAlternation, freshStore, js, never, play, scripted, spyTool } from "../support/runs.js";
 import { converse, stage } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const IMAGE = "data:image/png;base64,AAAA";
 
@@ -308,12 +309,14 @@ describe("a custom node's calls", () => {
   }
 
   test("are replayed in their recorded order, and none is made again", async () => {
-    const wait = spyTool("wait", ({ ms }) => delay(ms, ms));
+    const wait = spyTool("wait", ({ ticks }) => afterTicks(ticks, ticks));
     let asked = 0;
     async function custom(_, { tool, model, record }) {
       const order = [];
       await Promise.all(
-        [30, 1].map(async (ms) => order.push(await tool("wait", { ms }), await tool("wait", { ms: ms + 1 }))),
+        [30, 1].map(async (ticks) =>
+          order.push(await tool("wait", { ticks }), await tool("wait", { ticks: ticks + 1 })),
+        ),
       );
       const drawn = await record("draw", () => Math.random());
       const { text } = await model({ messages: [{ role: "user", content: `${order} ${drawn}` }] });
@@ -374,7 +377,7 @@ describe("a node that is not repeatable", () => {
 
   test("hands its result to a branch made while it ran", async () => {
     let starts = 0;
-    const types = { send: { repeatable: false, run: () => delay(30, { value: ++starts }) } };
+    const types = { send: { repeatable: false, run: () => afterTicks(30, { value: ++starts }) } };
     const { run, flow } = await walk(graph({ n: "send", c: constant(0), o: output("o") }, "n > o"), {
       types,
     });

@@ -13,8 +13,9 @@ import {
 } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { constant, graph, linesOf, loop, outcome, output } from "../support/graphs.js";
-import { delay, freshStore, never, spyTool } from "../support/runs.js";
+import { freshStore, never, spyTool } from "../support/runs.js";
 import { calls, converse, replying, stage, tool } from "../support/stages.js";
+import { afterTicks } from "../support/waiting.js";
 
 const NO_USER = { fields: { requiresUserMessage: false } };
 const withTools = (...tools) => ({ getTools: () => tools });
@@ -91,11 +92,13 @@ describe("turns", () => {
   });
 
   test("a second send while a turn runs is refused", async () => {
-    const { flow, graph } = converse([stage("a")], { a: [() => delay(30, "slow")] });
+    const reply = Promise.withResolvers();
+    const { flow, graph } = converse([stage("a")], { a: [() => reply.promise] });
     const start = flow.start(graph);
     const first = flow.send(start, "1");
     for (const view of [start, start.latest])
       await expect(flow.send(view, "2")).rejects.toMatchObject({ code: "SESSION_BUSY" });
+    reply.resolve("slow");
     expect((await first).reply).toBe("slow");
   });
 
@@ -103,7 +106,7 @@ describe("turns", () => {
     const counting = stage("a", {
       async onEnter(message) {
         this.saveState({ said: (this.getState().said ?? "") + message.content });
-        return delay(5, message);
+        return afterTicks(5, message);
       },
       onResponse() {
         return this.getState().said;
@@ -335,7 +338,7 @@ describe("onExit", () => {
     const a = stage("a", {
       onResponse: () => go("b"),
       async onExit() {
-        this.saveState({ last: await delay(20, "word") });
+        this.saveState({ last: await afterTicks(20, "word") });
         this.saveContext({ shared: 1 });
       },
     });
@@ -394,7 +397,7 @@ describe("onExit", () => {
       expect([
         run.status,
         await ended.promise,
-        await delay(20, trace),
+        await afterTicks(20, trace),
         flow.inspect(run.latest).nodes,
       ]).toEqual([
         "CANCELLED",
@@ -413,7 +416,8 @@ describe("onExit", () => {
 describe("tools", () => {
   test("all of a batch run in order and are answered, a transition beats stay, and attachments follow", async () => {
     const order = [];
-    const noting = (name, result, ms) => tool(name, async () => order.push(await delay(ms, name)) && result);
+    const noting = (name, result, ticks) =>
+      tool(name, async () => order.push(await afterTicks(ticks, name)) && result);
     const tools = withTools(
       noting("one", go("b").withToolFeedback("going").withMessages("attached").withState({ k: 1 }), 20),
       noting("two", { plain: true }, 0),

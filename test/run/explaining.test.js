@@ -20,7 +20,8 @@ import {
   output,
   walk,
 } from "../support/graphs.js";
-import { cellEnds, delay, freshStore, observationOf, play, spyTool } from "../support/runs.js";
+import { cellEnds, freshStore, observationOf, play, spyTool } from "../support/runs.js";
+import { afterTicks } from "../support/waiting.js";
 
 describe("flow.needsOf", () => {
   /** What a node needs when the run pauses before another. */
@@ -121,7 +122,7 @@ describe("two branches", () => {
       run: async (_, context) => ({ value: await context.tool("pay", { by: context.nodeId }) }),
     };
     const given = graph({ quick: constant(1), a: "slowly", b: "pay" }, "a > b");
-    const slowly = { ...pay, run: (inputs, context) => delay(30).then(() => pay.run(inputs, context)) };
+    const slowly = { ...pay, run: (inputs, context) => afterTicks(30).then(() => pay.run(inputs, context)) };
     const { run } = await walk(given, { types: { pay, slowly }, tools: [spyTool("pay")] });
     const branch = run.at(1).branch();
     expect(branch.events.slice(run.sharedLength(branch)).map(({ type }) => type)).toContain("call_started");
@@ -177,7 +178,7 @@ test("the exported defaults are the ones that hold", async () => {
   let most = 0;
   const wait = async () => {
     most = Math.max(most, ++inFlight);
-    await delay(50);
+    await afterTicks(50);
     inFlight--;
   };
   const tools = [spyTool("wait", wait, { repeatable: true })];

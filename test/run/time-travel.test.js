@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { exportRun, Flow, importRun, quickJs } from "tabloom";
 import { describe, expect, test, vi } from "vitest";
+import { manualClock } from "../support/clock.js";
 import {
   cellEnds,
-  delay,
   expectAlternation,
   isSupervisingNow,
   js,
@@ -14,6 +14,7 @@ import {
   stepUntil,
   typesOf,
 } from "../support/runs.js";
+import { afterTicks, nextEvent, realDelay } from "../support/waiting.js";
 
 const valuesOf = async (flow, run, agentId) =>
   Object.fromEntries((await flow.variables(run, agentId)).map(({ name, preview }) => [name, preview]));
@@ -37,15 +38,18 @@ describe("rewinding", () => {
 
   test("a call under way at the fork is not made again: the branch inherits its result", async () => {
     const paying = Promise.withResolvers();
-    const pay = spyTool("pay", () => paying.resolve() ?? delay(300, "paid"));
-    const { run, flow } = await play(
-      {
-        root: ["done(await launch_subagents([{ name: 'slow', query: 'q' }, { name: 'quick', query: 'q' }]))"],
-        "root.slow": ["done(await pay())"],
-        "root.quick": ["await untilPaying(); done(1)"],
-      },
-      { tools: [pay, spyTool("untilPaying", () => paying.promise)] },
+    const pay = spyTool("pay", () => paying.resolve() ?? quickIsDone.then(() => afterTicks(20, "paid")));
+    const model = scripted({
+      root: ["done(await launch_subagents([{ name: 'slow', query: 'q' }, { name: 'quick', query: 'q' }]))"],
+      "root.slow": ["done(await pay())"],
+      "root.quick": ["await untilPaying(); done(1)"],
+    });
+    const flow = new Flow({ model, tools: [pay, spyTool("untilPaying", () => paying.promise)] });
+    const quickIsDone = nextEvent(
+      flow,
+      ({ type, agentId }) => type === "done_output" && agentId === "root.quick",
     );
+    const run = await flow.drive(flow.start("q"));
     for (let step = 5; step <= run.steps; step++)
       expect((await flow.drive(run.at(step))).result()).toEqual(["paid", 1]);
     expect(pay.calls).toHaveLength(1);
@@ -97,7 +101,7 @@ describe("rewinding", () => {
           "done(state.length)",
         ];
         const script = { root: cells(root), "*": cells(child) };
-        const draw = spyTool("draw", () => delay(Math.random() * 4, Math.random()));
+        const draw = spyTool("draw", () => realDelay(Math.random() * 4, Math.random()));
         const options = { maxDepth: 1, maxOutputLength: 1e6, tools: [draw], eagerChildren: pick % 2 === 0 };
         const { run } = await play(script, options);
         const whole = viaArchive ? await importRun(await exportRun(run)) : run;
@@ -212,7 +216,7 @@ describe("injection", () => {
     const start = flow.start("q");
     const driving = flow.drive(start);
     await vi.waitFor(() => expect(start.latest.trajectory().length).toBe(cell === never ? 6 : 8));
-    await delay(50);
+    await realDelay(50);
     start.latest.inject({ target: "root", event: force });
     const run = await driving;
     expect([run.id, run.result()]).toEqual([start.id, "best available: notes"]);
@@ -297,7 +301,9 @@ describe("going on", () => {
 
   test("a timed-out run is retried with a fresh clock", async () => {
     let stuck = true;
-    const { run, flow } = await play([() => (stuck ? never() : "done(1)")], { limits: { timeoutMs: 50 } });
+    const clock = manualClock();
+    const turn = () => (stuck ? never(clock.advance(50)) : "done(1)");
+    const { run, flow } = await play([turn], { clock, limits: { timeoutMs: 50 } });
     expect([run.status, run.failure.code]).toEqual(["TIMED_OUT", "TIMEOUT"]);
     stuck = false;
     expect((await flow.retry(run, { limits: { timeoutMs: 30_000 } })).result()).toBe(1);
@@ -334,7 +340,7 @@ const two = "done(await launch_subagents([{ name: 'a', query: 'q' }, { name: 'b'
 test("dispose during a tool call loses nothing", async () => {
   const pay = spyTool("pay", async () => {
     flow.dispose();
-    await delay(20);
+    await afterTicks(20);
     return 7;
   });
   const flow = new Flow({ model: scripted(["done(await pay())", "done('second turn')"]), tools: [pay] });
@@ -437,7 +443,7 @@ describe("behind a cell that took long", () => {
     expect(runtime.numbers).not.toContain(1);
 
     workers.close();
-    await delay(0);
+    await afterTicks(1);
     expect((await flow.drive(run.at(4))).result()).toEqual(run.result());
     expect(runtime.numbers).toContain(1);
   });

@@ -1,7 +1,8 @@
 import { defineTool } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { cellEnds, delay, never, observationOf, play, resultOf, spyTool } from "../support/runs.js";
+import { cellEnds, never, observationOf, play, resultOf, spyTool } from "../support/runs.js";
+import { afterTicks, realDelay } from "../support/waiting.js";
 
 const outputOf = async (cells, options) => (await observationOf(cells, options)).output;
 
@@ -216,7 +217,10 @@ describe("tools", () => {
   });
 
   test("waiting for one is not the cell's time, and can be raced with a timer", async () => {
-    const tools = [spyTool("slow", () => delay(900, "slow")), spyTool("stuck", never, { repeatable: true })];
+    const tools = [
+      spyTool("slow", () => realDelay(900, "slow")),
+      spyTool("stuck", never, { repeatable: true }),
+    ];
     const code =
       "done([await slow(), await Promise.race([stuck(), new Promise((r) => setTimeout(r, 10, 'timer'))])])";
     expect(await resultOf(code, { tools, cellTimeoutMs: 500 })).toEqual(["slow", "timer"]);
@@ -232,7 +236,7 @@ describe("tools", () => {
     const cell =
       "var late = false, p = slow().finally(() => { late = true }); await quick(); setTimeout(() => { late = true }); launch_subagents([{ query: 'q' }]); 0";
     const { run } = await play([cell, "await p", "done(late)"], {
-      tools: [slow, spyTool("quick", () => delay(20))],
+      tools: [slow, spyTool("quick", () => afterTicks(20))],
     });
     expect(cellEnds(run)[0].content).toContain("cancelled: slow, setTimeout, launch_subagents.");
     expect(cellEnds(run)[1].content).toContain("can never settle");
@@ -245,7 +249,7 @@ describe("one-shot queries", () => {
     let [active, peak] = [0, 0];
     async function cheap({ messages }) {
       peak = Math.max(peak, ++active);
-      await delay(20);
+      await afterTicks(20);
       active--;
       if (messages[0].content === "2") throw new Error("not that one");
       return `${messages[0].content}!`;

@@ -1,14 +1,7 @@
 import { quickJs } from "tabloom";
 import { expect, test } from "vitest";
-import {
-  cellEnds,
-  delay,
-  expectAlternation,
-  observationOf,
-  play,
-  resultOf,
-  spyTool,
-} from "../support/runs.js";
+import { cellEnds, expectAlternation, observationOf, play, resultOf, spyTool } from "../support/runs.js";
+import { realDelay } from "../support/waiting.js";
 
 test.each([
   ["an endless loop", "for (;;);", "cell_timeout"],
@@ -48,7 +41,7 @@ test.each([
   ],
   ["a promise that never settles", "await new Promise(() => {})", "exec_exception"],
 ])("%s is an error to recover from, and harms no sibling", async (_, runaway, error) => {
-  const slow = spyTool("slow", () => delay(300, 2));
+  const slow = spyTool("slow", () => realDelay(300, 2));
   const { run, model } = await play(
     {
       root: [

@@ -27,14 +27,19 @@ export class Schedule {
   /** What the user will do with the run besides driving it, each time that it rests. */
   #moves = [];
 
-  /** Without `undisturbed`, which is such a schedule that has been played, nothing goes wrong. */
-  constructor({ seed, program, disk, workers, count, undisturbed }) {
+  /** Without `undisturbed`, which is such a schedule that has been played, nothing goes wrong. With `faults`, only they do. */
+  constructor({ seed, program, disk, workers, count, undisturbed, faults }) {
     Object.assign(this, { program, disk, workers, count });
     this.laws = new Laws(count, undisturbed?.laws);
     this.#random = randomFrom("schedule", seed);
     const random = this.#random;
     this.options.maxConcurrency = undisturbed ? random.pick([1, 2, 3, 8]) : 8;
     if (!undisturbed) return;
+    if (faults) {
+      this.#faults = [...faults];
+      this.#isStored = true;
+      return;
+    }
     this.#habits = { steps: random.oneIn(20), answersAtOnce: random.oneIn(2), dawdles: true };
     // Without a store no commit stands between a step and the next, and nothing outlasts the page.
     this.#isStored = !random.oneIn(8);

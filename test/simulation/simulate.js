@@ -11,8 +11,9 @@ const PATIENCE_MS = 20_000;
 /**
  * Plays the schedules of `count` seeds from `first`, `lanes` at a time. Gives a tally of what happened, and the
  * failures. A seed fixes the program, the faults and their places; workers and IndexedDB keep their own pace.
+ * With `staged`, which is `{ program, faults }`, those are played in place of what the seeds would draw.
  */
-export async function simulate({ first, count: total, lanes = 8 }) {
+export async function simulate({ first, count: total, lanes = 8, staged }) {
   const [tally, failures] = [{}, []];
   const count = (what) => {
     tally[what] = (tally[what] ?? 0) + 1;
@@ -58,10 +59,11 @@ export async function simulate({ first, count: total, lanes = 8 }) {
       const number = Math.floor(seed / SEEDS_PER_PROGRAM);
       playing.add(seed);
       if (!baselines.has(number))
-        baselines.set(number, play(lane, { seed, program: generate(number), count() {} }));
+        baselines.set(number, play(lane, { seed, program: staged?.program ?? generate(number), count() {} }));
       const undisturbed = await baselines.get(number);
       const { program, laws } = undisturbed;
-      const played = laws.outcome && (await play(lane, { seed, program, count, undisturbed }));
+      const played =
+        laws.outcome && (await play(lane, { seed, program, count, undisturbed, faults: staged?.faults }));
       if (played?.laws.broken.length === 0)
         count(`${played.laws.lacks ? "lists what it lacks" : "same outcome"}: ${program.kind}`);
       count("schedules");

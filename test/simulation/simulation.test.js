@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Driver } from "../../src/flow/driver/driver";
+import { graph, input, output } from "../support/graphs.js";
 import { simulate } from "./simulate.js";
 
 test("generated runs keep every promise under seeded faults", { timeout: 180_000 }, async () => {
@@ -39,20 +40,22 @@ test("generated runs keep every promise under seeded faults", { timeout: 180_000
   );
 });
 
-test("the simulation fails if a side effect starts before its intent is on disk", {
-  timeout: 180_000,
-}, async () => {
-  const { commit } = Driver.prototype;
-  const hasty = vi.spyOn(Driver.prototype, "commit").mockImplementation(async function () {
-    commit.call(this).catch(Boolean);
-  });
-  onTestFinished(() => hasty.mockRestore());
-  // A side effect is repeated only where a crash falls just behind it, which takes some luck.
-  const laws = [];
-  for (let first = 0; first < 800 && !laws.includes("no side effect starts twice"); first += 20) {
-    const { failures } = await simulate({ first, count: 20 });
-    laws.push(...failures.flatMap(({ broken }) => broken.map(([law]) => law)));
+test("the simulation fails if a side effect starts before its intent is on disk", async () => {
+  const task = graph(
+    { start: input("value"), pay: ["act", { name: "pay" }], out: output() },
+    "start > pay; pay > out",
+  );
+  const program = { kind: "graph", task, cells: {}, graphs: {}, turns: [] };
+  const faults = [{ kind: "crash", boundary: "effect", at: 0, microtasks: 0 }];
+  async function brokenLaws() {
+    const { failures } = await simulate({ first: 0, count: 1, staged: { program, faults } });
+    return failures.flatMap(({ broken }) => broken.map(([law]) => law));
   }
+  expect(await brokenLaws()).toEqual([]);
+
+  const hasty = vi.spyOn(Driver.prototype, "commit").mockResolvedValue();
+  onTestFinished(() => hasty.mockRestore());
+  const laws = await brokenLaws();
   expect(laws).toContain("an intent is on disk before its side effect");
   expect(laws).toContain("no side effect starts twice");
 });

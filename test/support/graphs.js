@@ -1,5 +1,5 @@
 import { Flow } from "tabloom";
-import { delay } from "./runs.js";
+import { afterTicks } from "./waiting.js";
 
 /**
  * A graph in short. A node is a type, `[type, config]`, or an object of its fields. An edge is a wire,
@@ -54,7 +54,7 @@ const COMMON = {
   pass: (inputs) => inputs,
   all: (inputs) => ({ value: inputs }),
   inc: ({ value = 0 }) => ({ value: value + 1 }),
-  slow: (inputs, { config }) => delay(config.ms ?? 30, inputs),
+  slow: (inputs, { config }) => afterTicks(config.ticks ?? 30, inputs),
   atLeast: ({ value }, { config }) => ({ value: value >= config.n }),
 };
 

@@ -75,4 +75,3 @@ export function spyTool(name, run = () => "ok", more = {}) {
 }
 
 export const never = () => new Promise(() => {});
-export const delay = (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value));
