@@ -1,11 +1,9 @@
-import { readdirSync } from "node:fs";
 import { expect, inject } from "vitest";
 import { test } from "../support/built-fixture.js";
-import { examplesOf } from "../support/docs.js";
+import { examplesOf, manualPages } from "../support/docs.js";
 
-const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter(
-  (file) => file.endsWith(".md") && examplesOf(file).length > 0,
-);
+// Blocks tagged `js` are run here. The tutorials tag code for the sandbox `javascript`, and their own test pastes it.
+const pages = manualPages().filter((file) => examplesOf(file).length > 0);
 
 /** A page's examples are one module. Anthropic's address leads to the local stand-in. */
 function moduleOf(file) {
