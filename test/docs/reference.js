@@ -56,19 +56,52 @@ function formatted(codes) {
 }
 
 function entriesOf({ program, checker }, file) {
-  const module = checker.getSymbolAtLocation(program.getSourceFile(resolve(file)));
-  const exported = checker
-    .getExportsOfModule(module)
-    .map((symbol) => (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol))
-    .filter((symbol) => isPublic(checker, symbol))
-    .sort((a, b) => a.name.localeCompare(b.name, "en"));
-  return exported.map((symbol) => ({
-    name: symbol.name,
+  const exported = exportsOf(checker, checker.getSymbolAtLocation(program.getSourceFile(resolve(file))));
+  const shared = sharedByEvents(checker, exported);
+  const expansions = expansionsOf(checker, exported);
+  return exported.map(({ name, symbol, comment }) => ({
+    name,
     section: file.includes("/elements/") ? "Elements" : sectionOf(checker, symbol),
-    comment: checker.getDocumentationCommentOfSymbol(symbol),
-    code: withoutNoise(declarationOf(checker, symbol, exported)),
+    comment,
+    code: withoutNoise(withNames(declarationOf(checker, { name, symbol }, shared), name, expansions)),
     tags: checker.getJsDocTagsOfSymbol(symbol).map(lineOfTag).join("\n"),
   }));
+}
+
+/** In alphabetical order, so that moving a file does not change the page. */
+function exportsOf(checker, module) {
+  return checker
+    .getExportsOfModule(module)
+    .map((alias) => {
+      const symbol = alias.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(alias) : alias;
+      // In `export * as name`, the comment is on the export statement.
+      const comment = isNamespace(symbol)
+        ? commentOn(nodeOf(alias).parent)
+        : checker.getDocumentationCommentOfSymbol(symbol);
+      return { name: alias.name, symbol, comment };
+    })
+    .filter(({ symbol }) => isPublic(checker, symbol))
+    .sort((a, b) => a.name.localeCompare(b.name, "en"));
+}
+
+/**
+ * The checker forgets the name of a type that is inferred from a schema, and writes all its fields wherever it is used.
+ * This gives that text for each such export, the longest first, so that the name can be put back.
+ */
+function expansionsOf(checker, exported) {
+  return exported
+    .filter(({ symbol }) => symbol.flags & SymbolFlags.TypeAlias)
+    .map(({ name, symbol }) => ({
+      name,
+      text: checker.typeToString(checker.getDeclaredTypeOfSymbol(symbol), undefined, FORMAT),
+    }))
+    .filter(({ text }) => text.startsWith("{"))
+    .sort((a, b) => b.text.length - a.text.length);
+}
+
+function withNames(code, ownName, expansions) {
+  const others = expansions.filter(({ name }) => name !== ownName);
+  return others.reduce((named, { name, text }) => named.replaceAll(text, name), code);
 }
 
 /** `@attr {string} store - Its database.` becomes "- Attribute `store`: Its database." */
@@ -84,7 +117,14 @@ function withoutNoise(code) {
 }
 
 const nodeOf = (symbol) => symbol.declarations[0]?.resolve();
-const isInternal = (node) => node.jsDoc?.some((comment) => comment.getText().includes("@internal"));
+const isNamespace = (symbol) => (symbol.flags & SymbolFlags.ValueModule) !== 0;
+const commentOn = (node) =>
+  node.jsDoc
+    ?.at(-1)
+    ?.getText()
+    .replace(/^ *(\/\*\*|\*(?!\/)) ?|\s*\*\/$/gm, "")
+    .trim() ?? "";
+const asComments = (text) => (text ? text.split("\n").map((line) => `// ${line}`) : []);
 const callsOf = (checker, symbol) =>
   checker.getSignaturesOfType(
     checker.getNonNullableType(checker.getTypeOfSymbol(symbol)),
@@ -103,18 +143,25 @@ function sectionOf(checker, symbol) {
   if (symbol.declarations[0].path.includes("/events/")) return "Events";
   if (symbol.flags & SymbolFlags.Class) return "Classes";
   if (!(symbol.flags & SymbolFlags.Value)) return "Types";
-  return callsOf(checker, symbol).length > 0 ? "Functions" : "Constants";
+  return isNamespace(symbol) || callsOf(checker, symbol).length > 0 ? "Functions" : "Constants";
 }
 
-function declarationOf(checker, symbol, exported) {
+function declarationOf(checker, { name, symbol }, shared) {
+  if (isNamespace(symbol)) {
+    const lines = exportsOf(checker, symbol).flatMap((inner) => [
+      ...asComments(inner.comment),
+      declarationOf(checker, inner, shared),
+    ]);
+    return [`namespace ${name} {`, ...lines, "}"].join("\n");
+  }
   const node = nodeOf(symbol);
   if (!(symbol.flags & SymbolFlags.Type)) {
     const calls = callsOf(checker, symbol).map((call) => checker.signatureToString(call, node, FORMAT));
-    if (calls.length > 0) return calls.map((call) => `function ${symbol.name}${call};`).join("\n");
-    return `const ${symbol.name}: ${checker.typeToString(checker.getTypeOfSymbol(symbol), node, FORMAT)};`;
+    if (calls.length > 0) return calls.map((call) => `function ${name}${call};`).join("\n");
+    return `const ${name}: ${checker.typeToString(checker.getTypeOfSymbol(symbol), node, FORMAT)};`;
   }
   const parameters = node.typeParameters?.map((parameter) => parameter.getText()).join(", ");
-  const name = parameters ? `${symbol.name}<${parameters}>` : symbol.name;
+  const generic = parameters ? `${name}<${parameters}>` : name;
   const type = checker.getDeclaredTypeOfSymbol(symbol);
   const block = (head, members, firstLines = []) =>
     [`${head} {`, ...firstLines, ...members.flatMap((member) => linesOfMember(checker, member)), "}"].join(
@@ -124,12 +171,10 @@ function declarationOf(checker, symbol, exported) {
   if (symbol.flags & SymbolFlags.Class) {
     const statics = checker.getTypeOfSymbol(symbol);
     const base = node.heritageClauses?.[0]?.getText().match(/^extends \w*Error$/);
-    const head = `class ${name} ${base ?? ""}`;
+    const head = `class ${generic} ${base ?? ""}`;
     const members = [...membersOf(checker, statics), ...membersOf(checker, type)];
     return block(head, members, constructorOf(checker, statics));
   }
-  // The fields that all events share are listed once, under `RunEvent`.
-  const shared = sharedByEvents(checker, exported);
   if (symbol.flags & SymbolFlags.Interface || isPlainObject(checker, type)) {
     const members = membersOf(checker, type);
     const own = members.filter((member) => !shared.some((other) => nodeOf(other) === nodeOf(member)));
@@ -140,10 +185,10 @@ function declarationOf(checker, symbol, exported) {
         ({ keyType, valueType }) =>
           `[key: ${checker.typeToString(keyType)}]: ${checker.typeToString(valueType)};`,
       );
-    return block(`interface ${name} ${base}`, own, indexes);
+    return block(`interface ${generic} ${base}`, own, indexes);
   }
-  const alias = `type ${name} = ${checker.typeToString(type, node, FORMAT | TypeFormatFlags.InTypeAlias)};`;
-  if (symbol.name !== "RunEvent") return alias;
+  const alias = `type ${generic} = ${checker.typeToString(type, node, FORMAT | TypeFormatFlags.InTypeAlias)};`;
+  if (name !== "RunEvent") return alias;
   return `${alias}\n\n// This page's name for the fields that all events have.\n${block("interface EveryEvent", shared)}`;
 }
 
@@ -152,23 +197,31 @@ function isPlainObject(checker, type) {
   return type.isObjectType() && !checker.isArrayLikeType(type) && membersOf(checker, type).length > 0;
 }
 
+/** The fields that all events share. They are listed once, under `RunEvent`. */
 function sharedByEvents(checker, exported) {
   const event = exported.find(({ name }) => name === "RunEvent");
   if (!event) return [];
-  return membersOf(checker, checker.getDeclaredTypeOfSymbol(event)).filter(
-    (member) => member.declarations.length === 1,
+  return membersOf(checker, checker.getDeclaredTypeOfSymbol(event.symbol)).filter(
+    (member) => member.name !== "type" && member.declarations.length === 1,
   );
 }
 
 function membersOf(checker, type) {
-  return checker.getPropertiesOfType(type).filter((member) => isPublic(checker, member));
+  const members = checker.getPropertiesOfType(type).filter((member) => isPublic(checker, member));
+  // The field that tells a union's members apart reads best at the top.
+  return members.sort((a, b) => (b.name === "type") - (a.name === "type"));
 }
 
 /** Nothing for a class that only the library makes, or that takes no arguments. */
 function constructorOf(checker, statics) {
   const [signature] = checker.getSignaturesOfType(statics, SignatureKind.Construct);
   const node = signature?.declaration?.resolve();
-  if (!node?.parameters?.length || isInternal(node) || node.modifierFlags & ModifierFlags.Private) return [];
+  if (
+    !node?.parameters?.length ||
+    commentOn(node).includes("@internal") ||
+    node.modifierFlags & ModifierFlags.Private
+  )
+    return [];
   const parameters = signature.getParameters().map((parameter) => {
     const mark = checker.isOptionalParameter(nodeOf(parameter)) ? "?" : "";
     return `${parameter.name}${mark}: ${checker.typeToString(checker.getTypeOfSymbol(parameter), node, FORMAT)}`;
@@ -188,8 +241,7 @@ function linesOfMember(checker, member) {
     /^[\w$]+$/.test(member.name) ? member.name : JSON.stringify(member.name),
     isOptional ? "?" : "",
   ].join("");
-  const comment = checker.getDocumentationCommentOfSymbol(member);
-  const comments = comment ? comment.split("\n").map((line) => `// ${line}`) : [];
+  const comments = asComments(checker.getDocumentationCommentOfSymbol(member));
   if (member.flags & SymbolFlags.Method) {
     const calls = callsOf(checker, member);
     return [...comments, ...calls.map((call) => `${head}${checker.signatureToString(call, node, FORMAT)};`)];
