@@ -12,7 +12,7 @@ const entriesOf = (markdown) =>
   new Map(markdown.split(/^##+ /m).map((entry) => [entry.split("\n")[0], entry]));
 
 test("every public export has a doc comment", () => {
-  expect(made.undocumented.join(", "), "Exports with no doc comment").toBe("");
+  expect(made.undocumented, `These have none: ${made.undocumented.join(", ")}`).toEqual([]);
 });
 
 test("the reference is what the source gives now", () => {
