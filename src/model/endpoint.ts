@@ -2,12 +2,13 @@ import type { Clock } from "../base/clock";
 import { ModelError } from "./model-error";
 
 /** How long a call goes on trying an endpoint that is known to work. */
-const PATIENCE_MS = 5 * 60_000;
+const MAX_TROUBLE_MS = 5 * 60_000;
 /** How often it tries again where nothing has ever answered, since then the address is probably wrong. */
-const RETRIES_IF_UNKNOWN = 4;
+const RETRIES_IF_NEVER_ANSWERED = 4;
 const FIRST_BACKOFF_MS = 500;
-/** The longest backoff for all callers, and for one whose own request keeps failing and may be billed each time. */
+/** The longest backoff that all of an endpoint's calls share. */
 const MAX_PAUSE_MS = 10_000;
+/** The longest for one call whose own request keeps failing, and may be billed each time. */
 const MAX_OWN_PAUSE_MS = 60_000;
 
 /** A time in which no request is sent, and the failure that it is for. */
@@ -31,12 +32,13 @@ const byModel = new WeakMap<object, Endpoint>();
 
 /** Where a model's calls go, shared by all Flows of the page. When one call is told to wait, they all wait. */
 export class Endpoint {
-  #isKnown = false;
+  /** A reply, or a request to wait, has shown that the address is right. */
+  #hasAnswered = false;
   #repliedAt = -Infinity;
-  /** How many pauses in a row have not helped. */
-  #strikes = 0;
+  /** How many times in a row the calls have failed. Each round doubles the backoff. */
+  #failedRounds = 0;
   #pause?: Pause;
-  #hurry = new AbortController();
+  #wakeUp = new AbortController();
 
   /** By its address, or for a model that has none, by the function or object itself. */
   static of(key: string | object): Endpoint {
@@ -49,49 +51,55 @@ export class Endpoint {
 
   /** Ends every wait at once. */
   readonly tryNow = (): void => {
-    const hurry = this.#hurry;
+    const wakeUp = this.#wakeUp;
     this.#pause = undefined;
-    this.#hurry = new AbortController();
-    hurry.abort();
+    this.#wakeUp = new AbortController();
+    wakeUp.abort();
   };
 
-  /** Tries a call until it succeeds, fails in a way that will not pass, or patience ends. */
+  /** Tries a call until it succeeds, fails in a way that will not pass, or has been tried for long enough. */
   async persist<Reply>(tryOnce: () => Promise<Reply>, caller: Caller): Promise<Reply> {
     const { clock } = caller;
     let troubledSince: number | undefined;
     let ownFailures = 0;
     if (this.#pause) await this.#waitOut(undefined, caller);
     for (let failures = 1; ; failures++) {
-      const strikes = this.#strikes;
+      const roundsBefore = this.#failedRounds;
       try {
         const reply = await tryOnce();
-        this.#isKnown = true;
+        this.#hasAnswered = true;
         this.#repliedAt = clock.monotonic();
-        this.#strikes = 0;
+        this.#failedRounds = 0;
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError) || !error.transient) throw error;
         const { fault, retryAfterMs, isOffline } = error;
-        this.#isKnown ||= fault === "rate_limit" || (fault === "server" && retryAfterMs !== undefined);
-        // Patience is not used up while the device is offline, nor while others get past a rate limit.
+        this.#hasAnswered ||= fault === "rate_limit" || (fault === "server" && retryAfterMs !== undefined);
+        // Time does not count while the device is offline, nor while other calls get past a rate limit.
         if (troubledSince === undefined || isOffline) troubledSince = clock.monotonic();
         if (fault === "rate_limit") troubledSince = Math.max(troubledSince, this.#repliedAt);
 
-        const maxRetries = caller.maxRetries ?? (this.#isKnown || isOffline ? Infinity : RETRIES_IF_UNKNOWN);
-        if (failures > maxRetries || clock.monotonic() + (retryAfterMs ?? 0) - troubledSince > PATIENCE_MS) {
-          this.#strikes = 0;
+        const maxRetries =
+          caller.maxRetries ?? (this.#hasAnswered || isOffline ? Infinity : RETRIES_IF_NEVER_ANSWERED);
+        if (
+          failures > maxRetries ||
+          clock.monotonic() + (retryAfterMs ?? 0) - troubledSince > MAX_TROUBLE_MS
+        ) {
+          this.#failedRounds = 0;
           throw error;
         }
         const now = clock.now();
+        // These two may be caused by the request itself, so the call backs off further than the others do.
         const isOwn = fault === "cut" || fault === "server";
         const own = {
           error,
           until: now + (retryAfterMs ?? (isOwn ? backoff(ownFailures++, MAX_OWN_PAUSE_MS) : 0)),
         };
+        // One reply that is cut off is no reason to hold up the other calls.
         if (fault !== "cut") {
-          // Calls that were sent together and fail together count as one strike.
-          this.#strikes = Math.min(this.#strikes, strikes) + 1;
-          const until = now + (retryAfterMs ?? backoff(this.#strikes - 1, MAX_PAUSE_MS));
+          // Calls that were sent together and fail together count as one round.
+          this.#failedRounds = Math.min(this.#failedRounds, roundsBefore) + 1;
+          const until = now + (retryAfterMs ?? backoff(this.#failedRounds - 1, MAX_PAUSE_MS));
           this.#pause = longer(this.#pause, { error, until });
         }
         await this.#waitOut(own, caller, now);
@@ -99,15 +107,16 @@ export class Endpoint {
     }
   }
 
+  /** Waits for the end of the shared pause, or of the call's own if that is later. */
   async #waitOut(own: Pause | undefined, caller: Caller, now = caller.clock.now()): Promise<void> {
     const { clock, signal, onWait } = caller;
     const pause = longer(this.#pause, own);
     if (!pause || pause.until <= now) return;
-    const hurry = this.#hurry.signal;
+    const wakeUp = this.#wakeUp.signal;
     const onEnd = onWait(pause, pause.until - now);
-    addEventListener("online", this.tryNow, { signal: hurry });
+    addEventListener("online", this.tryNow, { signal: wakeUp });
     await clock
-      .sleep(pause.until - now, AbortSignal.any([signal, hurry]))
+      .sleep(pause.until - now, AbortSignal.any([signal, wakeUp]))
       .catch(() => signal.throwIfAborted())
       .finally(onEnd);
     // Another call may have been told to wait longer meanwhile.

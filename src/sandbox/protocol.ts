@@ -1,3 +1,5 @@
+// The messages between a worker and the guest, which is the script inside QuickJS. The worker sends `GuestCommands`, and
+// the guest makes `HostCalls`. Both are synchronous.
 import type { Json } from "../base/json";
 import type { CallResult, Variable } from "./runtime";
 
@@ -6,7 +8,7 @@ export interface GuestCommands {
   open(agent: { inputs: Record<string, Json>; seed: string }): void;
   begin(cell: { number: number; tools: readonly string[]; outputLimit: number; seed?: string }): void;
   settle(result: CallResult): void;
-  /** Nothing is left to run: ends the cell if it has nothing to wait for either. */
+  /** The cell has not ended, and nothing is left to run. It fails unless it is waiting for a call. */
   rest(): void;
   /** The cell has returned or thrown, and all that it set off has run. */
   end(): void;
@@ -18,6 +20,7 @@ export interface CellReports {
   /** `length` counts what was cut from the middle of the text. */
   print(text: string, length: number): void;
   call(id: number, name: string, args: unknown): void;
+  /** The cell no longer waits for this call, as when it clears a timer. */
   withdraw(id: number): void;
   returned(): void;
   threw(error: string): void;

@@ -2,11 +2,13 @@ import * as is from "../base/options";
 import type { Pool } from "./host/pool";
 import type { Runtime, Sandbox, SandboxAgent } from "./runtime";
 
+/** The options of `quickJs`. */
 export interface QuickJsOptions {
   /** The most workers to start. By default one a core, from two to four. */
   workers?: number;
 }
 
+/** The default runtime. Give one to several Flows as their `runtime`, and they share its workers. */
 export interface QuickJs extends Runtime {
   /** Ends its workers now. Nothing is lost: a run that goes on starts new ones, and replays its cells. */
   close(): void;
@@ -36,11 +38,12 @@ export function quickJs(options: QuickJsOptions = {}): QuickJs {
       const sandbox = poolFor(agent.memoryMb).then((pool) => pool.open(agent));
       return {
         run: (slices) => sandbox.then((opened) => opened.run(slices)),
-        close: () => void sandbox.then((opened) => opened.close(), Boolean),
+        // A pool that failed to load has nothing to close, and `run` reports the failure.
+        close: () => void sandbox.then((opened) => opened.close()).catch(() => {}),
       };
     },
     close(): void {
-      for (const pool of pools.values()) pool.then((opened) => opened.endWorkers(), Boolean);
+      for (const pool of pools.values()) pool.then((opened) => opened.endWorkers()).catch(() => {});
     },
   };
 }

@@ -17,12 +17,14 @@ let idle: ReturnType<typeof setTimeout> | undefined;
 export function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promise<T>): Promise<T> {
   const result = queue.then(async () => {
     clearTimeout(idle);
-    const { Overdue, Thread } = await import("./thread");
+    const { WorkerTimeout, Thread } = await import("./thread");
     if (!thread?.alive) thread = new Thread((await import("./patterns.worker?worker&inline")).default);
     try {
       return await thread.call(use, TIMEOUT_MS);
     } catch (error) {
-      throw error instanceof Overdue ? new Error("The pattern took too long to match. Simplify it.") : error;
+      throw error instanceof WorkerTimeout
+        ? new Error("The pattern took too long to match. Simplify it.")
+        : error;
     } finally {
       idle = setTimeout(() => thread?.end(), IDLE_MS);
     }

@@ -1,15 +1,16 @@
 import { type Remote, wrap } from "comlink";
 
 /** The worker was terminated for taking too long. */
-export class Overdue extends Error {}
+export class WorkerTimeout extends Error {}
 
-/** A worker under a watchdog. It serves until it fails, is overdue or is ended; then it is gone for good. */
+/** A worker under a watchdog. It serves until it fails, takes too long or is ended; then it is gone for good. */
 export class Thread<Api> {
   readonly #worker: Worker;
-  /** comlink holds the worker for as long as this lives, and the worker's listeners hold this thread. */
+  /** Dropped at the end. While this proxy lives, comlink keeps the worker, and through it this thread, in memory. */
   #api?: Remote<Api>;
+  /** How to reject each call under way. */
   readonly #waiting = new Set<(error: Error) => void>();
-  #end?: Error;
+  #endReason?: Error;
 
   constructor(Kind: new () => Worker) {
     this.#worker = new Kind();
@@ -21,14 +22,15 @@ export class Thread<Api> {
   }
 
   get alive(): boolean {
-    return !this.#end;
+    return !this.#endReason;
   }
 
+  /** Rejects with `WorkerTimeout`, and ends the worker, if no answer comes in `timeoutMs`. */
   call<T>(request: (api: Remote<Api>) => Promise<T>, timeoutMs?: number): Promise<T> {
     return new Promise((resolve, reject) => {
-      if (!this.#api) return reject(this.#end);
+      if (!this.#api) return reject(this.#endReason);
       const watchdog =
-        timeoutMs && setTimeout(() => this.end(new Overdue()), Math.min(timeoutMs, 2 ** 31 - 1));
+        timeoutMs && setTimeout(() => this.end(new WorkerTimeout()), Math.min(timeoutMs, 2 ** 31 - 1));
       // An ended worker never answers, and the watchdog would keep it in memory until its time.
       const fail = (error: Error): void => {
         clearTimeout(watchdog);
@@ -44,8 +46,9 @@ export class Thread<Api> {
     });
   }
 
+  /** Terminates the worker. Calls under way and later ones reject with `reason`. */
   end(reason = new Error("The worker was ended.")): void {
-    this.#end ??= reason;
+    this.#endReason ??= reason;
     this.#api = undefined;
     this.#worker.terminate();
     for (const reject of this.#waiting) reject(reason);

@@ -1,11 +1,14 @@
+// The guest's end of the messages to and from its worker, whose end is ../worker/interpreter.ts.
 import { isPlain, Packer } from "../../base/packing/packing";
 import type { HostCalls } from "../protocol";
 
 type Port = (text: string, last?: true) => void;
 
+// Padding for blank strings. QuickJS stores a string with 8 or 16 bits a character, by what is in it.
 const NARROW = " ".repeat(1024);
 const WIDE = "\u0100".repeat(1024);
 
+// Taken now, since a cell may replace them.
 const { parse, stringify } = JSON;
 
 let port: Port;
@@ -22,6 +25,7 @@ export function blank(length: number, wide: boolean): string {
   return text;
 }
 
+/** The message that the host has written into the blank strings, if there is one. */
 export function receive(): unknown {
   const texts = inbox;
   inbox = [];
@@ -29,12 +33,13 @@ export function receive(): unknown {
   return json && (texts.length > 0 ? new Packer(texts, "apart").unpack(json) : parse(json));
 }
 
+/** Calls a function of the worker, and gives its answer. */
 export function host<Name extends keyof HostCalls>(
   name: Name,
   ...args: Parameters<HostCalls[Name]>
 ): ReturnType<HostCalls[Name]> {
   const message = [name, ...args];
-  // Packing runs the interpreter for each value, and most messages have nothing to pack.
+  // Packing is slow inside QuickJS, and most messages have nothing to pack.
   if (message.every(isPlain)) port(stringify(message), true);
   else {
     const packer = new Packer();

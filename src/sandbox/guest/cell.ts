@@ -1,3 +1,4 @@
+// The running cell inside QuickJS: what it prints, and how its end or its error is reported.
 import { clip } from "../../base/text";
 import { host } from "./bridge";
 import { inspect } from "./inspect";
@@ -6,6 +7,7 @@ import { takeUnhandled } from "./rejections";
 
 const NO_NETWORK = "The sandbox has no network. Use INPUTS and the tools you were given.";
 const NOT_NODE = "This is not Node or a web page: there are no modules, files or DOM.";
+/** What to tell a model that reaches for a global which is not here. */
 const ADVICE: Record<string, string> = {
   fetch: NO_NETWORK,
   XMLHttpRequest: NO_NETWORK,
@@ -59,6 +61,7 @@ export function printUnhandled(): void {
     print(`Async code that nothing awaited threw ${describe(error)}`);
 }
 
+/** An error for the model to read, with the lines of cells that it came through. */
 function describe(error: unknown): string {
   if (!(error instanceof Error)) return `Uncaught ${shorten(inspect(error))}`;
   const places = [...String(error.stack).matchAll(/cell-(\d+):(\d+)/g)].map(

@@ -1,3 +1,4 @@
+// `structuredClone` for cells, which QuickJS lacks.
 import { typeOf } from "./inspect";
 
 type TypedArrayKind = new (buffer: ArrayBufferLike, offset: number, length: number) => object;

@@ -1,3 +1,4 @@
+// The web's text encoding for cells. QuickJS has none, so the worker does the work.
 import { fromCharCodes, writeCharCodes } from "../char-codes";
 import { host } from "./bridge";
 

@@ -27,19 +27,25 @@ export function installLocales(): void {
 }
 
 function localeCompare(this: string, other: unknown, locales: unknown, options: unknown): number {
-  const [a, b] = [String(this), String(other)];
+  const a = String(this);
+  const b = String(other);
   return (locales || options ? undefined : plainOrder(a, b)) ?? host("compare", a, b, locales, options);
 }
 
-/** Sorting calls this a million times, so the common case stays here: digits or letters differ first. */
+/**
+ * A sort may compare a million times, so the common case is settled without asking the browser: the strings first differ
+ * in an ASCII digit or letter, as "item2" and "item7" do. Gives nothing in any other case.
+ */
 function plainOrder(a: string, b: string): number | undefined {
   if (a === b) return 0;
   let i = 0;
   while (a.charCodeAt(i) === b.charCodeAt(i)) i++;
-  const [x, y] = [rank(a.charCodeAt(i)), rank(b.charCodeAt(i))];
+  const x = rank(a.charCodeAt(i));
+  const y = rank(b.charCodeAt(i));
   return x && y && x !== y ? Math.sign(x - y) : undefined;
 }
 
+/** The place of a digit or of a letter of either case, or else 0. */
 function rank(code: number): number {
   if (code >= 48 && code <= 57) return code;
   const lower = code | 32;

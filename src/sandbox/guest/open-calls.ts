@@ -1,3 +1,4 @@
+// The calls that the running cell has made and still waits for: to tools, to builtins and to timers.
 import type { CallResult } from "../runtime";
 import { host } from "./bridge";
 import { rejections } from "./rejections";
@@ -5,13 +6,13 @@ import { rejections } from "./rejections";
 type Settle = (result: CallResult) => void;
 
 const open = new Map<number, Settle>();
-let made = 0;
+let nextId = 0;
 
 /** Asks the host for something, and gives the call's id. */
 export function request(name: string, args: unknown, settle: Settle): number {
-  host("call", made, name, args);
-  open.set(made, settle);
-  return made++;
+  host("call", nextId, name, args);
+  open.set(nextId, settle);
+  return nextId++;
 }
 
 export function call(name: string, args: unknown): Promise<unknown> {
@@ -41,5 +42,5 @@ export function hasOpenCalls(): boolean {
 /** Whatever awaited these calls never continues, not even into `finally`. */
 export function forgetCalls(): void {
   open.clear();
-  made = 0;
+  nextId = 0;
 }

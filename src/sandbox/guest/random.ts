@@ -1,8 +1,11 @@
 const { imul } = Math;
 
-/** A seeded sfc32. It is written out, not QuickJS's own, so that saved runs outlive an upgrade of QuickJS. */
+/** `Math.random` from a seed, by the sfc32 generator. QuickJS's own may change in an upgrade, which would break replays. */
 export function seededRandom(seed: string): () => number {
-  let [a, b, c, counter] = [0x9e3779b9, 0x243f6a88, 0xb7e15162, 1];
+  let a = 0x9e3779b9;
+  let b = 0x243f6a88;
+  let c = 0xb7e15162;
+  let counter = 1;
   function next(): number {
     const sum = (a + b + counter++) | 0;
     a = b ^ (b >>> 9);

@@ -1,26 +1,27 @@
 // QuickJS does not say when a rejection goes unhandled, so errors are followed from where async code throws
 // them to where any code catches them. The cell's rewrite reports both places.
 
-const loose = new Set<unknown>();
+const uncaught = new Set<unknown>();
 
 export const rejections = {
   thrown(error: unknown): unknown {
-    loose.add(error);
+    uncaught.add(error);
     return error;
   },
-  /** Without the error, as where a `catch` takes it apart, it is taken to be the latest. */
+  /** `catch ({ message })` has no name for the error and passes none. It is then taken to be the latest. */
   caught(...given: [error?: unknown]): void {
-    loose.delete(given.length > 0 ? given[0] : [...loose].at(-1));
+    uncaught.delete(given.length > 0 ? given[0] : [...uncaught].at(-1));
   },
 };
 
 /** The errors that nothing has caught since this was last asked. */
 export function takeUnhandled(): unknown[] {
-  const errors = [...loose];
-  loose.clear();
+  const errors = [...uncaught];
+  uncaught.clear();
   return errors;
 }
 
+/** Has the handlers of `then` and `catch` report in the same way. */
 export function followPromises(): void {
   const { then } = Promise.prototype;
   const follow = (handler: unknown, catches: boolean) => {

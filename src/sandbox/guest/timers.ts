@@ -1,9 +1,10 @@
+// Timers for cells. Each wait is a call like a tool's, so it is recorded, and a replay does not wait again.
 import { TIMER } from "../runtime";
 import { request, withdraw } from "./open-calls";
 
 type Callback = (...args: unknown[]) => void;
 
-/** The call that each timer of this cell waits for. Timers' own ids are never used twice. */
+/** The id of the call that each timer waits for. Calls count from 0 in each cell, but a timer's id is never used twice. */
 const calls = new Map<number, number>();
 let lastTimer = 0;
 

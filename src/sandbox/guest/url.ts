@@ -1,3 +1,4 @@
+// `URL` and `URLSearchParams` for cells. QuickJS has neither, so the worker parses and formats for them.
 import { URL_PARTS, type UrlParts } from "../protocol";
 import { host } from "./bridge";
 
@@ -83,7 +84,7 @@ function matching(name: string, value?: string): (pair: Pair) => boolean {
   return (pair) => pair[0] === String(name) && (value === undefined || pair[1] === String(value));
 }
 
-/** In a URL's normal form, each of these delimiters is escaped wherever it is not one. */
+/** Splits a URL that the browser has normalised. A regex will do, since a delimiter inside a part is escaped by then. */
 const PARTS =
   /^([^:]+:)(?:\/\/(?:([^:@/?#]*):?([^@/?#]*)@)?((\[.*?\]|[^:/?#]*):?(\d*)))?([^?#]*)(\?[^#]+)?\??(#.+)?/;
 

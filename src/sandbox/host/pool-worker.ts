@@ -1,59 +1,54 @@
 import { LineCodec, pagesOf } from "../../base/packing/lines";
-import { Overdue, Thread } from "../../base/threads/thread";
-import {
-  type Checkpoint,
-  type Progress,
-  type Sandbox,
-  type SandboxAgent,
-  SandboxLost,
-  type Slice,
-  stopped,
-} from "../runtime";
+import { Thread, WorkerTimeout } from "../../base/threads/thread";
+import { type Checkpoint, type Progress, type Sandbox, SandboxLost, type Slice, stopped } from "../runtime";
 import QuickJsWorker from "../worker/quickjs.worker?worker&inline";
 import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandbox-server";
 
 /**
- * How long past its time a slice may take to notice, swapping included, before its worker is terminated.
- * Each further page of its order gives it as long again, for loading.
+ * A slice stops itself when its time is up. One that is stuck in native code, such as a regex, cannot, and its worker is
+ * terminated this much later. Each further page of a large request adds as much again, for loading it.
  */
 const GRACE_MS = 1000;
+/** How long closed sandboxes wait for a request to carry the news, before it gets a message of its own. */
 const TIDY_MS = 100;
+const IDLE_CHECK_MS = 1000;
+const IDLE_MS = 10_000;
 /** A worker with checkpoints stays for as long as a person may take to rewind. */
-const [IDLE_MS, IDLE_WITH_CHECKPOINTS_MS] = [10_000, 300_000];
-const CHECKPOINT_BYTES = 128 * 2 ** 20;
-/** A heap that has not grown counts as no bytes, though its copy takes tens of kilobytes. */
+const IDLE_WITH_CHECKPOINTS_MS = 300_000;
+const MAX_CHECKPOINT_BYTES = 128 * 2 ** 20;
+/** A heap that has not grown counts as no bytes, though its copy takes tens of kilobytes. So the number is bounded too. */
 const MAX_CHECKPOINTS = 256;
-/** A checkpoint must save this much time, and several times what its copy takes. */
-const [MIN_SAVING_MS, SAVING_MS_PER_BYTE] = [100, 4e-6];
+/** A checkpoint must spare a replay this much time, and several times what it takes to copy the heap. */
+const MIN_SAVING_MS = 100;
+const MIN_SAVING_MS_PER_BYTE = 4e-6;
 
-/** A sandbox, as the pool and its seats know it. */
+/** What the pool knows of a sandbox. */
 export interface PooledSandbox {
   readonly key: number;
-  /** Until it first runs. From then on its heap has the inputs, and nothing here keeps them in memory. */
-  agent?: SandboxAgent;
+  /** What its heap is to be made from: its agent, or the key of a checkpoint. Dropped at its first slice, as inputs may be large. */
+  origin?: SliceRequest["origin"];
   /** Where its heap is. Absent until it first runs. */
-  seat?: PoolWorker;
+  worker?: PoolWorker;
   /** The time that went into its heap, and so the price of rebuilding it. */
   spentMs: number;
-  /** How much of that its latest checkpoint has. */
-  keptMs: number;
-  /** The checkpoint that it is yet to begin from. */
-  from?: number;
+  /** How much of that time its latest checkpoint covers. */
+  checkpointedMs: number;
   closed: boolean;
 }
 
-/** The key of a new sandbox or checkpoint. */
 let lastKey = 0;
+/** A key for a new sandbox or checkpoint. */
 export const newKey = (): number => ++lastKey;
 
-/** One worker of the pool, and the sandboxes whose heaps it keeps. It runs one of them at a time. */
+/** The page's side of one worker, whose own side is a `SandboxServer`. It holds many sandboxes, and runs one at a time. */
 export class PoolWorker {
-  readonly tenants = new Set<PooledSandbox>();
+  readonly sandboxes = new Set<PooledSandbox>();
   running?: PooledSandbox;
   readonly #thread = new Thread<SandboxServer>(QuickJsWorker);
   readonly #booted: Promise<void>;
+  /** The keys of closed sandboxes and checkpoints that the worker has not yet been told to free. */
   readonly #closed: number[] = [];
-  /** Their sizes by key, the longest unused first. */
+  /** The size of each checkpoint by its key, the least recently used first. */
   readonly #checkpoints = new Map<number, number>();
   #tidying?: ReturnType<typeof setTimeout>;
   #lastUsed = 0;
@@ -61,9 +56,9 @@ export class PoolWorker {
   constructor(
     wasm: WebAssembly.Module,
     memoryMb: number,
-    private readonly sandboxOf: (tenant: PooledSandbox) => Sandbox,
+    private readonly handleOf: (sandbox: PooledSandbox) => Sandbox,
   ) {
-    this.#booted = this.#thread.call((machine) => machine.boot(wasm, memoryMb));
+    this.#booted = this.#thread.call((server) => server.boot(wasm, memoryMb));
     this.#booted.catch((error: Error) => this.#thread.end(error));
   }
 
@@ -71,32 +66,17 @@ export class PoolWorker {
     return this.#thread.alive;
   }
 
-  async run(tenant: PooledSandbox, slices: Slice[]): Promise<Progress[]> {
-    let { agent } = tenant;
-    tenant.agent = undefined;
-    this.running = tenant;
-    tenant.seat = this;
-    this.tenants.add(tenant);
+  async run(sandbox: PooledSandbox, slices: Slice[]): Promise<Progress[]> {
+    this.running = sandbox;
+    sandbox.worker = this;
+    this.sandboxes.add(sandbox);
     try {
       await this.#booted;
       const all: Progress[] = [];
       for (const slice of slices) {
-        const began = performance.now();
-        const order = { key: tenant.key, agent, from: tenant.from, slice, closed: this.#closed.splice(0) };
-        const { bytes, ...progress } = await this.#send(tenant, order);
-        tenant.spentMs += performance.now() - began;
-        agent = tenant.from = undefined;
-        // Inspecting runs getters, which may leave the heap as no replay would.
-        const hasEnded = progress.ending && progress.ending.kind !== "stopped" && !slice.inspect;
-        all.push(
-          hasEnded && isWorthKeeping(tenant, bytes)
-            ? { ...progress, checkpoint: this.#keep(tenant, bytes) }
-            : progress,
-        );
-        if (progress.ending?.kind !== "stopped") continue;
-        // Only a new worker gives back the memory of a full instance, or mends a broken one.
-        if (progress.ending.cause !== "time") this.#thread.end();
-        break;
+        const progress = await this.#runSlice(sandbox, slice);
+        all.push(progress);
+        if (progress.ending?.kind === "stopped") break;
       }
       return all;
     } finally {
@@ -109,79 +89,109 @@ export class PoolWorker {
     this.#thread.end(new SandboxLost());
   }
 
-  evict(tenant: PooledSandbox): void {
-    this.tenants.delete(tenant);
-    this.#closed.push(tenant.key);
+  evict(sandbox: PooledSandbox): void {
+    this.sandboxes.delete(sandbox);
+    this.#closed.push(sandbox.key);
     this.#tidying ??= setTimeout(() => this.#tidy(), TIDY_MS);
   }
 
-  /** The copy is made while the main thread goes on. */
-  #keep(tenant: PooledSandbox, bytes: number): Checkpoint {
-    const [key, checkpoints] = [newKey(), this.#checkpoints];
-    let total = checkpoints.values().reduce((sum, size) => sum + size, bytes);
-    for (const [old, size] of checkpoints) {
-      if (total <= CHECKPOINT_BYTES && checkpoints.size < MAX_CHECKPOINTS) break;
-      checkpoints.delete(old);
-      this.#closed.push(old);
-      total -= size;
+  async #runSlice(sandbox: PooledSandbox, slice: Slice): Promise<Progress> {
+    const began = performance.now();
+    const { heapBytes, ...progress } = await this.#send(sandbox, slice);
+    sandbox.spentMs += performance.now() - began;
+    const { ending } = progress;
+    if (ending?.kind === "stopped") {
+      // Only a new worker gives back the memory of a full interpreter, or mends a broken one.
+      if (ending.cause !== "time") this.#thread.end();
+      return progress;
     }
-    checkpoints.set(key, bytes);
-    this.#thread.call((machine) => machine.keep(key)).catch(Boolean);
-    tenant.keptMs = tenant.spentMs;
-    const { spentMs } = tenant;
+    // Inspecting variables runs getters, which may leave the heap as no replay would.
+    if (!ending || slice.inspect || !isWorthACheckpoint(sandbox, heapBytes)) return progress;
+    return { ...progress, checkpoint: this.#checkpoint(sandbox, heapBytes) };
+  }
+
+  /** A request and its response travel in pages, so that a large value never holds up the page for long. */
+  async #send(sandbox: PooledSandbox, slice: Slice): Promise<SliceResponse> {
+    const request: SliceRequest = {
+      key: sandbox.key,
+      origin: sandbox.origin,
+      slice,
+      closed: this.#closed.splice(0),
+    };
+    sandbox.origin = undefined;
+    try {
+      const pages = [...pagesOf(new LineCodec().encode([request]))];
+      const timeoutMs = slice.timeoutMs + GRACE_MS * pages.length;
+      const last = pages.pop() ?? [];
+      for (const page of pages) await this.#thread.call((server) => server.takePage(page));
+      const codec = new LineCodec<SliceResponse | null>();
+      let page = await this.#thread.call((server) => server.run(last), timeoutMs);
+      for (;;) {
+        // This is undefined until the last page, and null if the worker has dropped the heap.
+        const response = page.map((line) => codec.decode(line)).at(-1);
+        if (response === null || sandbox.closed) break;
+        if (response) return response;
+        page = await this.#thread.call((server) => server.nextPage());
+      }
+    } catch (error) {
+      if (error instanceof WorkerTimeout) return { ...stopped("time"), heapBytes: 0 };
+      this.#thread.end();
+    }
+    throw new SandboxLost();
+  }
+
+  #checkpoint(sandbox: PooledSandbox, bytes: number): Checkpoint {
+    const key = newKey();
+    const { spentMs } = sandbox;
+    this.#makeRoomFor(bytes);
+    this.#checkpoints.set(key, bytes);
+    sandbox.checkpointedMs = spentMs;
+    // The worker copies its heap while the page goes on. Should it end first, `open` gives nothing.
+    this.#thread.call((server) => server.checkpoint(key)).catch(() => {});
     return {
       open: () => {
-        if (!this.alive || !checkpoints.delete(key)) return undefined;
-        checkpoints.set(key, bytes);
-        return this.sandboxOf({
+        // Setting it again makes it the most recently used.
+        if (!this.alive || !this.#checkpoints.delete(key)) return undefined;
+        this.#checkpoints.set(key, bytes);
+        return this.handleOf({
           key: newKey(),
-          seat: this,
-          from: key,
+          origin: key,
+          worker: this,
           spentMs,
-          keptMs: spentMs,
+          checkpointedMs: spentMs,
           closed: false,
         });
       },
     };
   }
 
-  /** Frees the heaps that no order has carried off. Ends a worker that runs a closed sandbox, or is long idle. */
+  #makeRoomFor(bytes: number): void {
+    let total = this.#checkpoints.values().reduce((sum, size) => sum + size, bytes);
+    for (const [key, size] of this.#checkpoints) {
+      if (total <= MAX_CHECKPOINT_BYTES && this.#checkpoints.size < MAX_CHECKPOINTS) break;
+      this.#checkpoints.delete(key);
+      this.#closed.push(key);
+      total -= size;
+    }
+  }
+
+  /** Has the worker free what is closed. Ends it if it is long idle, or is still running a sandbox that is closed. */
   #tidy(): void {
     this.#tidying = undefined;
-    const isEmpty = this.tenants.size === 0;
+    const isEmpty = this.sandboxes.size === 0;
     const idleMs = this.#checkpoints.size > 0 ? IDLE_WITH_CHECKPOINTS_MS : IDLE_MS;
     if (this.running?.closed || (isEmpty && performance.now() > this.#lastUsed + idleMs)) this.#thread.end();
     if (!this.alive) return;
     const closed = this.#closed.splice(0);
-    // A worker that is gone has freed them too.
-    if (closed.length > 0) this.#thread.call((machine) => machine.close(closed)).catch(Boolean);
-    if (isEmpty) this.#tidying = setTimeout(() => this.#tidy(), 10 * TIDY_MS);
-  }
-
-  async #send(tenant: PooledSandbox, order: SliceRequest): Promise<SliceResponse> {
-    try {
-      const pages = [...pagesOf(new LineCodec().encode([order]))];
-      const timeoutMs = order.slice.timeoutMs + GRACE_MS * pages.length;
-      const last = pages.pop() ?? [];
-      for (const page of pages) await this.#thread.call((machine) => machine.feed(page));
-      const codec = new LineCodec<SliceResponse | null>();
-      let page = await this.#thread.call((machine) => machine.run(last), timeoutMs);
-      for (;;) {
-        const progress = page.map((line) => codec.decode(line)).at(-1);
-        if (progress === null || tenant.closed) break;
-        if (progress) return progress;
-        page = await this.#thread.call((machine) => machine.more());
-      }
-    } catch (error) {
-      if (error instanceof Overdue) return { ...stopped("time"), bytes: 0 };
-      this.#thread.end();
-    }
-    throw new SandboxLost();
+    // This fails only if the worker has ended, which frees them too.
+    if (closed.length > 0) this.#thread.call((server) => server.close(closed)).catch(() => {});
+    if (isEmpty) this.#tidying = setTimeout(() => this.#tidy(), IDLE_CHECK_MS);
   }
 }
 
-function isWorthKeeping({ spentMs, keptMs }: PooledSandbox, bytes: number): boolean {
+function isWorthACheckpoint({ spentMs, checkpointedMs }: PooledSandbox, bytes: number): boolean {
+  const savedMs = spentMs - checkpointedMs;
   return (
-    bytes <= CHECKPOINT_BYTES / 2 && spentMs - keptMs > Math.max(MIN_SAVING_MS, bytes * SAVING_MS_PER_BYTE)
+    bytes <= MAX_CHECKPOINT_BYTES / 2 && savedMs > Math.max(MIN_SAVING_MS, bytes * MIN_SAVING_MS_PER_BYTE)
   );
 }

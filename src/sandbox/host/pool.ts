@@ -3,7 +3,8 @@ import { type Progress, type Sandbox, type SandboxAgent, SandboxLost, type Slice
 import { newKey, type PooledSandbox, PoolWorker } from "./pool-worker";
 import { rewrite } from "./rewrite";
 
-const PATIENCE_MS = 100;
+/** How long a sandbox waits for its busy worker, at the least, before it is rebuilt on another. */
+const MIN_WAIT_MS = 100;
 
 let compiled: WebAssembly.Module | undefined;
 
@@ -15,11 +16,12 @@ async function compileQuickJs(): Promise<WebAssembly.Module> {
   return compiled;
 }
 
+/** A call of `Sandbox.run` that waits for a worker. */
 interface Job {
-  tenant: PooledSandbox;
+  sandbox: PooledSandbox;
   slices: Slice[];
-  /** From then on, rebuilding the heap on a free worker costs less than the wait has. */
-  overdueAt: number;
+  /** By this time it has waited longer than it would take to rebuild its heap on a free worker. */
+  rebuildAt: number;
   resolve(progress: Progress[]): void;
   reject(error: Error): void;
 }
@@ -27,7 +29,7 @@ interface Job {
 /** Shares a few workers among any number of sandboxes. A sandbox stays with the worker that has its heap. */
 export class Pool {
   readonly #jobs = new Set<Job>();
-  #seats: PoolWorker[] = [];
+  #workers: PoolWorker[] = [];
   #recheck?: ReturnType<typeof setTimeout>;
 
   static async create(size: number, memoryMb: number): Promise<Pool> {
@@ -41,67 +43,73 @@ export class Pool {
   ) {}
 
   open(agent: SandboxAgent): Sandbox {
-    return this.#sandboxOf({ key: newKey(), agent, spentMs: 0, keptMs: 0, closed: false });
+    return this.#handleOf({ key: newKey(), origin: agent, spentMs: 0, checkpointedMs: 0, closed: false });
   }
 
-  #sandboxOf(tenant: PooledSandbox): Sandbox {
+  #handleOf(sandbox: PooledSandbox): Sandbox {
     return {
       run: async (sources) => {
         const slices = await Promise.all(sources.map(prepare));
         return new Promise((resolve, reject) => {
-          const overdueAt = performance.now() + PATIENCE_MS + tenant.spentMs;
-          this.#jobs.add({ tenant, slices, overdueAt, resolve, reject });
+          const rebuildAt = performance.now() + MIN_WAIT_MS + sandbox.spentMs;
+          this.#jobs.add({ sandbox, slices, rebuildAt, resolve, reject });
           this.#dispatch();
         });
       },
       close: () => {
-        if (!tenant.closed) tenant.seat?.evict(tenant);
-        tenant.closed = true;
+        if (!sandbox.closed) sandbox.worker?.evict(sandbox);
+        sandbox.closed = true;
       },
     };
   }
 
   endWorkers(): void {
-    for (const seat of this.#seats) seat.end();
+    for (const worker of this.#workers) worker.end();
   }
 
+  /** Starts every job whose worker is free. */
   #dispatch(): void {
-    this.#seats = this.#seats.filter((seat) => seat.alive);
+    this.#workers = this.#workers.filter((worker) => worker.alive);
     for (const job of this.#jobs) {
-      const { seat: home, closed } = job.tenant;
-      const seat = home ?? (closed ? undefined : this.#vacancy());
-      if (closed || home?.alive === false) this.#lose(job);
-      else if (seat && !seat.running) this.#start(job, seat);
+      const { worker: home, closed } = job.sandbox;
+      const worker = home ?? (closed ? undefined : this.#workerForNewSandbox());
+      if (closed || home?.alive === false) this.#askForRebuild(job);
+      else if (worker && !worker.running) this.#start(job, worker);
     }
-    // A long cell holds up the sandboxes that share its worker. One of them moves when that pays.
+    this.#rebalance();
+  }
+
+  /** A long cell holds up the sandboxes that share its worker. If another worker is free, one of them moves there. */
+  #rebalance(): void {
     clearTimeout(this.#recheck);
-    const room = this.#seats.length < this.size || this.#seats.some((seat) => !seat.running);
-    if (!room || this.#jobs.size === 0) return;
-    const overdue = [...this.#jobs].find((job) => job.overdueAt < performance.now());
-    if (overdue) this.#lose(overdue);
-    this.#recheck = setTimeout(() => this.#dispatch(), PATIENCE_MS);
+    const hasFreeWorker = this.#workers.length < this.size || this.#workers.some((worker) => !worker.running);
+    if (!hasFreeWorker || this.#jobs.size === 0) return;
+    const overdue = [...this.#jobs].find((job) => job.rebuildAt < performance.now());
+    if (overdue) this.#askForRebuild(overdue);
+    this.#recheck = setTimeout(() => this.#dispatch(), MIN_WAIT_MS);
   }
 
-  /** The seat for a new sandbox: one that needs no swap, else a new one, else the least crowded. */
-  #vacancy(): PoolWorker | undefined {
-    const [best] = this.#seats
-      .filter((seat) => !seat.running)
-      .sort((a, b) => a.tenants.size - b.tenants.size);
-    if (best?.tenants.size === 0 || this.#seats.length >= this.size) return best;
-    const seat = new PoolWorker(this.wasm, this.memoryMb, (tenant) => this.#sandboxOf(tenant));
-    this.#seats.push(seat);
-    return seat;
+  /** An empty worker, or else a new one, or else the free one with the fewest sandboxes. */
+  #workerForNewSandbox(): PoolWorker | undefined {
+    const [best] = this.#workers
+      .filter((worker) => !worker.running)
+      .sort((a, b) => a.sandboxes.size - b.sandboxes.size);
+    if (best?.sandboxes.size === 0 || this.#workers.length >= this.size) return best;
+    const worker = new PoolWorker(this.wasm, this.memoryMb, (sandbox) => this.#handleOf(sandbox));
+    this.#workers.push(worker);
+    return worker;
   }
 
-  #start(job: Job, seat: PoolWorker): void {
+  #start(job: Job, worker: PoolWorker): void {
     this.#jobs.delete(job);
-    seat
-      .run(job.tenant, job.slices)
+    worker
+      .run(job.sandbox, job.slices)
       .then(job.resolve, job.reject)
       .finally(() => this.#dispatch());
   }
 
-  #lose(job: Job): void {
+  /** The caller then opens a new sandbox, and replays into it. */
+  #askForRebuild(job: Job): void {
     this.#jobs.delete(job);
     job.reject(new SandboxLost());
   }

@@ -7,32 +7,35 @@ import { RecordedBrowser } from "./recorded-browser";
 import { RecordedClock } from "./recorded-clock";
 import { browserServices, standardServices } from "./services";
 
-/** A cell as its worker sees it: what it has printed and called, and how it ended. */
+/** Runs one cell, a slice at a time, and gathers what it prints, what it calls and how it ends. */
 export class CellRunner implements GuestHandler {
   readonly clock: RecordedClock;
   readonly #browser: RecordedBrowser;
-  #made: Pick<Progress, "calls" | "withdrawn" | "variables" | "ignored"> = { calls: [], withdrawn: [] };
+  /** What the guest has reported in this slice. */
+  #reported: Pick<Progress, "calls" | "withdrawn" | "variables" | "ignored"> = { calls: [], withdrawn: [] };
   #ending?: Ending;
   #output = "";
-  #printed = 0;
+  /** The length of all that was printed. `#output` keeps only the start and the end of a long output. */
+  #printedLength = 0;
   #deadline = 0;
+  /** The cell has called `done` or been stopped, so any code of it that still runs is interrupted. */
   #halting = false;
 
   readonly #reports: CellReports = {
     print: (text, length) => {
       const { outputLimit } = this.source;
       this.#output += text;
-      this.#printed += length;
+      this.#printedLength += length;
       if (this.#output.length < 4 * outputLimit) return;
       this.#output = this.#output.slice(0, outputLimit) + this.#output.slice(-outputLimit);
     },
-    call: (id, name, args) => void this.#made.calls.push({ id, name: String(name), args: args as Json }),
-    withdraw: (id) => void this.#made.withdrawn.push(id),
+    call: (id, name, args) => void this.#reported.calls.push({ id, name: String(name), args: args as Json }),
+    withdraw: (id) => void this.#reported.withdrawn.push(id),
     returned: () => this.#end({ kind: "returned" }),
     threw: (error) => this.#end({ kind: "threw", error: String(error) }),
     done: (value) => this.#end({ kind: "done", value: value as Json }),
     variables: (variables) => {
-      this.#made.variables = variables;
+      this.#reported.variables = variables;
     },
   };
 
@@ -47,19 +50,20 @@ export class CellRunner implements GuestHandler {
   run(slice: Slice): Progress {
     const began = performance.now();
     this.#deadline = began + slice.timeoutMs;
-    this.#made = { calls: [], withdrawn: [] };
+    this.#reported = { calls: [], withdrawn: [] };
     try {
       this.#advance(slice);
     } catch {
       // Only an overflow of the browser's own stack, or a trap after a failed allocation, gets out of QuickJS.
       this.#end({ kind: "stopped", cause: "stack" });
     }
-    const output = clip(this.#output.slice(0, -1), this.source.outputLimit, this.#printed - 1);
+    // The last line break is left off.
+    const output = clip(this.#output.slice(0, -1), this.source.outputLimit, this.#printedLength - 1);
     if (this.interpreter.heap.exhausted) return stopped("memory", output);
     if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output);
     const spentMs = performance.now() - began;
     const fresh = { clock: this.clock.takeFresh(), browser: this.#browser.takeFresh() };
-    return { ...this.#made, ...fresh, output, spentMs, ending: this.#ending };
+    return { ...this.#reported, ...fresh, output, spentMs, ending: this.#ending };
   }
 
   answer(name: string, args: unknown[]): unknown {
@@ -85,7 +89,7 @@ export class CellRunner implements GuestHandler {
     }
     for (const [index, result] of results.entries()) {
       if (this.#ending) {
-        this.#made.ignored = results.length - index;
+        this.#reported.ignored = results.length - index;
         break;
       }
       interpreter.command("settle", result);
@@ -93,11 +97,12 @@ export class CellRunner implements GuestHandler {
     }
     if (!this.#halting) interpreter.command(this.#ending ? "end" : "rest");
     if (this.#ending?.kind === "stopped") return;
+    // Nothing of the cell is left to run, and the guest must be able to answer again.
     this.#halting = false;
     if (inspect) interpreter.command("variables");
   }
 
-  /** After `done`, each job that is left is interrupted as it starts, which discards it. */
+  /** Runs promise jobs until none is left. After `done` each is interrupted as it starts, which discards it. */
   #drain(): void {
     while (this.#ending?.kind !== "stopped" && this.interpreter.runJobs()) this.shouldHalt();
   }

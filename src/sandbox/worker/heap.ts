@@ -2,8 +2,8 @@ const STACK_BYTES = 5 * 2 ** 20;
 const PAGE_BYTES = 2 ** 16;
 
 /**
- * All of an instance's state, as its difference from the freshly booted one. A small agent's image takes
- * some 20 kB that way, where a copy would take 400.
+ * A snapshot of the interpreter's memory, as its difference from the freshly booted state. A small agent's image takes
+ * some 20 kB that way, where a full copy would take 400 kB.
  */
 export interface Image {
   /** Pairs of a word's index and its value. */
@@ -12,10 +12,11 @@ export interface Image {
   growth: Uint8Array;
 }
 
+/** The image of a sandbox in which nothing has run. */
 export const BOOTED: Image = { changes: new Uint32Array(), growth: new Uint8Array() };
 
 /**
- * The instance's linear memory. It is laid out as static data, a stack that is empty between calls, and
+ * The interpreter's WebAssembly memory. It is laid out as static data, a stack that is empty between calls, and
  * the heap, so a copy of the first and the last is a whole QuickJS, suspended functions included.
  */
 export class Heap {
@@ -24,9 +25,11 @@ export class Heap {
   readonly words: Uint32Array;
   /** Set once an allocation has failed. Nothing that runs after that can be trusted. */
   exhausted = false;
+  /** The index of the word in which the allocator keeps the top of the heap (the "break" of `sbrk`). */
   #breakWord = 0;
   #staticEnd = 0;
   #heapStart = 0;
+  /** The static data and the heap as they were after boot. */
   #booted: { start: number; words: Uint32Array }[] = [];
   #bootedTop = 0;
 
@@ -42,8 +45,11 @@ export class Heap {
     this.words = new Uint32Array(this.memory.buffer);
   }
 
-  /** Learns the layout from the first allocation: the break is the highest heap address that it moves. */
-  survey(allocator: { _malloc(size: number): number; _free(pointer: number): void }): void {
+  /**
+   * Finds the layout by experiment, since the build does not export it. The first allocation lands just past the stack.
+   * A second one changes some words of the static data, and the one with the highest value is the break.
+   */
+  findLayout(allocator: { _malloc(size: number): number; _free(pointer: number): void }): void {
     const pointer = allocator._malloc(PAGE_BYTES);
     this.#staticEnd = pointer - STACK_BYTES;
     this.#heapStart = pointer - 4096;
@@ -52,13 +58,16 @@ export class Heap {
     let highest = second;
     before.forEach((old, index) => {
       const now = this.words[index] ?? 0;
-      if (now !== old && now > highest) [highest, this.#breakWord] = [now, index];
+      if (now === old || now <= highest) return;
+      highest = now;
+      this.#breakWord = index;
     });
     if (!this.#breakWord) throw new Error("This QuickJS build has an unknown memory layout.");
     allocator._free(second);
     allocator._free(pointer);
   }
 
+  /** The address at which the heap ends. */
   get top(): number {
     return this.words[this.#breakWord] ?? 0;
   }
@@ -110,6 +119,7 @@ export class Heap {
   characters(value: number): Uint8Array | Uint16Array {
     const string = this.words[value >> 2] ?? 0;
     const header = this.words[(string >> 2) + 1] ?? 0;
+    // The top bit says whether the characters are 16 bits wide, and the rest is the length.
     const View = header >>> 31 ? Uint16Array : Uint8Array;
     return new View(this.memory.buffer, string + 16, header & 0x7fffffff);
   }

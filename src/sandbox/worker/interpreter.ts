@@ -11,30 +11,35 @@ import guestSource from "../guest/main?guest";
 import type { GuestCommands } from "../protocol";
 import { Heap } from "./heap";
 
-/** An eval flag: top-level `await`, lasting declarations, and a promise of the completion value. */
+/** A flag of QuickJS's eval: the script may use top-level `await`, and gives a promise of its last value. */
 const ASYNC_SCRIPT = 1 << 7;
 /** Any more, and the browser's own stack may overflow first. */
 const MAX_STACK_BYTES = 128 * 1024;
-// QuickJS's initial values of two fields that it has no setter for. They tell where the fields are.
+// We write to two fields that QuickJS has no setter for. Each is found in its struct by this, its initial value.
 const COLLECTION_THRESHOLD = 256 * 1024;
 const INTERRUPT_COUNTDOWN = 10_000;
 
 const encoder = new TextEncoder();
 
-/** Whoever is using the interpreter: answers the guest's calls, and says when it must halt. */
+/** Answers the guest's calls, and is asked every few thousand steps whether the guest must halt. */
 export interface GuestHandler {
   answer(name: string, args: unknown[]): unknown;
   shouldHalt(): boolean;
 }
 
-/** One QuickJS instance with the guest script in it, and the messages to and from that script. */
+/**
+ * One QuickJS instance with the guest script (../guest/main.ts) in it, and the messages to and from that script. The
+ * other end of the messages is ../guest/bridge.ts.
+ */
 export class Interpreter {
-  host?: GuestHandler;
+  handler?: GuestHandler;
   readonly #context: QuickJSContext;
-  // These handles are made before the first image is taken, so they hold in every image.
+  // Functions of the guest script. Their handles are made before any image is taken, so they are valid in every image.
   readonly #guest: Record<"blank" | "dispatch" | "watch", QuickJSHandle>;
+  // Where those two fields are, as indexes into `heap.words`.
   readonly #thresholdWord: number;
   #countdownWord = 0;
+  /** The large texts of the message that the guest is sending. */
   #received: string[] = [];
 
   static async boot(wasmModule: WebAssembly.Module, memoryMb: number): Promise<Interpreter> {
@@ -43,7 +48,7 @@ export class Interpreter {
       newVariant(variant, { wasmModule, wasmMemory: heap.memory }),
     );
     // biome-ignore lint/complexity/useLiteralKeys: the bindings keep their allocator protected.
-    heap.survey(quickJs["module"]);
+    heap.findLayout(quickJs["module"]);
     return new Interpreter(heap, quickJs.newContext());
   }
 
@@ -52,13 +57,15 @@ export class Interpreter {
     context: QuickJSContext,
   ) {
     this.#context = context;
-    // biome-ignore lint/complexity/useLiteralKeys: the bindings keep their pointers protected.
-    const [runtimePointer, contextPointer] = [context["rt"].value, context["ctx"].value];
+    // biome-ignore-start lint/complexity/useLiteralKeys: the bindings keep their pointers protected.
+    const runtimePointer = context["rt"].value;
+    const contextPointer = context["ctx"].value;
+    // biome-ignore-end lint/complexity/useLiteralKeys: see above.
     this.#thresholdWord = heap.findField(runtimePointer, COLLECTION_THRESHOLD);
     context.runtime.setMaxStackSize(MAX_STACK_BYTES);
     context.runtime.setInterruptHandler(() => {
       this.#countdownWord ||= heap.findField(contextPointer, INTERRUPT_COUNTDOWN);
-      if (!this.host?.shouldHalt()) return false;
+      if (!this.handler?.shouldHalt()) return false;
       // An async function swallows an interrupt, so have the very next call or loop interrupted again.
       heap.words[this.#countdownWord] = 0;
       return true;
@@ -66,10 +73,11 @@ export class Interpreter {
     const guest = context.evalCode(guestSource, "tabloom", 0).unwrap();
     const port = context.newFunction("host", (text, last) => this.#receive(text, last !== undefined));
     context.callMethod(guest, "connect", [port]).unwrap();
-    const [blank, dispatch, watch] = ["blank", "dispatch", "watch"].map((name) =>
-      context.getProp(guest, name),
-    );
-    this.#guest = { blank, dispatch, watch } as Record<"blank" | "dispatch" | "watch", QuickJSHandle>;
+    this.#guest = {
+      blank: context.getProp(guest, "blank"),
+      dispatch: context.getProp(guest, "dispatch"),
+      watch: context.getProp(guest, "watch"),
+    };
   }
 
   command<Name extends keyof GuestCommands>(name: Name, ...args: Parameters<GuestCommands[Name]>): void {
@@ -77,6 +85,7 @@ export class Interpreter {
     this.#context.callFunction(this.#guest.dispatch, this.#context.undefined).dispose();
   }
 
+  /** Starts a cell. The guest reports how it ends. */
   evaluate(code: string, fileName: string): void {
     const context = this.#context;
     const result = context.evalCode(code, fileName, ASYNC_SCRIPT);
@@ -92,12 +101,12 @@ export class Interpreter {
     return true;
   }
 
-  /** QuickJS counts allocations here, not bytes, so by itself it is far too slow to collect large cycles. */
+  /** Has garbage collected at the next allocation. This build of QuickJS counts allocations and not bytes, so a few large cycles would never set it off. */
   collectSoon(): void {
     this.heap.words[this.#thresholdWord] = 0;
   }
 
-  /** A message is its large texts, then its JSON. */
+  /** Sends the message's large texts, then its JSON. The guest makes a blank string for each, and we write into that. */
   #send(message: unknown): void {
     const context = this.#context;
     const packer = new Packer();
@@ -116,7 +125,7 @@ export class Interpreter {
     const text = fromCharCodes(this.heap.characters(handle.value));
     if (!last) return void this.#received.push(text);
     const [name, ...args] = new Packer(this.#received.splice(0)).unpack(text) as [string, ...unknown[]];
-    const answer = this.host?.answer(name, args);
+    const answer = this.handler?.answer(name, args);
     if (answer !== undefined) this.#send(answer);
   }
 }

@@ -4,7 +4,10 @@ import { browserServices } from "./services";
 /** `true` stands for an answer that equals the first argument, as most URLs do once they are parsed. */
 type Answer = string | number | true | { name: string; message: string };
 
-/** What a cell asks of the browser: it gives the recorded answers again, then asks the real one and records that. */
+/**
+ * Answers what a cell asks of the browser, such as how a date is written in some locale. Browsers differ in that, so a
+ * replay gets the recorded answers. Once those are used up, the real browser is asked and its answers are recorded.
+ */
 export class RecordedBrowser {
   readonly #recorded: Iterator<Answer, undefined>;
   #fresh: Answer[] = [];
@@ -19,7 +22,7 @@ export class RecordedBrowser {
     return answer === true ? args[0] : answer;
   }
 
-  /** As one text, since a sort may ask a million times. */
+  /** The answers that are new since the last call. They are one text, since a sort may ask a million times. */
   takeFresh(): string | undefined {
     const fresh = this.#fresh;
     this.#fresh = [];

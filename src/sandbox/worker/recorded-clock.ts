@@ -10,6 +10,7 @@ export class RecordedClock {
   constructor(private readonly recorded: ClockReadings) {}
 
   read(): number {
+    // A reading is a time, and how often in a row it was read. This counts that down.
     const recorded = this.recorded[this.#next];
     if (recorded) {
       if (--recorded[1] <= 0) this.#next++;
@@ -22,6 +23,7 @@ export class RecordedClock {
     return time;
   }
 
+  /** The readings that are new since the last call. */
   takeFresh(): ClockReadings {
     return this.#fresh.splice(0);
   }

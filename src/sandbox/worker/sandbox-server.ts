@@ -5,124 +5,120 @@ import { BOOTED, type Image } from "./heap";
 import { Interpreter } from "./interpreter";
 import { installClock } from "./recorded-clock";
 
-/** Images beyond this are dropped, the longest unused first. Their agents are rebuilt by replay. */
-const IMAGE_CACHE_BYTES = 384 * 2 ** 20;
-/** Memory in use, the stack included, up to which garbage is not worth a collection before each cell. */
+/** Past this, the heaps that have been parked the longest are dropped. Their sandboxes are rebuilt by replay. */
+const MAX_PARKED_BYTES = 384 * 2 ** 20;
+/** While no more memory than this is in use, the stack included, garbage is not worth collecting before each cell. */
 const SMALL_HEAP_BYTES = 8 * 2 ** 20;
 
-/** One slice to run. Messages cost more than small cells do, so opening and closing ride along. */
+/** One slice to run. A message costs more than a small cell does, so opening and closing sandboxes ride along. */
 export interface SliceRequest {
+  /** Which sandbox. */
   key: number;
-  /** With a sandbox's first slice. */
-  agent?: SandboxAgent;
-  /** In its place, the key of the checkpoint to begin from. */
-  from?: number;
+  /** With a sandbox's first slice: the agent to open it for, or the key of the checkpoint to begin from. */
+  origin?: SandboxAgent | number;
   slice: Slice;
+  /** The keys of sandboxes and checkpoints to free. */
   closed: number[];
 }
 
 export interface SliceResponse extends Progress {
-  /** The size of the heap, and so of a checkpoint. */
-  bytes: number;
+  /** How far the heap has grown, which is about what a checkpoint would take. */
+  heapBytes: number;
 }
 
-interface SandboxState {
-  key: number;
-  cell?: CellRunner;
-}
-
-/** A worker's one QuickJS instance, with any number of agents swapped in and out of it. */
+/**
+ * What a worker does for its `PoolWorker`. It has one QuickJS interpreter and any number of sandboxes. One of them is
+ * loaded in the interpreter's memory, and the others are parked as images of that memory.
+ */
 export class SandboxServer {
-  readonly #sessions = new Map<number, SandboxState>();
-  readonly #images = new Map<number, Image>();
-  readonly #checkpoints = new Map<number, Image>();
-  #imageBytes = 0;
-  #resident?: SandboxState;
   #interpreter!: Interpreter;
+  #loaded?: { key: number; cell?: CellRunner };
+  readonly #parked = new Map<number, { image: Image; cell?: CellRunner }>();
+  #parkedBytes = 0;
+  readonly #checkpoints = new Map<number, Image>();
   #incoming = new LineCodec<SliceRequest>();
-  #order?: SliceRequest;
   #outgoing?: Iterator<Line[], undefined>;
 
   async boot(wasm: WebAssembly.Module, memoryMb: number): Promise<void> {
     this.#interpreter = await Interpreter.boot(wasm, memoryMb);
     this.#interpreter.heap.markBooted();
-    installClock(() => this.#resident?.cell?.clock);
+    installClock(() => this.#loaded?.cell?.clock);
   }
 
-  /** Takes a page of an order that has more. */
-  feed(page: Line[]): void {
-    for (const line of page) this.#order = this.#incoming.decode(line);
+  /** Takes a page of a request that has more to come. */
+  takePage(page: Line[]): void {
+    for (const line of page) this.#incoming.decode(line);
   }
 
-  /** Takes an order's last page, carries it out, and gives the first page of the progress. */
+  /** Takes the last page of a request, runs it, and gives the first page of the response. */
   run(page: Line[]): Line[] {
-    this.feed(page);
-    const order = this.#order as SliceRequest;
-    [this.#order, this.#incoming] = [undefined, new LineCodec()];
-    this.close(order.closed);
-    this.#outgoing = pagesOf(new LineCodec().encode([this.#carryOut(order)]));
-    return this.more();
+    const request = page.map((line) => this.#incoming.decode(line)).at(-1) as SliceRequest;
+    this.#incoming = new LineCodec();
+    this.close(request.closed);
+    this.#outgoing = pagesOf(new LineCodec().encode([this.#runSlice(request)]));
+    return this.nextPage();
   }
 
-  more(): Line[] {
+  nextPage(): Line[] {
     return this.#outgoing?.next().value ?? [];
   }
 
-  /** Keeps the heap as the last order left it, until `key` is closed. */
-  keep(key: number): void {
+  /** Keeps a copy of the heap as the last slice left it, until `key` is closed. */
+  checkpoint(key: number): void {
     this.#checkpoints.set(key, this.#interpreter.heap.save());
   }
 
   close(keys: number[]): void {
     for (const key of keys) {
-      this.#sessions.delete(key);
       this.#checkpoints.delete(key);
-      this.#takeImage(key);
-      if (this.#resident?.key === key) this.#resident = undefined;
+      this.#unpark(key);
+      if (this.#loaded?.key === key) this.#loaded = undefined;
     }
   }
 
-  /** Gives null if the agent's heap is no longer here. */
-  #carryOut({ key, agent, from, slice }: SliceRequest): SliceResponse | null {
+  /** Gives null if the sandbox's heap is no longer here. */
+  #runSlice({ key, origin, slice }: SliceRequest): SliceResponse | null {
     const interpreter = this.#interpreter;
-    const first = agent ? BOOTED : this.#checkpoints.get(from ?? -1);
-    const session: SandboxState | undefined = first ? { key } : this.#sessions.get(key);
-    if (!session) return null;
-    this.#sessions.set(key, session);
-    const image = first ?? this.#takeImage(key);
-    if (image) this.#swapIn(session, image);
-    if (agent) {
-      interpreter.host = undefined;
-      interpreter.command("open", { inputs: agent.inputs, seed: agent.seed });
-      if (interpreter.heap.exhausted) return { ...stopped("inputs"), bytes: 0 };
+    const { heap } = interpreter;
+    if (this.#loaded?.key !== key) {
+      const parked = this.#unpark(key);
+      const image =
+        typeof origin === "number" ? this.#checkpoints.get(origin) : origin ? BOOTED : parked?.image;
+      if (!image) return null;
+      this.#parkLoaded();
+      heap.restore(image);
+      this.#loaded = { key, cell: parked?.cell };
+    }
+    if (typeof origin === "object") {
+      interpreter.handler = undefined;
+      interpreter.command("open", { inputs: origin.inputs, seed: origin.seed });
+      if (heap.exhausted) return { ...stopped("inputs"), heapBytes: 0 };
     }
     if (slice.cell) {
-      session.cell = new CellRunner(interpreter, slice.cell);
-      if (interpreter.heap.top > SMALL_HEAP_BYTES) interpreter.collectSoon();
+      this.#loaded.cell = new CellRunner(interpreter, slice.cell);
+      if (heap.top > SMALL_HEAP_BYTES) interpreter.collectSoon();
     }
-    interpreter.host = session.cell;
-    return session.cell ? { ...session.cell.run(slice), bytes: interpreter.heap.grownBytes } : null;
+    const { cell } = this.#loaded;
+    interpreter.handler = cell;
+    return cell ? { ...cell.run(slice), heapBytes: heap.grownBytes } : null;
   }
 
-  #swapIn(session: SandboxState, image: Image): void {
-    if (this.#resident) {
-      const saved = this.#interpreter.heap.save();
-      for (const key of this.#images.keys()) {
-        if (this.#imageBytes + sizeOf(saved) <= IMAGE_CACHE_BYTES) break;
-        this.close([key]);
-      }
-      this.#images.set(this.#resident.key, saved);
-      this.#imageBytes += sizeOf(saved);
+  #parkLoaded(): void {
+    if (!this.#loaded) return;
+    const image = this.#interpreter.heap.save();
+    for (const key of this.#parked.keys()) {
+      if (this.#parkedBytes + sizeOf(image) <= MAX_PARKED_BYTES) break;
+      this.#unpark(key);
     }
-    this.#interpreter.heap.restore(image);
-    this.#resident = session;
+    this.#parked.set(this.#loaded.key, { image, cell: this.#loaded.cell });
+    this.#parkedBytes += sizeOf(image);
   }
 
-  #takeImage(key: number): Image | undefined {
-    const image = this.#images.get(key);
-    this.#images.delete(key);
-    this.#imageBytes -= sizeOf(image ?? BOOTED);
-    return image;
+  #unpark(key: number): { image: Image; cell?: CellRunner } | undefined {
+    const parked = this.#parked.get(key);
+    this.#parked.delete(key);
+    if (parked) this.#parkedBytes -= sizeOf(parked.image);
+    return parked;
   }
 }
 

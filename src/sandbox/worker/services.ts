@@ -1,7 +1,8 @@
+// The worker's side of the web functions that QuickJS lacks. The guest's side is in ../guest/.
 import { fromCharCodes, writeCharCodes } from "../char-codes";
 import type { BrowserServices, StandardServices } from "../protocol";
 
-/** The machine's own locale would make a run depend on where it is made. */
+/** The fallback is en-US, since the device's own locale would make a run depend on where it is made. */
 const localesOf = (locales: unknown): string | string[] => [(locales ?? []) as string[], "en-US"].flat();
 
 /** Each browser words its errors in its own way, so these get one wording. */
