@@ -1,4 +1,4 @@
-/** A server has no elements, and must still be able to import their classes. */
+/** Node has no `HTMLElement`, and a page that is rendered on a server must still be able to import these classes. */
 const Base = globalThis.HTMLElement ?? Object;
 
 /** An element with a shadow root, which lives from when it is put in a page until it is taken out for good. */

@@ -1,4 +1,4 @@
-import type { TabloomEvents } from "../ui/embed/options";
+import type { TabloomEvents } from "../ui/widget/options";
 import { TabloomRun } from "./run";
 import { TabloomWorkbench } from "./workbench";
 

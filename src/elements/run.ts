@@ -1,7 +1,7 @@
 import type { Run } from "../index";
-import { Embed } from "../ui/embed/embed";
-import { AGENT_OPTIONS, type Options } from "../ui/embed/options";
-import { mountEmbed } from "../ui/embed/view";
+import { AGENT_OPTIONS, type WidgetOptions } from "../ui/widget/options";
+import { Widget } from "../ui/widget/widget";
+import { mountWidget } from "../ui/widget/widget-view";
 import { TabloomElement } from "./element";
 import { answerTriggers } from "./trigger";
 
@@ -61,33 +61,33 @@ const AGENT_ATTRIBUTES = new Map(
 export class TabloomRun extends TabloomElement {
   /** @internal */
   static readonly observedAttributes = ["id", "src", "query", "store", ...AGENT_ATTRIBUTES.keys()];
-  declare instructions: Options["instructions"];
-  declare cheapModel: Options["cheapModel"];
-  declare effort: Options["effort"];
-  declare maxOutputTokens: Options["maxOutputTokens"];
-  declare maxIters: Options["maxIters"];
-  declare maxDepth: Options["maxDepth"];
-  declare maxConcurrency: Options["maxConcurrency"];
+  declare instructions: WidgetOptions["instructions"];
+  declare cheapModel: WidgetOptions["cheapModel"];
+  declare effort: WidgetOptions["effort"];
+  declare maxOutputTokens: WidgetOptions["maxOutputTokens"];
+  declare maxIters: WidgetOptions["maxIters"];
+  declare maxDepth: WidgetOptions["maxDepth"];
+  declare maxConcurrency: WidgetOptions["maxConcurrency"];
 
   static {
     for (const { name } of AGENT_ATTRIBUTES.values())
       Object.defineProperty(TabloomRun.prototype, name, {
         get(this: TabloomRun) {
-          return Reflect.get(this.#embed.options.value, name);
+          return Reflect.get(this.#widget.options.value, name);
         },
         set(this: TabloomRun, value: unknown) {
-          this.#embed.set({ [name]: value });
+          this.#widget.set({ [name]: value });
         },
       });
   }
 
-  readonly #embed = new Embed((name, detail) =>
+  readonly #widget = new Widget((name, detail) =>
     this.dispatchEvent(new CustomEvent(`tabloom-${name}`, { detail, bubbles: true, composed: true })),
   );
 
   constructor() {
     super();
-    // What was set before the element was defined would hide the setters.
+    // A property that the page set before the element was defined is an own property, which would hide the setter.
     for (const [name, value] of Object.entries(this)) {
       if (!Object.hasOwn(TabloomRun.prototype, name)) continue;
       Reflect.deleteProperty(this, name);
@@ -118,82 +118,82 @@ export class TabloomRun extends TabloomElement {
   }
 
   /** Its model. Without one, the visitor is asked for a key. */
-  get model(): Options["model"] {
-    return this.#embed.options.value.model;
+  get model(): WidgetOptions["model"] {
+    return this.#widget.options.value.model;
   }
-  set model(model: Options["model"]) {
-    this.#embed.set({ model });
+  set model(model: WidgetOptions["model"]) {
+    this.#widget.set({ model });
   }
 
   /** Further models, which graphs and agents pick by name. */
-  get models(): Options["models"] {
-    return this.#embed.options.value.models;
+  get models(): WidgetOptions["models"] {
+    return this.#widget.options.value.models;
   }
-  set models(models: Options["models"]) {
-    this.#embed.set({ models });
+  set models(models: WidgetOptions["models"]) {
+    this.#widget.set({ models });
   }
 
   /** The graph to run. It takes the place of `src`. */
-  get graph(): Options["graph"] {
-    return this.#embed.options.value.graph;
+  get graph(): WidgetOptions["graph"] {
+    return this.#widget.options.value.graph;
   }
-  set graph(graph: Options["graph"]) {
-    this.#embed.set({ graph });
+  set graph(graph: WidgetOptions["graph"]) {
+    this.#widget.set({ graph });
   }
 
   /** The inputs of each run that it starts. */
-  get inputs(): Options["inputs"] {
-    return this.#embed.options.value.inputs;
+  get inputs(): WidgetOptions["inputs"] {
+    return this.#widget.options.value.inputs;
   }
-  set inputs(inputs: Options["inputs"]) {
-    this.#embed.set({ inputs });
+  set inputs(inputs: WidgetOptions["inputs"]) {
+    this.#widget.set({ inputs });
   }
 
   /** The tools of its agents and nodes. */
-  get tools(): Options["tools"] {
-    return this.#embed.options.value.tools;
+  get tools(): WidgetOptions["tools"] {
+    return this.#widget.options.value.tools;
   }
-  set tools(tools: Options["tools"]) {
-    this.#embed.set({ tools });
+  set tools(tools: WidgetOptions["tools"]) {
+    this.#widget.set({ tools });
   }
 
   /** Node types beside the built-in ones. */
-  get nodeTypes(): Options["nodeTypes"] {
-    return this.#embed.options.value.nodeTypes;
+  get nodeTypes(): WidgetOptions["nodeTypes"] {
+    return this.#widget.options.value.nodeTypes;
   }
-  set nodeTypes(nodeTypes: Options["nodeTypes"]) {
-    this.#embed.set({ nodeTypes });
+  set nodeTypes(nodeTypes: WidgetOptions["nodeTypes"]) {
+    this.#widget.set({ nodeTypes });
   }
 
   /** The limits of its runs, and ceilings on those that a graph or an archive carries. */
-  get limits(): Options["limits"] {
-    return this.#embed.options.value.limits;
+  get limits(): WidgetOptions["limits"] {
+    return this.#widget.options.value.limits;
   }
-  set limits(limits: Options["limits"]) {
-    this.#embed.set({ limits });
+  set limits(limits: WidgetOptions["limits"]) {
+    this.#widget.set({ limits });
   }
 
   /** The newest view of the run that it shows. */
   get run(): Run | undefined {
-    return this.#embed.run;
+    return this.#widget.run;
   }
 
   /** Starts a new run in place of any other. Resolves when it ends or waits. */
   start(query?: string): Promise<Run> {
-    return this.#embed.start({ query });
+    return this.#widget.start({ query });
   }
 
   /** A user's turn, which starts a run if there is none. One that is sent while the run moves waits for it. */
   send(text: string): Promise<Run> {
-    return this.#embed.send(text);
+    return this.#widget.send(text);
   }
 
   /** Stops the run, and resolves once it has. It can be continued. */
   stop(): Promise<void> {
-    return this.#embed.stop();
+    return this.#widget.stop();
   }
 
-  /** An attribute that is set during an upgrade is not reported, so this reports it. */
+  /** Sets an attribute. While the element is being upgraded the browser calls no callback for that, so this does. */
   #reflect(name: string, value?: string): void {
     this.setAttribute(name, value ?? "");
     this.attributeChangedCallback(name);
@@ -203,12 +203,12 @@ export class TabloomRun extends TabloomElement {
   attributeChangedCallback(attribute: string): void {
     const text = this.getAttribute(attribute) || undefined;
     const { name = attribute, read = String } = AGENT_ATTRIBUTES.get(attribute) ?? {};
-    this.#embed.set({ [name]: text && read(text) });
+    this.#widget.set({ [name]: text && read(text) });
   }
 
   /** @internal */
   protected mount(root: ShadowRoot, signal: AbortSignal): void {
-    mountEmbed(root, this.#embed, signal);
-    answerTriggers(this, (request) => this.#embed.startInTurn(request), signal);
+    mountWidget(root, this.#widget, signal);
+    answerTriggers(this, (request) => this.#widget.startInTurn(request), signal);
   }
 }

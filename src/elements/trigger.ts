@@ -1,6 +1,7 @@
 // A page has no address for a webhook to call, so another window starts a run with a message.
 import type { Failure, Json, Run, Status } from "../index";
 
+/** What another window posts to start a run in a `<tabloom-run>` that lists its origin. */
 export interface TriggerMessage {
   type: "tabloom-start";
   /** Comes back in the answer. */
@@ -11,6 +12,7 @@ export interface TriggerMessage {
   inputs?: Record<string, unknown>;
 }
 
+/** What the element posts back, once the run has ended or waits. */
 export interface TriggerAnswer {
   type: "tabloom-outcome";
   id?: unknown;

@@ -9,7 +9,10 @@ registerSW({
   onRegisteredSW: () => navigator.serviceWorker.addEventListener("controllerchange", keepWllama),
 });
 
-/** On a first visit, a model may have been loaded before the worker was there to see wllama go by. */
+/**
+ * The service worker caches wllama's WebAssembly when it sees it fetched. On a first visit that may have happened before
+ * the worker took control, so it is fetched once more.
+ */
 async function keepWllama(): Promise<void> {
   if (performance.getEntriesByName(wasmUrl).length > 0) await fetch(wasmUrl);
 }

@@ -23,7 +23,7 @@ clientsClaim();
 self.addEventListener("install", (event) => event.waitUntil(renewUsed()));
 self.addEventListener("activate", (event) => event.waitUntil(dropOutdated()));
 
-/** What worked offline before an update must do so after it. */
+/** If wllama was cached, fetches this version's too: what worked offline before an update must do so after it. */
 async function renewUsed(): Promise<void> {
   const cache = await caches.open(cacheNames.runtime);
   const kept = (await cache.keys()).map(({ url }) => url);

@@ -1,6 +1,6 @@
 import { DEFAULT_AGENT_LIMITS, DEFAULT_LIMITS, exportRun, Flow, importRun } from "tabloom";
 import { expect, test } from "vitest";
-import { raisedLimits } from "../../src/ui/state/warnings";
+import { raisedLimits } from "../../src/ui/state/limits";
 import { scripted } from "../support/runs.js";
 
 const RUN_LIMITS = ["tokens", "agents", "timeoutMs", "maxHops", "actions", "toolStepsPerHop"];

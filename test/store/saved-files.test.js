@@ -2,8 +2,8 @@
 import { strFromU8, strToU8, unzipSync } from "fflate";
 import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openSource } from "../../src/ui/embed/source";
-import { Draft } from "../../src/ui/workbench/state/draft";
+import { openSource } from "../../src/ui/widget/source";
+import { TaskDraft } from "../../src/ui/workbench/state/task-draft";
 import { Workbench } from "../../src/ui/workbench/state/workbench";
 import { archives } from "../fuzz/archives.js";
 import { backupOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
@@ -21,10 +21,10 @@ describe.each([
   [
     "the workbench",
     async (bytes) => {
-      const bench = new Workbench({ storeName: crypto.randomUUID(), ownsUrl: false });
-      onTestFinished(() => bench.close());
-      await bench.import(new File([bytes], "GRAPH.JSON"));
-      return bench.screen.value.graph.graph;
+      const workbench = new Workbench({ storeName: crypto.randomUUID(), ownsUrl: false });
+      onTestFinished(() => workbench.close());
+      await workbench.import(new File([bytes], "GRAPH.JSON"));
+      return workbench.navigation.screen.value.graph.graph;
     },
   ],
   [
@@ -48,7 +48,7 @@ describe.each([
 });
 
 test("a task's files have the names that a model would type, and only UTF-8 is taken", async () => {
-  const draft = new Draft();
+  const draft = new TaskDraft();
   await draft.attach([
     new File(["\ufeff名前\r\nb"], "re\u0301sume\u0301.TXT"),
     new File([latin1("Café")], "old.txt"),

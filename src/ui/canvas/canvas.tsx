@@ -11,7 +11,7 @@ import {
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Graph } from "../../index";
-import { addStyles } from "../kit/draw";
+import { addStyles } from "../kit/shadow-root";
 import css from "../styles/canvas.css?inline";
 import { type Card, type End, MAX_DRAWN } from "./cards";
 import { cardShape, edgeShapes, regionShapes } from "./diagram";
@@ -31,8 +31,8 @@ addStyles(css);
 const NODE_SHAPES = { card: CardNode, region: RegionNode };
 const EDGE_SHAPES = { link: LinkEdge };
 /**
- * Past this many cards, only those in sight are in the page. The editor keeps more, so that the keyboard reaches
- * them. A run has its list for that, and relights all its cards as it is scrubbed.
+ * Past this many cards, only those in sight are in the page. The editor allows more, because the keyboard can reach
+ * only cards that are in the page. A run has its list of firings for that, and updates every card as the timeline moves.
  */
 const MAX_MOUNTED = { editing: 400, showing: 60 };
 export const FIT = { maxZoom: 1, minZoom: 0.35, padding: 0.05 };
@@ -48,7 +48,7 @@ interface Props {
   onSelect(changes: [key: string, isSelected: boolean][]): void;
   onOpen(id: string): void;
   onReady?(viewport: Viewport): void;
-  /** Without these two, it only shows. */
+  /** Without `onMove` and `onConnect`, the canvas is read-only. */
   onMove?(positions: ReadonlyMap<string, XYPosition>): void;
   onConnect?(from: End, to: End): void;
 }
@@ -72,7 +72,8 @@ export function Canvas({
   const nodes = useMemo(() => {
     const shapes = resting.map((shape) => {
       const { id } = shape.data.card.node;
-      const [selected, position] = [selection.has(`node:${id}`), dragged.get(id)];
+      const selected = selection.has(`node:${id}`);
+      const position = dragged.get(id);
       return selected || position ? { ...shape, selected, position: position ?? shape.position } : shape;
     });
     return [...regionShapes(shapes), ...shapes];
@@ -138,7 +139,7 @@ export function Canvas({
   );
 }
 
-/** A shape that is as it was keeps its identity, and so is not drawn again. */
+/** Makes the shapes anew when `source` changes. One that comes out equal stays the same object, so xyflow skips it. */
 function useShapes<Shape>(make: () => Shape[], source: unknown): Shape[] {
   const known = useRef(new Map<string, Shape>());
   return useMemo(() => {
@@ -151,7 +152,7 @@ function useShapes<Shape>(make: () => Shape[], source: unknown): Shape[] {
   }, [source]);
 }
 
-/** Functions that keep their identity, since a new one would redraw every shape. */
+/** Wraps handlers in functions that stay the same between renders, since xyflow redraws every shape for a new one. */
 function useStable<Handlers extends Record<string, (...args: never[]) => void>>(
   handlers: Handlers,
 ): Handlers {

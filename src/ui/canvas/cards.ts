@@ -1,7 +1,7 @@
 // A graph's nodes as the canvas draws them: their ports, and where each of those sits.
 
 import type { Graph, GraphNode, Outline, Port } from "../../index";
-import { isInside } from "../state/flat-ids";
+import { flatIds } from "../../index";
 
 export const CARD = { width: 196, header: 44, row: 20 };
 /** More nodes than this in one level are not drawn. */
@@ -18,7 +18,7 @@ export interface Card extends Record<Side, Port[]> {
   loops: string[];
 }
 
-/** One end of a new edge: a port by name, a port that is yet to be named, or a token's way. */
+/** One end of a new edge: a port's name, `NEW_PORT` for one yet to be named, or `TOKEN` for a routing edge. */
 export interface End {
   node: string;
   port: string | typeof NEW_PORT | typeof TOKEN;
@@ -56,8 +56,8 @@ export function cardsOf({ nodes, edges }: Graph, outline: Outline): Card[] {
       (side) => node.type !== "graphOut" && (!declared?.[side] || (side === "inputs" && isPivot(node))),
     );
     const rows = Math.max(
-      inputs.length + +open.includes("inputs"),
-      outputs.length + +open.includes("outputs"),
+      inputs.length + Number(open.includes("inputs")),
+      outputs.length + Number(open.includes("outputs")),
     );
     const height = CARD.header + (node.type === "note" ? 3 : rows) * CARD.row + 8;
     return { node, inputs, outputs, open, height, loops: declared?.loops ?? [] };
@@ -69,13 +69,13 @@ function compositeOutline({ id, subgraph }: GraphNode, outline: Outline): Pick<C
   const portsOf = (side: string): Port[] =>
     inner.filter(({ type }) => type === side).map((node) => ({ name: portNameOf(node) }));
   const [outermost = []] = inner
-    .flatMap((node) => outline.nodes.get(`${id}__${node.id}`) ?? [])
-    .map(({ loops }) => loops.filter((loop) => !isInside(loop, id)))
+    .flatMap((node) => outline.nodes.get(flatIds.join([id, node.id])) ?? [])
+    .map(({ loops }) => loops.filter((loop) => !flatIds.isInside(loop, id)))
     .sort((a, b) => b.length - a.length);
   return { inputs: portsOf("graphIn"), outputs: portsOf("graphOut"), loops: outermost };
 }
 
-/** The inputs that a node which takes any is seen to want. */
+/** For a node that takes any input, the names that its code or template reads: `inputs.a` or `{a}` gives "a". */
 function inputsReadBy({ type, config }: GraphNode): string[] {
   if (type === "graphOut" || type === "map") return [type === "map" ? "items" : "value"];
   const [text, pattern] =

@@ -11,7 +11,7 @@ export function levelAt(graph: Graph, path: readonly string[]): Graph | undefine
 
 interface Props {
   path: readonly string[];
-  /** A composite to offer. */
+  /** The selected composite, for which an "Open" button is added. */
   into?: string;
   onGo(path: string[]): void;
 }

@@ -80,7 +80,8 @@ export function edgeShapes({ nodes, edges }: Graph, marks: Marks): EdgeShape[] {
   return (edges ?? []).flatMap((edge, index) => {
     const { source, target, sourceHandle, targetHandle, condition } = edge;
     if (!byId.has(source) || !byId.has(target)) return [];
-    const [key, kind] = [idOfEdge(edge, index), kindOfEdge(edge, byId.get(source))];
+    const key = idOfEdge(edge, index);
+    const kind = kindOfEdge(edge, byId.get(source));
     return {
       id: escaped(key),
       type: "link",

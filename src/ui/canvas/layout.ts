@@ -38,7 +38,8 @@ function sketchOf(graph: Graph): Sketch {
     groups: loops.map((id) => indexes.get(id) ?? -1),
   }));
   const lines = (graph.edges ?? []).flatMap(({ source, target }): Sketch["lines"] => {
-    const [from, to] = [indexes.get(source), indexes.get(target)];
+    const from = indexes.get(source);
+    const to = indexes.get(target);
     return from === undefined || to === undefined || from === to ? [] : [[from, to]];
   });
   return { boxes, lines };

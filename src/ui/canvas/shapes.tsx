@@ -10,7 +10,7 @@ import {
   Position,
 } from "@xyflow/react";
 import type { JSX } from "preact";
-import { Dot, type Tone } from "../run-view/parts/status";
+import { Dot, type Tone } from "../content/status";
 import { CARD, type Card, type End, isComposite, NEW_PORT, type Side, TOKEN, titleOf } from "./cards";
 
 /** What is lit on a node or an edge. Each shape follows only its own, so a change redraws nothing else. */
@@ -25,7 +25,7 @@ export type CardShape = Node<{ card: Card; marks: Marks }, "card">;
 export type RegionShape = Node<{ label: string }, "region">;
 export type EdgeShape = Edge<{ key: string; kind: string; marks: Marks }, "link">;
 
-/** The library puts ids in CSS selectors. */
+/** xyflow puts ids in CSS selectors, so they must have no quotes or other special characters. */
 export const escaped = (id: string): string => encodeURIComponent(id.toWellFormed());
 export const handleOf = (port: End["port"]): string => escaped(JSON.stringify(port));
 export const portOf = (handle: string): End["port"] => JSON.parse(decodeURIComponent(handle));
@@ -40,6 +40,7 @@ export function handlesOf(card: Card, side: Side): { port: End["port"]; y: numbe
 
 export function CardNode({ data: { card, marks }, isConnectable }: NodeProps<CardShape>): JSX.Element {
   const { node } = card;
+  // As text, a mark that has not changed compares equal, and so does not redraw the card.
   const mark = useComputed(() => JSON.stringify(marks.value.get(`node:${node.id}`) ?? {}));
   const { tone, text, isBreakpoint }: Mark = JSON.parse(mark.value);
   const ports = (side: Side): JSX.Element[] =>
@@ -100,7 +101,7 @@ export function LinkEdge(props: EdgeProps<EdgeShape>): JSX.Element {
   const { data, label, sourceX: x1, sourceY: y1, targetX: x2, targetY: y2 } = props;
   const tone = useComputed(() => data?.marks.value.get(`edge:${data.key}`)?.tone);
   const top = Math.min(y1, y2) - 110;
-  // A way back goes over the cards, not through them.
+  // A routing edge that leads back to the left arches over the cards, and does not cut through them.
   const [path, labelX, labelY] =
     x2 < x1 && data?.kind !== "wire"
       ? [

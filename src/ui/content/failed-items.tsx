@@ -6,7 +6,7 @@ import { ITEM_NOUNS } from "../run-view/parts/progress";
 
 const MAX_SHOWN = 100;
 
-/** Stands beside an answer, and says what failed on the way to it, but for the messages that are `shown` already. */
+/** Lists, beside an answer, what failed on the way to it. Messages in `shown` are on screen already, and are left out. */
 export function FailedItems({ view, shown = [] }: { view: Run; shown?: string[] }): JSX.Element | null {
   const items = useMemo(() => view.failedItems.filter(({ message }) => !shown.includes(message)), [view]);
   if (items.length === 0) return null;

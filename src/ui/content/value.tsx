@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { Json, Run } from "../../index";
-import { Card } from "../kit/card";
 import { asText } from "../kit/format";
 import { Code, LongText } from "./code";
+import { EntryCard } from "./entry-card";
 import { FailedItems } from "./failed-items";
 
 /** An image that a value holds as data is shown. Nothing is ever fetched. */
@@ -39,11 +39,11 @@ export function Values({ values }: { values: Record<string, Json> }): JSX.Elemen
   );
 }
 
-export function Labelled({ label, value }: { label: string; value: Json }): JSX.Element {
+function Labelled({ label, value }: { label: string; value: Json }): JSX.Element {
   return (
-    <Card kind="output" label={label}>
+    <EntryCard kind="output" label={label}>
       <Value value={value} />
-    </Card>
+    </EntryCard>
   );
 }
 
@@ -51,9 +51,9 @@ export function Labelled({ label, value }: { label: string; value: Json }): JSX.
 export function Result({ view, label = "Result" }: { view: Run; label?: string }): JSX.Element {
   return (
     <>
-      <Card kind="answer" label={label}>
+      <EntryCard kind="answer" label={label}>
         <Value value={view.result() ?? null} />
-      </Card>
+      </EntryCard>
       <FailedItems view={view} />
     </>
   );

@@ -1,10 +1,12 @@
 // Models that only supply replies, for the demo and for graphs that carry their own.
+
 import type { Graph, ModelFunction, ModelReply, ModelRequest, Run } from "../../index";
+import { flatIds } from "../../index";
+import { replyTo } from "./demo";
 
 export const DEMO_MODEL = "scripted";
 
-export const demoModel: ModelFunction = async (request) =>
-  stream((await import("./demo")).replyTo(request), request);
+export const demoModel: ModelFunction = (request) => stream(replyTo(request), request);
 
 export function isScripted(run: Run): boolean {
   const [first] = run.at(0).events;
@@ -18,7 +20,7 @@ type Rule = Partial<ModelReply> & { when?: string; reply?: string };
 function scriptsOf({ nodes }: Graph, prefix = ""): [string, Rule[]][] {
   return nodes.flatMap(({ id, type, scripted, subgraph }) =>
     subgraph
-      ? scriptsOf(subgraph, type === "map" ? "" : `${prefix}${id}__`)
+      ? scriptsOf(subgraph, type === "map" ? "" : flatIds.prefixOf([prefix + id]))
       : [[prefix + id, (scripted ?? []) as Rule[]]],
   );
 }
@@ -29,7 +31,7 @@ let latest: { script: string; model: ModelFunction } | undefined;
 export function scriptedModelOf(graph: Graph): ModelFunction {
   const scripts = scriptsOf(graph);
   const script = JSON.stringify(scripts.filter(([, rules]) => rules.length > 0));
-  // After a reload, its name is what tells it from the model of another script.
+  // Replies are reused by the model's identity, which for a function includes its name. So the script is its name.
   if (latest?.script !== script)
     latest = { script, model: Object.defineProperty(modelFor(new Map(scripts)), "name", { value: script }) };
   return latest.model;
@@ -48,7 +50,7 @@ function modelFor(scripts: Map<string, Rule[]>): ModelFunction {
 
 /** Paces a scripted reply like a quick model's, so that there is something to watch. */
 async function stream(text: string, { onToken, signal }: ModelRequest): Promise<string> {
-  // A hidden tab's timers would make it crawl.
+  // In a hidden tab timers are throttled to one a second or fewer, so there the pacing is dropped.
   for (let sent = 0; sent < text.length && !signal.aborted && !document.hidden; sent += 12) {
     onToken(text.slice(sent, sent + 12));
     await new Promise((resolve) => setTimeout(resolve, 10 + Math.random() * 20));

@@ -3,13 +3,13 @@ import type { JSONSchema7 as Schema } from "json-schema";
 import { type Graph, type GraphNode, NODE_TYPES } from "../../index";
 
 /** Something that the palette adds. */
-export interface Piece {
+export interface PaletteEntry {
   name: string;
   about: string;
   nodes: GraphNode[];
 }
 
-const piece = (name: string, about: string, type: string, config = {}, more = {}): Piece => ({
+const piece = (name: string, about: string, type: string, config = {}, more = {}): PaletteEntry => ({
   name,
   about,
   nodes: [{ id: type, type, config, ...more }],
@@ -23,7 +23,7 @@ const PASS_THROUGH: Graph = {
   edges: [{ source: "input", sourceHandle: "value", target: "output", targetHandle: "value" }],
 };
 
-export const PALETTE: Record<string, Piece[]> = {
+export const PALETTE: Record<string, PaletteEntry[]> = {
   Models: [
     piece("Model call", "Fills a template, and asks a model once", "llmCall", { template: "{question}" }),
     piece("Agent", "A code agent, which may delegate", "agent", { query: "{task}" }),

@@ -1,5 +1,5 @@
 // Grouping and ungrouping. Neither changes what a graph does, and where one would, it refuses.
-import { type Graph, type GraphEdge, type GraphNode, kindOfEdge, NODE_TYPES } from "../../index";
+import { flatIds, type Graph, type GraphEdge, type GraphNode, kindOfEdge, NODE_TYPES } from "../../index";
 import { portNameOf } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
 import { freeName, idsOf, type Keys, merged, restricted } from "./edits";
@@ -38,7 +38,9 @@ export function grouped(graph: Graph, chosen: Keys): [Graph, id: string] {
 
   const id = freeName("group", idsOf(graph));
   const inner = restricted(graph, inside);
-  const [nodes, edges, outerEdges] = [[...inner.nodes], [...(inner.edges ?? [])], [] as GraphEdge[]];
+  const nodes = [...inner.nodes];
+  const edges = [...(inner.edges ?? [])];
+  const outerEdges: GraphEdge[] = [];
   const taken = idsOf(inner);
   for (const wires of Map.groupBy(crossing, (edge) =>
     JSON.stringify([edge.source, edge.sourceHandle]),
@@ -119,10 +121,10 @@ export function ungrouped(graph: Graph, { id, position, subgraph }: GraphNode): 
       })),
     );
   });
-  // What was said of the composite holds for each of its nodes.
+  // A grant to the composite becomes a grant to each of its nodes.
   const grants = (graph.access_grants ?? []).flatMap((grant) =>
     [...names]
-      .filter(([old]) => [id, `${id}__${old}`].includes(grant?.node_id))
+      .filter(([old]) => [id, flatIds.join([id, old])].includes(grant?.node_id))
       .map(([, node_id]) => ({ ...grant, node_id })),
   );
   return tidied({

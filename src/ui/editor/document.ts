@@ -1,10 +1,10 @@
-import { batch, computed, signal } from "@preact/signals";
-import { type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } from "../../index";
+import { batch, computed, type Signal, signal } from "@preact/signals";
+import { flatIds, type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } from "../../index";
 import { cardsOf } from "../canvas/cards";
 import { levelAt } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
-import { prefixOf } from "../state/flat-ids";
-import type { OpenGraph, Workbench } from "../workbench/state/workbench";
+import type { OpenGraph } from "../workbench/state/navigation";
+import type { Workbench } from "../workbench/state/workbench";
 import { type Keys, withNodes } from "./edits";
 import type { Typed } from "./typed";
 
@@ -24,13 +24,13 @@ export class GraphDocument {
   readonly future = signal<Graph[]>([]);
   readonly saving = signal<"" | "Saving…" | "Saved" | "Not saved">("");
 
-  /** Counts the times that all of the graph should come into view. */
+  /** Goes up by one whenever the canvas should zoom to fit the whole graph. */
   readonly fits = signal(0);
-  /** What is unfinished in each node's and edge's form. */
+  /** Text that is not a valid value yet, by form and then by field. It is kept while another node is selected. */
   readonly unfinished = new Map<string, Map<string, Typed>>();
 
   readonly isDrawable = computed(() => isWellFormed(this.graph.value));
-  readonly outline = computed(() => outlineGraph(this.graph.value, this.bench.flows.offer.value));
+  readonly outline = computed(() => outlineGraph(this.graph.value, this.workbench.flows.offer.value));
   readonly level = computed(() => placed(levelAt(this.graph.value, this.path.value) ?? this.graph.value));
   readonly cards = computed(() =>
     cardsOf(
@@ -38,29 +38,29 @@ export class GraphDocument {
       this.path.value.length > 0 ? outlineGraph(this.level.value) : this.outline.value,
     ),
   );
-  readonly prefix = computed(() => prefixOf(this.path.value));
+  readonly prefix = computed(() => flatIds.prefixOf(this.path.value));
 
   #place: Pick<OpenGraph, "id" | "revision">;
   #lastChange?: string;
   #saved: Promise<void> = Promise.resolve();
   #isDue = false;
 
-  /** The last document is kept, so that a look at its run loses neither its past nor what could not be saved. */
-  static open(bench: Workbench, opened: OpenGraph): GraphDocument {
-    const kept = latest.get(bench);
+  /** Gives the last document again if it is this graph, so that a look at its run loses neither Undo nor unsaved changes. */
+  static open(workbench: Workbench, opened: OpenGraph): GraphDocument {
+    const kept = latest.get(workbench);
     const isCurrent =
       kept &&
       opened.id &&
       kept.#place.id === opened.id &&
       (kept.#place.revision ?? 0) >= (opened.revision ?? 0);
-    const doc = isCurrent ? kept : new GraphDocument(bench, opened);
+    const doc = isCurrent ? kept : new GraphDocument(workbench, opened);
     doc.opened = opened;
-    latest.set(bench, doc);
+    latest.set(workbench, doc);
     return doc;
   }
 
   private constructor(
-    readonly bench: Workbench,
+    readonly workbench: Workbench,
     private opened: OpenGraph,
   ) {
     const { graph, typed, lastRun, ...place } = opened;
@@ -107,19 +107,25 @@ export class GraphDocument {
     }
   }
 
-  undo(from = this.past, to = this.future): void {
+  undo(): void {
+    this.#travel(this.past, this.future);
+  }
+
+  redo(): void {
+    this.#travel(this.future, this.past);
+  }
+
+  /** Shows the last graph of one stack, and puts the current one on the other. */
+  #travel(from: Signal<Graph[]>, to: Signal<Graph[]>): void {
     const graph = from.value.at(-1);
     if (!graph || this.typed.value !== undefined) return;
     batch(() => {
-      [from.value, to.value] = [from.value.slice(0, -1), [...to.value, this.graph.value]];
+      from.value = from.value.slice(0, -1);
+      to.value = [...to.value, this.graph.value];
       this.#show(graph);
     });
     this.#lastChange = undefined;
     this.save();
-  }
-
-  redo(): void {
-    this.undo(this.future, this.past);
   }
 
   select(...keys: string[]): void {
@@ -136,45 +142,48 @@ export class GraphDocument {
   /** Saves now, or as soon as the save that is under way has ended. */
   save(): Promise<void> {
     if (this.#isDue) return this.#saved;
-    [this.#isDue, this.saving.value] = [true, "Saving…"];
-    this.#saved = this.#saved.then(() => this.bench.attempt(() => this.#write()));
+    this.#isDue = true;
+    this.saving.value = "Saving…";
+    this.#saved = this.#saved.then(() => this.workbench.attempt(() => this.#write()));
     return this.#saved;
   }
 
   /** Follows what other tabs save, while this one has nothing unsaved. Gives the way to stop. */
   watch(): (() => void) | undefined {
-    const { store } = this.bench;
+    const { store } = this.workbench;
     return store?.subscribe(async (id) => {
       const saved = id === this.#place.id && (await store.graphs.get(id).catch(() => undefined));
       if (!saved || this.saving.value !== "Saved" || saved.revision <= (this.#place.revision ?? 0)) return;
       batch(() => {
-        [this.past.value, this.future.value] = [[...this.past.value, this.graph.value], []];
+        this.past.value = [...this.past.value, this.graph.value];
+        this.future.value = [];
         this.#show(saved.graph as Graph);
-        [this.typed.value, this.lastRun.value, this.#place] = [saved.typed, saved.lastRun, placeOf(saved)];
+        this.typed.value = saved.typed;
+        this.lastRun.value = saved.lastRun;
+        this.#place = placeOf(saved);
       });
     });
   }
 
   #show(graph: Graph): void {
-    [this.graph.value, this.typed.value] = [graph, undefined];
+    this.graph.value = graph;
+    this.typed.value = undefined;
     if (!this.isDrawable.value || !levelAt(graph, this.path.value)) this.open([]);
   }
 
   async #write(): Promise<void> {
-    const { bench } = this;
+    const { workbench } = this;
     const { id } = this.#place;
     this.#isDue = false;
     try {
-      if (!bench.store) throw new Error("This page has no storage. Download the graph to keep it.");
+      if (!workbench.store) throw new Error("This page has no storage. Download the graph to keep it.");
       const fields = { graph: this.graph.value, typed: this.typed.value, lastRun: this.lastRun.value };
-      const saved = await bench.store.graphs.save({ ...this.#place, ...fields });
+      const saved = await workbench.store.graphs.save({ ...this.#place, ...fields });
       this.#place = placeOf(saved);
       if (!this.#isDue) this.saving.value = "Saved";
-      if (saved.id !== id) bench.noteSaved(this.opened, saved.id);
+      if (saved.id !== id) workbench.navigation.noteSaved(this.opened, saved.id);
       if (id && saved.id !== id)
-        bench.notice.value = {
-          text: "Another tab changed this graph at the same time, so yours was saved as a copy.",
-        };
+        workbench.notify("Another tab changed this graph at the same time, so yours was saved as a copy.");
     } catch (error) {
       this.saving.value = "Not saved";
       throw error;

@@ -5,26 +5,28 @@ import { importGraph } from "../../index";
 import { MAX_DRAWN } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
 import { Button, IconButton } from "../kit/controls";
-import { addStyles } from "../kit/draw";
 import { plural } from "../kit/format";
+import { addStyles } from "../kit/shadow-root";
 import css from "../styles/editor.css?inline";
-import type { OpenGraph, Workbench } from "../workbench/state/workbench";
+import type { OpenGraph } from "../workbench/state/navigation";
+import { startGraph } from "../workbench/state/starting";
+import type { Workbench } from "../workbench/state/workbench";
 import { CodeEditor } from "./code-editor";
 import { GraphDocument } from "./document";
 import { Problems } from "./inspector";
 import { ShareDialog } from "./share";
-import { Stage } from "./stage";
 import { AS_JSON } from "./typed";
+import { VisualEditor } from "./visual-editor";
 
 addStyles(css);
 
-export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph }): JSX.Element {
-  const [doc] = useState(() => GraphDocument.open(bench, opened));
+export function Editor({ workbench, opened }: { workbench: Workbench; opened: OpenGraph }): JSX.Element {
+  const [doc] = useState(() => GraphDocument.open(workbench, opened));
   const [wantsJson, setWantsJson] = useState(opened.typed !== undefined);
   const [sharing, setSharing] = useState(false);
   const graph = doc.graph.value;
   const { problems } = doc.outline.value;
-  const lastRun = bench.library.runs.value.find(({ id }) => id === doc.lastRun.value)?.id;
+  const lastRun = workbench.saved.runs.value.find(({ id }) => id === doc.lastRun.value)?.id;
   const [undrawable, redraw] = useErrorBoundary();
   const isTyping = doc.typed.value !== undefined;
   const needsJson =
@@ -32,20 +34,24 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
   const isJson = wantsJson || needsJson;
   const canRun = problems.length === 0 && graph.nodes.length > 0 && !isTyping;
   useEffect(() => doc.watch(), []);
+  // A graph that made the canvas throw is shown as JSON, and the canvas is tried again after the next change.
   useEffect(() => (undrawable ? () => redraw() : undefined), [graph, undrawable]);
   useEffect(() => {
     const warn = (event: Event): unknown => doc.saving.value === "Not saved" && event.preventDefault();
     addEventListener("beforeunload", warn);
     return () => removeEventListener("beforeunload", warn);
   }, []);
-  useEffect(() => void (needsJson && setWantsJson(true)), [needsJson]);
+  // Once the JSON view is forced it stays, so that the keystroke which mends the text does not bring the canvas back.
+  useEffect(() => {
+    if (needsJson) setWantsJson(true);
+  }, [needsJson]);
 
   const run = (reuse?: string) => (): Promise<void> =>
-    bench.attempt(async () => {
-      const session = await bench.startGraph(graph, reuse);
-      doc.lastRun.value = session.id;
+    workbench.attempt(async () => {
+      const openRun = await startGraph(workbench, graph, reuse);
+      doc.lastRun.value = openRun.id;
       doc.save();
-      await session.drive();
+      await openRun.drive();
     });
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -108,7 +114,7 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
             <IconButton
               label="Open the last run"
               icon={History}
-              onClick={() => bench.attempt(() => bench.open(lastRun))}
+              onClick={() => workbench.attempt(() => workbench.open(lastRun))}
             />
           )}
           {lastRun && (
@@ -117,9 +123,9 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
           <Button kind="primary" label="Run" icon={Play} disabled={!canRun} onClick={run()} />
         </div>
       </header>
-      {isJson ? <JsonView doc={doc} /> : <Stage doc={doc} />}
+      {isJson ? <JsonView doc={doc} /> : <VisualEditor doc={doc} />}
       {sharing && (
-        <ShareDialog graph={graph} hasLinks={bench.options.ownsUrl} onClose={() => setSharing(false)} />
+        <ShareDialog graph={graph} hasLinks={workbench.options.ownsUrl} onClose={() => setSharing(false)} />
       )}
     </div>
   );
@@ -127,7 +133,8 @@ export function Editor({ bench, opened }: { bench: Workbench; opened: OpenGraph 
 
 function JsonView({ doc }: { doc: GraphDocument }): JSX.Element {
   const [own, setOwn] = useState<{ text: string; graph: object }>();
-  const [graph, typed] = [doc.graph.value, doc.typed.value];
+  const graph = doc.graph.value;
+  const typed = doc.typed.value;
   function type(text: string): void {
     doc.type(text);
     setOwn({ text, graph: doc.graph.value });
@@ -161,7 +168,8 @@ function JsonView({ doc }: { doc: GraphDocument }): JSX.Element {
 
 function faultIn(text: string): string | undefined {
   try {
-    return void importGraph(text);
+    importGraph(text);
+    return undefined;
   } catch (error) {
     return (error as Error).message;
   }

@@ -1,11 +1,19 @@
 // Changes to one level of a graph. Each gives a new graph, and keeps the fields that it does not know.
 
-import { type Graph, type GraphEdge, type GraphNode, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
+import {
+  flatIds,
+  type Graph,
+  type GraphEdge,
+  type GraphNode,
+  idOfEdge,
+  kindOfEdge,
+  nameOfEdge,
+} from "../../index";
 import { type End, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
-import { ownerOf } from "../state/flat-ids";
 
 export type Keys = ReadonlySet<string>;
 
+/** `wanted`, or if that is taken, the same with the next free number: "code", "code2", "code3". */
 export function freeName(wanted: string, taken: Keys): string {
   const stem = wanted.replace(/\d+$/, "");
   let name = wanted;
@@ -30,14 +38,14 @@ export function withEdge(graph: Graph, id: string, change: Partial<GraphEdge>): 
 }
 
 /**
- * A graph's own fields that name its nodes, under the ids that `to` gives. What it gives none for is left out.
+ * Rewrites the fields in which a graph names its nodes, such as `entry`. `to` gives each node's new id, or nothing to drop it.
  * A grant may also name a node inside a composite.
  */
 function mentions(graph: Graph, to: (id: string) => string | undefined): Partial<Graph> {
   const { entry, workers, access_grants, historySpaces } = graph;
   const ids = idsOf(graph);
   const deepTo = (name: string): string | undefined => {
-    const outer = ownerOf(name, ids);
+    const outer = flatIds.ownerOf(name, ids);
     return outer === undefined ? to(name) : to(outer)?.concat(name.slice(outer.length));
   };
   return {
@@ -106,12 +114,15 @@ export function merged(
 ): [Graph, Map<string, string>] {
   const taken = idsOf(graph);
   const names = new Map<string, string>();
-  for (const { id } of other.nodes) taken.add(names.set(id, freeName(id, taken)).get(id) as string);
-  const [left, top] = (["x", "y"] as const).map((axis) =>
-    Math.min(...other.nodes.map(({ position }) => position?.[axis] ?? 0)),
-  );
+  for (const { id } of other.nodes) {
+    const name = freeName(id, taken);
+    names.set(id, name);
+    taken.add(name);
+  }
+  const left = Math.min(...other.nodes.map(({ position }) => position?.x ?? 0));
+  const top = Math.min(...other.nodes.map(({ position }) => position?.y ?? 0));
   const added = withNodes(renamed(other, names), ({ position }) => ({
-    position: { x: (position?.x ?? 0) - (left ?? 0) + at.x, y: (position?.y ?? 0) - (top ?? 0) + at.y },
+    position: { x: (position?.x ?? 0) - left + at.x, y: (position?.y ?? 0) - top + at.y },
   }));
   const joined = <Item>(own?: Item[] | null, more?: Item[] | null): Item[] | undefined =>
     own || more ? [...(own ?? []), ...(more ?? [])] : undefined;

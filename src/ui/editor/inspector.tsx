@@ -1,11 +1,10 @@
 import type { JSONSchema7 as Schema } from "json-schema";
 import { Cpu, Group, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
-import { type Graph, type GraphEdge, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
+import { flatIds, type Graph, type GraphEdge, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
 import { isComposite, portNameOf } from "../canvas/cards";
 import { Button, Check, Field, IconButton, TextInput } from "../kit/controls";
 import { plural } from "../kit/format";
-import { isInside } from "../state/flat-ids";
 import { graphSchemaOf } from "./catalog";
 import { grouped } from "./composites";
 import { ConditionBuilder } from "./condition";
@@ -25,7 +24,8 @@ const EDGES = {
 
 /** The form of what is selected, or of the graph if nothing is. */
 export function Inspector({ doc }: { doc: GraphDocument }): JSX.Element {
-  const [level, selection] = [doc.level.value, doc.selection.value];
+  const level = doc.level.value;
+  const selection = doc.selection.value;
   const cards = doc.cards.value.filter(({ node }) => selection.has(`node:${node.id}`));
   const edges = (level.edges ?? [])
     .map((edge, index) => ({ edge, id: idOfEdge(edge, index) }))
@@ -61,7 +61,7 @@ export function Inspector({ doc }: { doc: GraphDocument }): JSX.Element {
       <header>
         <h2 class="title">{title}</h2>
         {cards.length > 0 && (
-          <IconButton label="Group" icon={Group} onClick={() => doc.bench.attempt(group)} />
+          <IconButton label="Group" icon={Group} onClick={() => doc.workbench.attempt(group)} />
         )}
         {!isEmpty && <IconButton label="Delete" icon={Trash2} onClick={() => removeSelection(doc)} />}
       </header>
@@ -86,7 +86,8 @@ export function removeSelection(doc: GraphDocument): void {
 export function Problems({ doc, of }: { doc: GraphDocument; of?: string }): JSX.Element {
   const id = doc.prefix.value + of;
   const problems = doc.outline.value.problems.filter(
-    ({ nodeId, edgeId }) => of === undefined || edgeId === id || nodeId === id || isInside(nodeId, id),
+    ({ nodeId, edgeId }) =>
+      of === undefined || edgeId === id || nodeId === id || flatIds.isInside(nodeId, id),
   );
   return (
     <>
@@ -191,9 +192,9 @@ function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
               onChange={(value) => set({ example_inputs: { ...inputs, [name]: value } })}
             />
           ))}
-          {doc.bench.draft.files.value.length > 0 && (
+          {doc.workbench.draft.files.value.length > 0 && (
             <p class="hint">
-              Also the files in the task box: {Object.keys(doc.bench.draft.inputs).join(", ")}
+              Also the files in the task box: {Object.keys(doc.workbench.draft.inputs).join(", ")}
             </p>
           )}
           <details>

@@ -12,8 +12,8 @@ import { Form, JsonField } from "./form";
 
 export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card }): JSX.Element {
   const { node } = card;
-  const { bench } = doc;
-  const { models } = bench.flows.offer.value;
+  const { workbench } = doc;
+  const { models } = workbench.flows.offer.value;
   const schema = useMemo(() => schemaOf(node.type), [node.type]);
   const profile = node.config?.profile;
   const set = (change: Partial<GraphNode>, name?: string): void =>
@@ -26,7 +26,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
     const id = currentTarget.value.trim();
     currentTarget.value = node.id;
     if (!id || id === node.id) return;
-    if (idsOf(doc.level.value).has(id)) bench.notice.value = { text: `Another node has the id "${id}".` };
+    if (idsOf(doc.level.value).has(id)) workbench.notice.value = { text: `Another node has the id "${id}".` };
     else {
       doc.change((level) => renamed(level, new Map([[node.id, id]])));
       if (doc.selection.value.has(`node:${node.id}`)) doc.select(`node:${id}`);
@@ -84,7 +84,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
             <Button
               label="Ungroup"
               icon={Ungroup}
-              onClick={() => bench.attempt(() => doc.rearrange((level) => ungrouped(level, node)))}
+              onClick={() => workbench.attempt(() => doc.rearrange((level) => ungrouped(level, node)))}
             />
           )}
         </div>

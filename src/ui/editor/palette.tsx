@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { submitting, TextInput } from "../kit/controls";
-import { PALETTE, type Piece } from "./catalog";
+import { PALETTE, type PaletteEntry } from "./catalog";
 
-export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {
+export function Palette({ onAdd }: { onAdd(piece: PaletteEntry): void }): JSX.Element {
   const [query, setQuery] = useState("");
   const has = (text: string): boolean => text.toLowerCase().includes(query.trim().toLowerCase());
   const groups = Object.entries(PALETTE)
@@ -14,7 +14,7 @@ export function Palette({ onAdd }: { onAdd(piece: Piece): void }): JSX.Element {
     .filter(({ pieces }) => pieces.length > 0);
   const found = groups.flatMap(({ pieces }) => pieces);
   const best = found.find(({ name }) => has(name)) ?? found[0];
-  function add(piece: Piece): void {
+  function add(piece: PaletteEntry): void {
     onAdd(piece);
     setQuery("");
   }

@@ -37,7 +37,8 @@ export function ShareDialog({
 
 /** The site serves its elements too, and the link carries the graph. */
 function embedding(link: string): string {
-  const [script, graph] = [new URL("elements.js", link).href, new URL(link).hash];
+  const script = new URL("elements.js", link).href;
+  const graph = new URL(link).hash;
   return `<script type="module" src="${script.replaceAll("&", "&amp;")}"></script><tabloom-run src="${graph}"></tabloom-run>`;
 }
 

@@ -27,6 +27,7 @@ export const AS_LITERAL: Notation<unknown> = {
 
 export interface Typed {
   text: string;
+  /** The value that the field had when this was typed, in written form. */
   standsFor: string;
   fault?: string;
 }
@@ -34,7 +35,10 @@ export interface Typed {
 /** Where the fields of one form leave text that is no value yet, to find it again after a look elsewhere. */
 export const Unfinished = createContext(new Map<string, Typed>());
 
-/** A value as the text that a person is typing for it, which stays as typed until the value changes elsewhere. */
+/**
+ * Edits a value as text. The text stays as it was typed, with its spacing and even while it is invalid, until the
+ * value is changed from elsewhere, as by Undo.
+ */
 export function useTyped<Value>(
   label: string,
   value: Value,
@@ -51,9 +55,9 @@ export function useTyped<Value>(
       unfinished.delete(label);
       onChange(meant);
     } catch (error) {
-      setTyped(
-        unfinished.set(label, { text, standsFor: written, fault: (error as Error).message }).get(label),
-      );
+      const invalid = { text, standsFor: written, fault: (error as Error).message };
+      unfinished.set(label, invalid);
+      setTyped(invalid);
     }
   }
   return typed?.standsFor === written ? [typed.text, type, typed.fault] : [written, type];

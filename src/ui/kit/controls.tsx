@@ -50,7 +50,7 @@ export function FileButton({ label, icon, onFiles, ...rest }: FileButtonProps): 
 
 interface DialogProps {
   title: string;
-  /** Without it, the dialog only shows something. */
+  /** The label of the button that confirms. Without it, the dialog has only "Close". */
   confirm?: string;
   onConfirm?(): unknown;
   onClose(): void;
@@ -104,7 +104,7 @@ export function Tabs<Name extends string>(props: {
   );
 }
 
-/** An area that scrolls, and so must be in the keyboard's reach. */
+/** An area that scrolls. It takes the focus, so that the keyboard can scroll it too. */
 export function Scroll({
   scroller,
   ...rest
@@ -113,7 +113,7 @@ export function Scroll({
   return <div ref={scroller} class="scroll" tabIndex={0} {...rest} />;
 }
 
-/** Content that is worked out only once it is asked for. */
+/** A folded section. `children` is a function, so that costly content is made only while the section is open. */
 export function Fold({ label, children }: { label: string; children(): ComponentChildren }): JSX.Element {
   const [open, setOpen] = useState(false);
   return (
@@ -180,7 +180,7 @@ export function Check({
 }
 
 interface SelectProps {
-  /** For one that is not in a `Field`. */
+  /** Its accessible name, where no `Field` around it gives one. */
   label?: string;
   value: string;
   /** The values, or their texts by value. */
@@ -206,6 +206,7 @@ export function Select({ label, value, options, none, onPick }: SelectProps): JS
   );
 }
 
+/** A handler for a form's `onSubmit`, which keeps the browser from loading another page. */
 export function submitting(action: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();

@@ -4,6 +4,7 @@ import { plural } from "./format";
 /** How many entries of a long list are shown at first, and added at a time. */
 export const PAGE = 60;
 
+/** The button above a list of which only the end is shown. `count` is the number of entries left out. */
 export function Earlier({
   count,
   noun,

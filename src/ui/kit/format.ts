@@ -1,4 +1,4 @@
-import type { Json } from "../../index";
+import type { Json, Run } from "../../index";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
@@ -42,4 +42,12 @@ export function preview(value: Json | undefined, length = 160): string {
     return typeof part === "string" || Array.isArray(part) ? part.slice(0, length) : part;
   });
   return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+export const titleOfGraph = ({ name }: { name?: unknown }): string =>
+  (typeof name === "string" && name) || "Untitled graph";
+
+/** A run's title until it is renamed: its graph's name, or its task. */
+export function titleOfRun({ graph, agents }: Run): string {
+  return (graph ? titleOfGraph(graph) : String(agents[0]?.query)).slice(0, 200);
 }

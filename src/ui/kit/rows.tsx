@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
+/** The rows that are kept in the page above and below those in sight. */
 const OVERSCAN = 8;
 
 interface RowsProps<Item> {
   label: string;
   items: Item[];
   height: number;
-  /** It is scrolled into sight when it changes. */
+  /** An item to scroll into sight, each time that it is another. */
   current?: Item;
   keyOf(item: Item): string;
   children(item: Item): JSX.Element;
@@ -30,7 +31,8 @@ export function Rows<Item>({ label, items, height, current, keyOf, children }: R
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
-    const [list, top] = [viewport.current, items.indexOf(current as Item) * height];
+    const list = viewport.current;
+    const top = items.indexOf(current as Item) * height;
     if (list && top >= 0 && (top < list.scrollTop || top + height > list.scrollTop + list.clientHeight))
       list.scrollTop = top - list.clientHeight / 2;
   }, [current && keyOf(current)]);

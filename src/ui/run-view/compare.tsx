@@ -2,37 +2,39 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Run, RunEvent } from "../../index";
 import { Code, LongText } from "../content/code";
+import { Dot, describeStatus } from "../content/status";
 import { Result, Value, Values } from "../content/value";
 import { Scroll, Select } from "../kit/controls";
 import { formatAge, formatCount, plural } from "../kit/format";
-import type { ListedRun } from "../state/bench";
-import type { Session } from "../state/session";
+import type { ListedRun } from "../state/frontend";
+import type { OpenRun } from "../state/open-run";
 import { formatCost } from "./parts/cost";
-import { Dot, describeStatus } from "./parts/status";
 
 const PAGE = 40;
 
 /** The other runs that have a beginning in common with this one. */
-export function relativesOf({ id, bench }: Session): ListedRun[] {
-  const runs = bench.runs.value;
+export function relativesOf({ id, frontend }: OpenRun): ListedRun[] {
+  const runs = frontend.runs.value;
   const origins = new Map(runs.map((run) => [run.id, run.origin?.id]));
+  // `room` ends the search where restored runs name one another as origins.
   const rootOf = (of: string, room = runs.length): string =>
     origins.get(of) && room > 0 ? rootOf(origins.get(of) as string, room - 1) : of;
   return runs.filter((run) => run.id !== id && rootOf(run.id) === rootOf(id));
 }
 
 /** Two branches side by side, from where they part. */
-export function Compare({ session }: { session: Session }): JSX.Element {
-  const { bench, otherId } = session;
+export function Compare({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const { frontend } = openRun;
+  const { otherId } = openRun.selection;
   const [other, setOther] = useState<Run>();
-  const run = session.run.value;
+  const run = openRun.run.value;
   useEffect(
-    () => void bench.attempt(async () => setOther(await bench.load(otherId.value ?? ""))),
+    () => void frontend.attempt(async () => setOther(await frontend.load(otherId.value ?? ""))),
     [otherId.value],
   );
   if (!other) return <Scroll />;
   const shared = run.sharedLength(other);
-  const labels = relativesOf(session).map(({ id, origin, createdAt }, index) => [
+  const labels = relativesOf(openRun).map(({ id, origin, createdAt }, index) => [
     id,
     `${index + 1}. ${origin ? `Branch at step ${origin.step}` : "The original"}, ${formatAge(createdAt)}`,
   ]);

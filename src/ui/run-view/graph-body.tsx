@@ -5,7 +5,7 @@ import { Code } from "../content/code";
 import { Result } from "../content/value";
 import { Scroll, Tabs } from "../kit/controls";
 import { asText } from "../kit/format";
-import type { Session } from "../state/session";
+import type { OpenRun } from "../state/open-run";
 import { AgentPanel } from "./agents/agent-panel";
 import { AgentTree } from "./agents/agent-tree";
 import { Files } from "./agents/files";
@@ -14,8 +14,8 @@ import { Firings } from "./graphs/firings";
 import { Trail } from "./graphs/trail";
 
 /** The ways to look at a run that has a graph in it. Those with nothing to show are left out. */
-export function GraphBody({ session }: { session: Session }): JSX.Element {
-  const view = session.view.value;
+export function GraphBody({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const view = openRun.view.value;
   const hasAgents = view.agentIds.length > 0;
   const types = new Set(
     (Array.isArray(view.graph?.nodes) ? view.graph.nodes : []).map(
@@ -25,7 +25,7 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
   const offered = {
     Agents: hasAgents && !view.graph,
     Chat: view.graph?.requiresUserMessage === true || view.events.some(({ type }) => type === "turn_ended"),
-    Result: session.bench.leadsWithResult && view.graph && view.result() != null,
+    Result: openRun.frontend.leadsWithResult && view.graph && view.result() != null,
     Trail: types.has("prompt"),
     Nodes: true,
     State: view.graph !== undefined && (types.has("chat") || Array.isArray(view.graph.containers)),
@@ -33,9 +33,9 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
     Files: view.graph && view.files.size > 0,
   };
   const names = Object.entries(offered).flatMap(([name, isOffered]) => (isOffered ? [name] : []));
-  const tab = names.find((name) => name === session.tab.value) ?? names[0];
+  const tab = names.find((name) => name === openRun.selection.tab.value) ?? names[0];
   const pick = (name: string): void => {
-    session.tab.value = name;
+    openRun.selection.tab.value = name;
   };
   return (
     <>
@@ -44,7 +44,7 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
           <Tabs names={names} current={tab} onPick={pick} />
         </div>
       )}
-      {tab === "Chat" && <Chat session={session} />}
+      {tab === "Chat" && <Chat openRun={openRun} />}
       {tab === "Result" && (
         <Scroll>
           <div class="transcript" part="transcript">
@@ -52,28 +52,28 @@ export function GraphBody({ session }: { session: Session }): JSX.Element {
           </div>
         </Scroll>
       )}
-      {tab === "Trail" && <Trail session={session} />}
-      {tab === "State" && <State session={session} />}
-      {tab === "Nodes" && <Firings session={session} />}
-      {tab?.match(/agents/i) && <AgentsBody session={session} />}
+      {tab === "Trail" && <Trail openRun={openRun} />}
+      {tab === "State" && <State openRun={openRun} />}
+      {tab === "Nodes" && <Firings openRun={openRun} />}
+      {(tab === "Agents" || tab === "Its agents") && <AgentsBody openRun={openRun} />}
       {tab === "Files" && <Files view={view} />}
     </>
   );
 }
 
-export function AgentsBody({ session }: { session: Session }): JSX.Element {
+export function AgentsBody({ openRun }: { openRun: OpenRun }): JSX.Element {
   return (
     <div class="run-body">
-      <AgentTree session={session} />
-      <AgentPanel session={session} />
+      <AgentTree openRun={openRun} />
+      <AgentPanel openRun={openRun} />
     </div>
   );
 }
 
-function State({ session: { bench, view } }: { session: Session }): JSX.Element {
+function State({ openRun: { frontend, view } }: { openRun: OpenRun }): JSX.Element {
   const text = useMemo(() => {
     try {
-      const { transcripts: _, ...state } = bench.flowFor(view.value).inspect(view.value);
+      const { transcripts: _, ...state } = frontend.flowFor(view.value).inspect(view.value);
       return asText(state);
     } catch (error) {
       return (error as Error).message;

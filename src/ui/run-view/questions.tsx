@@ -4,24 +4,24 @@ import type { CallAsked, Json } from "../../index";
 import { LongText } from "../content/code";
 import { submitting } from "../kit/controls";
 import { asText } from "../kit/format";
-import type { Session } from "../state/session";
+import type { OpenRun } from "../state/open-run";
 
-export function Questions({ session }: { session: Session }): JSX.Element | null {
-  const { questions } = session.view.value;
-  if (questions.length === 0 || session.driver.value === "elsewhere") return null;
+export function Questions({ openRun }: { openRun: OpenRun }): JSX.Element | null {
+  const { questions } = openRun.view.value;
+  if (questions.length === 0 || openRun.driver.value === "elsewhere") return null;
   return (
     <div class="questions">
       {questions.slice(0, 20).map((question) => (
-        <Question key={question.id} session={session} question={question} />
+        <Question key={question.id} openRun={openRun} question={question} />
       ))}
     </div>
   );
 }
 
-function Question({ session, question }: { session: Session; question: CallAsked }): JSX.Element {
+function Question({ openRun, question }: { openRun: OpenRun; question: CallAsked }): JSX.Element {
   const [text, setText] = useState("");
   const answer = (value: Json): Promise<void> =>
-    session.bench.attempt(() => session.steer((view) => view.answer(question, value)));
+    openRun.frontend.attempt(() => openRun.steer((view) => view.answer(question, value)));
   const isApproval = question.kind === "approval";
   return (
     <form class="callout banner" data-tone="asking" onSubmit={submitting(() => answer(isApproval || text))}>

@@ -1,19 +1,20 @@
 import { ChevronLeft, ChevronRight, GitBranch } from "lucide-preact";
 import type { JSX } from "preact";
 import { Button, IconButton } from "../kit/controls";
-import type { Session } from "../state/session";
+import type { OpenRun } from "../state/open-run";
 
 /** Scrubbing only picks a view of the journal. No code runs. */
-export function Timeline({ session }: { session: Session }): JSX.Element {
-  const { cursor, bench } = session;
-  const { steps, settings } = session.run.value;
+export function Timeline({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const { frontend } = openRun;
+  const { cursor } = openRun.selection;
+  const { steps, settings } = openRun.run.value;
   const step = cursor.value ?? steps;
   const goTo = (target: number): void => {
     cursor.value = target < steps ? target : undefined;
   };
   const branch = (): Promise<void> =>
-    bench.attempt(() =>
-      session.steer(
+    frontend.attempt(() =>
+      openRun.steer(
         (view) => view,
         () => {},
       ),

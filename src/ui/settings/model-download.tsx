@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
 import { formatBytes } from "../kit/format";
-import { download } from "./download-progress";
+import { modelDownload } from "./download-progress";
 
 export function DownloadBar(): JSX.Element {
-  const { loaded = 0, total = 0 } = download.value ?? {};
+  const { loaded = 0, total = 0 } = modelDownload.value ?? {};
   return (
     <>
       <progress aria-label="Download" max={total || 1} value={total ? loaded : undefined} />
       <span class="meta">
-        {download.value ? `${formatBytes(loaded)}${total ? ` of ${formatBytes(total)}` : ""}` : "Loading…"}
+        {modelDownload.value
+          ? `${formatBytes(loaded)}${total ? ` of ${formatBytes(total)}` : ""}`
+          : "Loading…"}
       </span>
     </>
   );
@@ -16,7 +18,7 @@ export function DownloadBar(): JSX.Element {
 
 /** Says why a run is silent for minutes. */
 export function DownloadToast(): JSX.Element | null {
-  if (!download.value) return null;
+  if (!modelDownload.value) return null;
   return (
     <div class="toast">
       Downloading the model

@@ -1,9 +1,10 @@
-// What a backup, which may be anyone's, gets to add to the settings.
+// Restoring settings from a backup. The file may be anyone's, so it is checked, and may only add to the person's own.
 import * as v from "valibot";
 import { EFFORTS, type Provider } from "../../index";
 import { type NamedModel, PROVIDER_NAMES, type Settings } from "./settings";
 
-const [text, number] = [v.string(), v.number()];
+const text = v.string();
+const number = v.number();
 const keyless = { name: text, apiKey: v.literal("") };
 const BackedUp = v.object({
   models: v.array(

@@ -1,10 +1,10 @@
 import {
   type AgentOptions,
   DEFAULT_LIMITS,
+  Flow,
   type FlowOptions,
   type ModelConfig,
   type Provider,
-  withoutCredentials,
 } from "../../index";
 import { noteDownload } from "./download-progress";
 import { LOCAL_SERVERS } from "./presets";
@@ -66,7 +66,7 @@ export const BLANK_MODEL: NamedModel = {
   contextTokens: 0,
 };
 
-/** Clears all that is about one model, and leaves its endpoint. */
+/** A change that clears all fields about the model itself, and keeps its provider, address and key. */
 export const NO_MODEL: Partial<NamedModel> = {
   model: "",
   contextTokens: 0,
@@ -76,13 +76,6 @@ export const NO_MODEL: Partial<NamedModel> = {
   outputPrice: undefined,
   description: undefined,
   providerOptions: undefined,
-};
-
-const DEFAULTS: Settings = {
-  models: [BLANK_MODEL],
-  servers: [],
-  rememberKey: false,
-  tokens: DEFAULT_LIMITS.tokens,
 };
 
 export function isOnThisMachine({ provider, baseUrl }: NamedModel): boolean {
@@ -121,7 +114,10 @@ function providerOptionsOf({ name, providerOptions = "" }: NamedModel): ModelCon
   }
 }
 
-/** The limits of every run. Left unset, a default is no ceiling, so a graph may ask the person for more. */
+/**
+ * The limits of every run. A Flow treats each limit that it is given as a ceiling. So a token budget that is still the
+ * default is left out, which lets a graph ask the person for more.
+ */
 export function boundsOf({ tokens, dollars, maxIters, maxDepth, maxConcurrency }: Settings): FlowOptions {
   const limits = { tokens: tokens === DEFAULT_LIMITS.tokens ? undefined : tokens, dollars };
   return { limits, maxIters, childMaxIters: maxIters, maxDepth, maxConcurrency };
@@ -129,7 +125,8 @@ export function boundsOf({ tokens, dollars, maxIters, maxDepth, maxConcurrency }
 
 /** The person's own models, and how agents use them. */
 export function ownOptionsOf(settings: Settings): FlowOptions {
-  const [models, { cheapModel = "", instructions }] = [modelsOf(settings), settings];
+  const models = modelsOf(settings);
+  const { cheapModel = "", instructions } = settings;
   return {
     models,
     cheapModel: Object.hasOwn(models, cheapModel) ? cheapModel : undefined,
@@ -146,53 +143,21 @@ export function modelsOf({ models }: Settings): Record<string, ModelConfig> {
   return Object.fromEntries(complete.map((model) => [model.name, configOf(model)]));
 }
 
-export function withoutKeys(settings: Settings): Settings {
-  const models = settings.models.map((one) => ({
-    ...one,
-    apiKey: "",
-    baseUrl: withoutCredentials(one.baseUrl),
-    model:
-      one.provider === "wllama" && URL.canParse(one.model)
-        ? withoutCredentials(one.model, { keepPath: true })
-        : one.model,
-  }));
-  const servers = settings.servers.map((one) => ({ ...one, apiKey: "", url: withoutCredentials(one.url) }));
-  return { ...settings, models, servers };
-}
-
-/** A tab keeps its own whole copy, so that its key stays with its endpoint whatever other tabs choose. */
-export function loadSettings(storeName: string): Settings {
-  try {
-    const key = `${storeName}:settings:1`;
-    return { ...DEFAULTS, ...JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "{}") };
-  } catch {
-    return DEFAULTS;
-  }
-}
-
-export function saveSettings(storeName: string, settings: Settings): void {
-  const key = `${storeName}:settings:1`;
-  sessionStorage.setItem(key, JSON.stringify(settings));
-  localStorage.setItem(key, JSON.stringify(settings.rememberKey ? settings : withoutKeys(settings)));
-}
-
-/** False once another tab has had one of these keys forgotten, which this tab must not undo unasked. */
-export function isStillRemembered(storeName: string, settings: Settings): boolean {
-  const keysIn = ({ models, servers }: Settings): string[] => [
-    ...models.flatMap(({ apiKey, baseUrl, model }) => [apiKey, baseUrl, model]),
-    ...servers.flatMap(({ apiKey, url }) => [apiKey, url]),
-  ];
-  try {
-    const stored: Settings = JSON.parse(localStorage.getItem(`${storeName}:settings:1`) ?? "{}");
-    if (!settings.rememberKey || !stored.rememberKey) return false;
-    const kept = new Set([...keysIn(stored), ...keysIn(withoutKeys(settings))]);
-    return keysIn(settings).every((key) => kept.has(key));
-  } catch {
-    return false;
-  }
-}
-
 /** A key was entered for one endpoint, and does not follow to another. */
 export function keyAfterMove(apiKey: string, from: string, to: string): string {
   return from && URL.parse(from)?.origin !== URL.parse(to)?.origin ? "" : apiKey;
+}
+
+/** Throws, with a message for the person, if the settings cannot work. */
+export function checkSettings(settings: Settings): void {
+  for (const list of [settings.models, settings.servers]) {
+    const twice = list.find(({ name }, index) => list.findIndex((other) => other.name === name) < index);
+    if (twice) throw new Error(`The name "${twice.name}" is given twice.`);
+  }
+  const keyless = settings.models.find(
+    ({ name, model }) => model && !Object.hasOwn(modelsOf(settings), name),
+  );
+  if (keyless?.name === "default") throw new Error("The model needs an API key.");
+  // A Flow checks the rest of its options as it is made.
+  new Flow({ ...ownOptionsOf(settings), ...boundsOf(settings) }).dispose();
 }

@@ -3,24 +3,26 @@ import { Menu, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { importGraph, isWellFormed } from "../../index";
+import { Toast } from "../content/toast";
 import { IconButton } from "../kit/controls";
 import { lazy } from "../kit/lazy";
 import { RunView } from "../run-view/run-view";
-import { SettingsDialog } from "../settings/dialog";
+import { SettingsDialog } from "../settings/forms/dialog";
 import { Home } from "./home";
 import { RecordsView } from "./records-view";
 import { Sidebar } from "./sidebar";
+import { RECORDS } from "./state/navigation";
 import type { Workbench } from "./state/workbench";
-import { Toast } from "./toast";
 
 const Editor = lazy(async () => (await import("../editor/editor")).Editor);
-/** In less width than this, the sidebar folds away. */
-const [ROOM, ROOM_FOR_EDITOR] = [860, 1700];
+/** In less width than this, in pixels, the sidebar folds away. The editor needs more room beside it. */
+const ROOM = 860;
+const ROOM_FOR_EDITOR = 1700;
 const MAX_SNIFFED_BYTES = 2 ** 22;
 
-export function App({ bench }: { bench: Workbench }): JSX.Element {
+export function App({ workbench }: { workbench: Workbench }): JSX.Element {
   const menuOpen = useSignal(false);
-  const { session, graph } = bench.screen.value;
+  const { hash, openRun, graph } = workbench.navigation.screen.value;
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(innerWidth);
   useLayoutEffect(() => {
@@ -30,7 +32,7 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
   }, []);
   useLayoutEffect(() => {
     menuOpen.value = false;
-  }, [bench.screen.value]);
+  }, [workbench.navigation.screen.value]);
 
   async function drop(event: DragEvent): Promise<void> {
     const files = [...(event.dataTransfer?.files ?? [])];
@@ -39,15 +41,12 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
     event.preventDefault();
     const isJson = /\.json$/i.test(first.name);
     if (files.length === 1 && (/\.zip$/i.test(first.name) || (isJson && (graph || (await isGraph(first))))))
-      return bench.attempt(() => bench.import(first));
-    if (graph)
-      bench.notice.value = { text: "The file is in the task box, and so an input of this graph's runs." };
-    else bench.goHome();
-    if (session)
-      bench.notice.value = {
-        text: "A run keeps the inputs that it began with, so the file went to a new task.",
-      };
-    bench.draft.attach(files);
+      return workbench.attempt(() => workbench.import(first));
+    if (graph) workbench.notify("The file is in the task box, and so an input of this graph's runs.");
+    else workbench.navigation.goHome();
+    if (openRun)
+      workbench.notify("A run keeps the inputs that it began with, so the file went to a new task.");
+    workbench.draft.attach(files);
   }
 
   return (
@@ -60,7 +59,7 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
       onDragOver={(event) => event.preventDefault()}
       onDrop={drop}
     >
-      <Sidebar bench={bench} />
+      <Sidebar workbench={workbench} />
       <header class="topbar">
         <IconButton
           label="Runs and settings"
@@ -72,29 +71,29 @@ export function App({ bench }: { bench: Workbench }): JSX.Element {
         <span class="brand">Tabloom</span>
       </header>
       <main>
-        {session ? (
-          <RunView key={session.id} session={session} />
+        {openRun ? (
+          <RunView key={openRun.id} openRun={openRun} />
         ) : graph ? (
-          <Editor key={graph} bench={bench} opened={graph} />
-        ) : bench.showsRecords.value ? (
-          <RecordsView bench={bench} />
+          <Editor key={graph} workbench={workbench} opened={graph} />
+        ) : hash === RECORDS ? (
+          <RecordsView workbench={workbench} />
         ) : (
-          <Home bench={bench} />
+          <Home workbench={workbench} />
         )}
       </main>
-      <Toast bench={bench} />
-      {bench.settingsOpen.value && <SettingsDialog bench={bench} />}
+      <Toast frontend={workbench} />
+      {workbench.settingsOpen.value && <SettingsDialog workbench={workbench} />}
     </div>
   );
 }
 
-/** Any other JSON file is one to ask about. */
+/** Whether a dropped JSON file is a graph to open. Any other becomes an input of the task. */
 async function isGraph(file: File): Promise<boolean> {
   const text = file.size < MAX_SNIFFED_BYTES ? await file.text() : "";
   try {
     return isWellFormed(importGraph(text));
   } catch {
-    // One that is broken gets the message about where.
+    // A broken file that looks like a graph is opened too, so that the person is told where it is broken.
     return text.includes('"nodes"') && text.includes('"sourceHandle"');
   }
 }

@@ -6,18 +6,19 @@ import { EXAMPLES } from "../examples/index";
 import { Button, FileButton, IconButton, submitOnEnter, submitting } from "../kit/controls";
 import { formatBytes } from "../kit/format";
 import { modelsOf } from "../settings/settings";
+import { runDemo, runExample, runTask } from "./state/starting";
 import type { Workbench } from "./state/workbench";
 
-export function Home({ bench }: { bench: Workbench }): JSX.Element {
-  const { draft } = bench;
-  const model = modelsOf(bench.settings.value).default;
+export function Home({ workbench }: { workbench: Workbench }): JSX.Element {
+  const { draft } = workbench;
+  const model = modelsOf(workbench.settings.value).default;
   const preparing = useSignal(false);
   const openSettings = (): void => {
-    bench.settingsOpen.value = true;
+    workbench.settingsOpen.value = true;
   };
-  async function runDemo(): Promise<void> {
+  async function startDemo(): Promise<void> {
     preparing.value = true;
-    await bench.attempt(() => bench.runDemo());
+    await workbench.attempt(() => runDemo(workbench));
     preparing.value = false;
   }
   return (
@@ -29,7 +30,7 @@ export function Home({ bench }: { bench: Workbench }): JSX.Element {
       </p>
       <form
         class="task-box"
-        onSubmit={submitting(() => (model ? bench.attempt(() => bench.ask()) : openSettings()))}
+        onSubmit={submitting(() => (model ? workbench.attempt(() => runTask(workbench)) : openSettings()))}
       >
         <textarea
           aria-label="Task"
@@ -77,7 +78,7 @@ export function Home({ bench }: { bench: Workbench }): JSX.Element {
           label="Run the demo"
           icon={Play}
           disabled={preparing.value}
-          onClick={runDemo}
+          onClick={startDemo}
         />
       </section>
       <h2 class="section">Example graphs, with scripted models</h2>
@@ -86,7 +87,7 @@ export function Home({ bench }: { bench: Workbench }): JSX.Element {
           <button
             type="button"
             key={example.file}
-            onClick={() => bench.attempt(() => bench.runExample(example))}
+            onClick={() => workbench.attempt(() => runExample(workbench, example))}
           >
             <strong>{example.name}</strong>
             <span class="hint">{example.about}</span>

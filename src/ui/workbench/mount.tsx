@@ -1,13 +1,19 @@
-import { draw } from "../kit/draw";
+import { renderInShadow } from "../kit/shadow-root";
+import { finishLogin } from "../settings/openrouter";
 import { App } from "./app";
+import { followUrl } from "./state/routes";
 import { Workbench, type WorkbenchOptions } from "./state/workbench";
 
 /** Shows the application in a shadow root, until the signal aborts. */
 export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, signal: AbortSignal): void {
-  const bench = new Workbench(options);
-  draw(<App bench={bench} />, root);
+  const workbench = new Workbench(options);
+  if (options.ownsUrl) {
+    finishLogin();
+    followUrl(workbench, signal);
+  }
+  renderInShadow(<App workbench={workbench} />, root);
   signal.addEventListener("abort", () => {
-    draw(null, root);
-    bench.close();
+    renderInShadow(null, root);
+    workbench.close();
   });
 }

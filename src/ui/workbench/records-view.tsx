@@ -16,23 +16,23 @@ const ACCESS: Record<Access, string> = {
 };
 
 /** The records that runs have written, by memory. */
-export function RecordsView({ bench }: { bench: Workbench }): JSX.Element {
+export function RecordsView({ workbench }: { workbench: Workbench }): JSX.Element {
   const [all, setAll] = useState<StoredRecord[]>();
   const [filter, setFilter] = useState("");
   const [picked, setPicked] = useState<string>();
-  const { records } = bench.flows.own.value;
+  const { records } = workbench.flows.own.value;
   const read = (): Promise<void> =>
-    bench.attempt(async () => setAll((await records.list()).sort((a, b) => b.updatedAt - a.updatedAt)));
-  useEffect(() => void read(), [records, bench.library.runs.value]);
+    workbench.attempt(async () => setAll((await records.list()).sort((a, b) => b.updatedAt - a.updatedAt)));
+  useEffect(() => void read(), [records, workbench.saved.runs.value]);
   const found =
     all?.filter(({ urn, name }) => `${urn} ${name}`.toLowerCase().includes(filter.toLowerCase())) ?? [];
   const record = found.find(({ urn }) => urn === picked) ?? found[0];
 
   async function remove(gone: StoredRecord): Promise<void> {
     await records.delete(gone.urn);
-    bench.notice.value = {
+    workbench.notice.value = {
       text: `“${gone.name}” was deleted.`,
-      undo: () => bench.attempt(() => records.put(gone.urn, gone).then(read)),
+      undo: () => workbench.attempt(() => records.put(gone.urn, gone).then(read)),
     };
     await read();
   }
@@ -74,7 +74,7 @@ export function RecordsView({ bench }: { bench: Workbench }): JSX.Element {
             key={record.urn}
             records={records}
             record={record}
-            onDelete={() => bench.attempt(() => remove(record))}
+            onDelete={() => workbench.attempt(() => remove(record))}
           />
         ) : (
           <p class="sheet hint">

@@ -2,29 +2,30 @@ import { GitBranch, Library, Pencil, Plus, Settings2, Trash2, Upload, Workflow }
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { RunSummary, SavedGraph } from "../../index";
+import { Dot, describeStatus } from "../content/status";
 import { Button, Dialog, Field, FileButton, IconButton, TextInput } from "../kit/controls";
-import { formatAge, plural } from "../kit/format";
+import { formatAge, plural, titleOfGraph } from "../kit/format";
 import { Rows } from "../kit/rows";
-import { Dot, describeStatus } from "../run-view/parts/status";
-import { nameOf, underOrigins } from "./state/library";
+import { deleteGraph, deleteRun } from "./state/deleting";
 import type { Workbench } from "./state/workbench";
 
 const MAX_INDENT = 3;
 
-export function Sidebar({ bench }: { bench: Workbench }): JSX.Element {
+export function Sidebar({ workbench }: { workbench: Workbench }): JSX.Element {
   const [query, setQuery] = useState("");
   const matches = (title: string): boolean => title.toLowerCase().includes(query.trim().toLowerCase());
-  const [allRuns, allGraphs] = [bench.library.runs.value, bench.library.graphs.value];
+  const allRuns = workbench.saved.runs.value;
+  const allGraphs = workbench.saved.graphs.value;
   const runs = underOrigins(allRuns.filter(({ title }) => matches(title)));
-  const graphs = allGraphs.filter((graph) => matches(nameOf(graph)));
+  const graphs = allGraphs.filter((graph) => matches(titleOfGraph(graph.graph)));
   return (
     <aside class="sidebar">
       <span class="brand">
         <GitBranch size={18} /> Tabloom
       </span>
       <div class="pair">
-        <Button label="New task" icon={Plus} onClick={() => bench.goHome()} />
-        <Button label="New graph" icon={Workflow} onClick={() => bench.edit()} />
+        <Button label="New task" icon={Plus} onClick={() => workbench.navigation.goHome()} />
+        <Button label="New graph" icon={Workflow} onClick={() => workbench.navigation.edit()} />
       </div>
       {allRuns.length + allGraphs.length > 0 && (
         <TextInput
@@ -39,7 +40,7 @@ export function Sidebar({ bench }: { bench: Workbench }): JSX.Element {
         <div class="shelf">
           <h2>Graphs</h2>
           <Rows label="Saved graphs" items={graphs} height={52} keyOf={({ id }) => id}>
-            {(graph) => <GraphRow bench={bench} saved={graph} />}
+            {(graph) => <GraphRow workbench={workbench} saved={graph} />}
           </Rows>
         </div>
       )}
@@ -52,22 +53,27 @@ export function Sidebar({ bench }: { bench: Workbench }): JSX.Element {
         </p>
       )}
       <Rows label="Past runs" items={runs} height={52} keyOf={({ run }) => run.id}>
-        {(row) => <RunRow bench={bench} {...row} />}
+        {(row) => <RunRow workbench={workbench} {...row} />}
       </Rows>
       <footer>
-        <Button kind="quiet" label="Records" icon={Library} onClick={() => bench.showRecords()} />
+        <Button
+          kind="quiet"
+          label="Records"
+          icon={Library}
+          onClick={() => workbench.navigation.showRecords()}
+        />
         <FileButton
           label="Import"
           icon={Upload}
           accept=".zip,.json"
-          onFiles={([file]) => file && bench.attempt(() => bench.import(file))}
+          onFiles={([file]) => file && workbench.attempt(() => workbench.import(file))}
         />
         <Button
           kind="quiet"
           label="Settings"
           icon={Settings2}
           onClick={() => {
-            bench.settingsOpen.value = true;
+            workbench.settingsOpen.value = true;
           }}
         />
       </footer>
@@ -75,21 +81,29 @@ export function Sidebar({ bench }: { bench: Workbench }): JSX.Element {
   );
 }
 
-function RunRow({ bench, run, depth }: { bench: Workbench; run: RunSummary; depth: number }): JSX.Element {
+function RunRow({
+  workbench,
+  run,
+  depth,
+}: {
+  workbench: Workbench;
+  run: RunSummary;
+  depth: number;
+}): JSX.Element {
   const [status, tone] = describeStatus(
     run.status,
-    bench.live.value.has(run.id) || bench.library.elsewhere.value.has(run.id),
+    workbench.live.value.has(run.id) || workbench.saved.elsewhere.value.has(run.id),
   );
   return (
     <Row
-      bench={bench}
+      workbench={workbench}
       noun="run"
       id={run.id}
       title={run.title}
       depth={depth}
-      open={() => bench.open(run.id)}
-      rename={(title) => bench.store?.rename(run.id, title)}
-      remove={() => bench.delete(run)}
+      open={() => workbench.open(run.id)}
+      rename={(title) => workbench.store?.rename(run.id, title)}
+      remove={() => deleteRun(workbench, run)}
     >
       <Dot tone={tone} />
       {status} · {run.origin ? `branch at step ${run.origin.step}` : formatAge(run.createdAt)}
@@ -97,20 +111,20 @@ function RunRow({ bench, run, depth }: { bench: Workbench; run: RunSummary; dept
   );
 }
 
-function GraphRow({ bench, saved }: { bench: Workbench; saved: SavedGraph }): JSX.Element {
+function GraphRow({ workbench, saved }: { workbench: Workbench; saved: SavedGraph }): JSX.Element {
   async function rename(name: string): Promise<void> {
-    const current = await bench.store?.graphs.get(saved.id);
-    if (current) await bench.store?.graphs.save({ ...current, graph: { ...current.graph, name } });
+    const current = await workbench.store?.graphs.get(saved.id);
+    if (current) await workbench.store?.graphs.save({ ...current, graph: { ...current.graph, name } });
   }
   return (
     <Row
-      bench={bench}
+      workbench={workbench}
       noun="graph"
       id={saved.id}
-      title={nameOf(saved)}
-      open={async () => bench.edit(await bench.loadGraph(saved.id))}
+      title={titleOfGraph(saved.graph)}
+      open={async () => workbench.navigation.edit(await workbench.saved.loadGraph(saved.id))}
       rename={rename}
-      remove={() => bench.deleteGraph(saved)}
+      remove={() => deleteGraph(workbench, saved)}
     >
       {plural([saved.graph.nodes ?? []].flat().length, "node")} · {formatAge(saved.updatedAt)}
     </Row>
@@ -118,7 +132,7 @@ function GraphRow({ bench, saved }: { bench: Workbench; saved: SavedGraph }): JS
 }
 
 interface RowProps {
-  bench: Workbench;
+  workbench: Workbench;
   noun: string;
   id: string;
   title: string;
@@ -129,10 +143,20 @@ interface RowProps {
   children: ComponentChildren;
 }
 
-function Row({ bench, noun, id, title, depth = 0, open, rename, remove, children }: RowProps): JSX.Element {
+function Row({
+  workbench,
+  noun,
+  id,
+  title,
+  depth = 0,
+  open,
+  rename,
+  remove,
+  children,
+}: RowProps): JSX.Element {
   const [name, setName] = useState<string>();
   function confirm(): void {
-    bench.attempt(() => rename(name?.trim() || title));
+    workbench.attempt(() => rename(name?.trim() || title));
     setName(undefined);
   }
   return (
@@ -144,15 +168,15 @@ function Row({ bench, noun, id, title, depth = 0, open, rename, remove, children
       <button
         type="button"
         class="row"
-        aria-current={bench.screen.value.hash === `#/${noun}/${id}`}
-        onClick={() => bench.attempt(open)}
+        aria-current={workbench.navigation.screen.value.hash === `#/${noun}/${id}`}
+        onClick={() => workbench.attempt(open)}
       >
         <span class="title">{title}</span>
         <span class="meta">{children}</span>
       </button>
       <div class="actions">
         <IconButton label={`Rename this ${noun}`} icon={Pencil} onClick={() => setName(title)} />
-        <IconButton label={`Delete this ${noun}`} icon={Trash2} onClick={() => bench.attempt(remove)} />
+        <IconButton label={`Delete this ${noun}`} icon={Trash2} onClick={() => workbench.attempt(remove)} />
       </div>
       {name !== undefined && (
         <Dialog
@@ -168,4 +192,20 @@ function Row({ bench, noun, id, title, depth = 0, open, rename, remove, children
       )}
     </div>
   );
+}
+
+interface TreeRow {
+  run: RunSummary;
+  depth: number;
+}
+
+/** Each run, followed by its branches. */
+function underOrigins(runs: RunSummary[]): TreeRow[] {
+  const ids = new Set(runs.map(({ id }) => id));
+  const branchesOf = Map.groupBy(runs, ({ origin }) =>
+    origin && ids.has(origin.id) ? origin.id : undefined,
+  );
+  const below = (id: string | undefined, depth: number): TreeRow[] =>
+    (branchesOf.get(id) ?? []).flatMap((run) => [{ run, depth }, ...below(run.id, depth + 1)]);
+  return below(undefined, 0);
 }

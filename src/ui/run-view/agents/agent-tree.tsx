@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { AgentSummary, Phase } from "../../../index";
+import { Dot, type Tone } from "../../content/status";
 import { Rows } from "../../kit/rows";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 import { Span } from "../parts/span";
-import { Dot, type Tone } from "../parts/status";
 
 const PHASES: Record<Phase, [label: string, tone: Tone]> = {
   observed: ["ready", "idle"],
@@ -17,10 +17,10 @@ const PHASES: Record<Phase, [label: string, tone: Tone]> = {
   failed: ["failed", "bad"],
 };
 
-export function AgentTree({ session }: { session: Session }): JSX.Element {
-  const { agents } = session.view.value;
-  const selected = selectedAgent(session).id;
-  const isLive = session.isLive.value;
+export function AgentTree({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const { agents } = openRun.view.value;
+  const selected = selectedAgent(openRun).id;
+  const isLive = openRun.isLive.value;
   return (
     <div class="tree" part="agents">
       <Rows label="Agents" items={inTreeOrder(agents)} height={32} keyOf={({ id }) => id}>
@@ -34,13 +34,13 @@ export function AgentTree({ session }: { session: Session }): JSX.Element {
               aria-current={id === selected}
               style={{ paddingLeft: `${10 + 14 * depth}px` }}
               onClick={() => {
-                session.agentId.value = id;
+                openRun.selection.agentId.value = id;
               }}
             >
               <Dot tone={tone} />
               <span class="title">{parentId ? id.slice(parentId.length + 1) : id}</span>
               <span class="meta">{label}</span>
-              <Span session={session} span={span} tone={tone} />
+              <Span openRun={openRun} span={span} tone={tone} />
             </button>
           );
         }}
@@ -50,7 +50,7 @@ export function AgentTree({ session }: { session: Session }): JSX.Element {
 }
 
 /** The agent that was picked, or the first at a step where that one does not exist yet. */
-export function selectedAgent({ view, agentId }: Session): AgentSummary {
+export function selectedAgent({ view, selection: { agentId } }: OpenRun): AgentSummary {
   const { agents } = view.value;
   return agents.find(({ id }) => id === agentId.value) ?? (agents[0] as AgentSummary);
 }

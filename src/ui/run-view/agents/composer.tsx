@@ -2,17 +2,17 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { AgentSummary, Injection, Json } from "../../../index";
 import { submitOnEnter, submitting } from "../../kit/controls";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 /** Where a person speaks to an agent: a note or a forced answer while it works, a follow-up once it is done. */
-export function Composer({ session, agent }: { session: Session; agent: AgentSummary }): JSX.Element | null {
+export function Composer({ openRun, agent }: { openRun: OpenRun; agent: AgentSummary }): JSX.Element | null {
   const [text, setText] = useState("");
   const isFinished = agent.phase === "done" || agent.phase === "failed";
-  if (session.driver.value === "elsewhere" || (isFinished && agent.id !== "root")) return null;
+  if (openRun.driver.value === "elsewhere" || (isFinished && agent.id !== "root")) return null;
 
-  /** The text comes back if what was to be done with it fails. */
+  /** A handler that empties the box and does `action`, and puts the text back if that fails. */
   const using = (action: () => Promise<void>) => (): Promise<void> =>
-    session.bench.attempt(() => {
+    openRun.frontend.attempt(() => {
       setText("");
       return action().catch((error) => {
         setText((typed) => typed || text);
@@ -20,21 +20,21 @@ export function Composer({ session, agent }: { session: Session; agent: AgentSum
       });
     });
   const inject = (event: Injection, next?: () => void): Promise<void> =>
-    session.steer((view) => view.inject({ target: agent.id, event }), next);
-  const followUp = using(() => session.send(text));
+    openRun.steer((view) => view.inject({ target: agent.id, event }), next);
+  const followUp = using(() => openRun.send(text));
   const addNote = using(() => inject({ type: "exec_output", content: text }, () => {}));
   const force = using(() => inject({ type: "done_output", result: jsonOrText(text) }, () => {}));
-  const question = session.view.value.questions.find(
+  const question = openRun.view.value.questions.find(
     ({ agentId, kind }) => agentId === agent.id && kind === "question",
   );
-  const answer = using(() => session.steer((view) => view.answer(question ?? "", text)));
+  const answer = using(() => openRun.steer((view) => view.answer(question ?? "", text)));
   const [label, submit] = isFinished
     ? ["Send", followUp]
     : question
       ? ["Reply", answer]
       : ["Add note", addNote];
 
-  const where = session.cursor.value === undefined ? "" : ", in a new branch";
+  const where = openRun.selection.cursor.value === undefined ? "" : ", in a new branch";
   const placeholder = isFinished
     ? "Ask a follow-up"
     : `${question ? "Reply to" : "Steer"} ${agent.id}${where}`;

@@ -11,12 +11,12 @@ import type {
 } from "../../../index";
 import { cellReportText } from "../../../index";
 import { Code, LongText } from "../../content/code";
+import { EntryCard } from "../../content/entry-card";
 import { Markdown } from "../../content/markdown";
 import { Reasoning } from "../../content/reasoning";
-import { Card } from "../../kit/card";
 import { Button } from "../../kit/controls";
 import { asText, formatCount, plural } from "../../kit/format";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 import { formatDollars } from "../parts/cost";
 import type { Editable } from "../parts/edit-dialog";
 import { Exchanges } from "../parts/exchanges";
@@ -26,7 +26,7 @@ const MAX_CHIPS = 24;
 interface Props<Event = AgentEvent> {
   event: Event;
   next?: AgentEvent;
-  session: Session;
+  openRun: OpenRun;
   onEdit?(event: Editable): void;
 }
 
@@ -40,15 +40,15 @@ export function Entry(props: Props): JSX.Element | null {
       return <Reply {...props} event={event} />;
     case "exec_action":
       return event.injected ? (
-        <Card kind="reply" label="Injected cell">
+        <EntryCard kind="reply" label="Injected cell">
           <Code text={event.code} />
-        </Card>
+        </EntryCard>
       ) : null;
     case "exec_output":
       return (
-        <Card kind={event.injected ? "query" : "output"} label={event.injected ? "Note" : "Output"}>
+        <EntryCard kind={event.injected ? "query" : "output"} label={event.injected ? "Note" : "Output"}>
           <LongText text={cellReportText(event)} />
-        </Card>
+        </EntryCard>
       );
     case "supervising_output":
       return <Children {...props} event={event} />;
@@ -79,7 +79,7 @@ function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
     return Array.isArray(value) ? plural(value.length, "item") : typeof value;
   };
   return (
-    <Card kind="query" label={label} actions={<Edit label="Edit task" event={event} onEdit={onEdit} />}>
+    <EntryCard kind="query" label={label} actions={<Edit label="Edit task" event={event} onEdit={onEdit} />}>
       <LongText text={event.content} />
       <div class="chips">
         {Object.entries(event.inputs ?? {})
@@ -92,11 +92,11 @@ function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
             </span>
           ))}
       </div>
-    </Card>
+    </EntryCard>
   );
 }
 
-function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element {
+function Reply({ event, next, openRun, onEdit }: Props<LlmOutput>): JSX.Element {
   const label = event.injected
     ? "Edited reply"
     : `${event.model} · ${event.reused ? "reused" : `${formatCount(event.inputTokens)} in, ${formatCount(event.outputTokens)} out`}${event.dollars ? ` · ${formatDollars(event.dollars)}` : ""}`;
@@ -108,7 +108,7 @@ function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element 
   );
   const dropped = event.reply.slice(event.codeEnd ?? event.reply.length).trim();
   return (
-    <Card kind="reply" label={label} actions={actions}>
+    <EntryCard kind="reply" label={label} actions={actions}>
       <Reasoning text={event.reasoning} />
       <Markdown text={event.reply.slice(0, event.codeEnd)} />
       {dropped && (
@@ -117,14 +117,14 @@ function Reply({ event, next, session, onEdit }: Props<LlmOutput>): JSX.Element 
           <LongText text={dropped} />
         </details>
       )}
-      {onEdit && !event.injected && <Exchanges session={session} id={event.id} />}
-    </Card>
+      {onEdit && !event.injected && <Exchanges openRun={openRun} id={event.id} />}
+    </EntryCard>
   );
 }
 
-function Children({ event: { waitingOn, agentId }, session }: Props<SupervisingOutput>): JSX.Element {
+function Children({ event: { waitingOn, agentId }, openRun }: Props<SupervisingOutput>): JSX.Element {
   return (
-    <Card kind="children" label={`Launched ${plural(waitingOn.length, "sub-agent")}`}>
+    <EntryCard kind="children" label={`Launched ${plural(waitingOn.length, "sub-agent")}`}>
       <div class="chips">
         {waitingOn.slice(0, MAX_CHIPS).map((id) => (
           <button
@@ -132,7 +132,7 @@ function Children({ event: { waitingOn, agentId }, session }: Props<SupervisingO
             class="chip"
             key={id}
             onClick={() => {
-              session.agentId.value = id;
+              openRun.selection.agentId.value = id;
             }}
           >
             {id.slice(agentId.length + 1)}
@@ -140,7 +140,7 @@ function Children({ event: { waitingOn, agentId }, session }: Props<SupervisingO
         ))}
         {waitingOn.length > MAX_CHIPS && <span class="meta">and {waitingOn.length - MAX_CHIPS} more</span>}
       </div>
-    </Card>
+    </EntryCard>
   );
 }
 
@@ -148,9 +148,9 @@ function Fault({ event }: Props<ErrorOutput>): JSX.Element {
   if (event.error === "interrupted") return <p class="divider">The run stopped here</p>;
   if (event.error === "abandoned") return <p class="divider">Cut off by an injection</p>;
   return (
-    <Card kind="output error" label={event.fatal ? "Failed" : "Error"}>
+    <EntryCard kind="output error" label={event.fatal ? "Failed" : "Error"}>
       <LongText text={cellReportText(event)} />
-    </Card>
+    </EntryCard>
   );
 }
 
@@ -159,11 +159,11 @@ function Answer({ event, onEdit }: Props<DoneOutput>): JSX.Element {
   return (
     <>
       {output && (
-        <Card kind="output" label="Output">
+        <EntryCard kind="output" label="Output">
           <LongText text={output} />
-        </Card>
+        </EntryCard>
       )}
-      <Card
+      <EntryCard
         kind="answer"
         label={
           event.injected
@@ -175,7 +175,7 @@ function Answer({ event, onEdit }: Props<DoneOutput>): JSX.Element {
         actions={event.agentId !== "root" && <Edit label="Edit answer" event={event} onEdit={onEdit} />}
       >
         {typeof result === "string" ? <Markdown text={result} /> : <Code text={asText(result)} />}
-      </Card>
+      </EntryCard>
     </>
   );
 }

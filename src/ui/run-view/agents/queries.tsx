@@ -14,7 +14,7 @@ interface Query {
   number: number;
   system?: string;
   prompt: string;
-  /** How much of the prompt's start it has in common with all others of its cell. */
+  /** The length of the start that its prompt shares with all others of its cell. The table skips that part. */
   shared: number;
   reply: string;
   error: string;

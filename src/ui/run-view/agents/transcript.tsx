@@ -7,23 +7,24 @@ import { Summarised } from "../../content/reasoning";
 import { Scroll } from "../../kit/controls";
 import { Earlier, PAGE } from "../../kit/earlier";
 import { useFollowing } from "../../kit/following";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 import { type Editable, EditDialog } from "../parts/edit-dialog";
 import { Streaming } from "../parts/streaming";
 import { Entry } from "./entry";
 
 interface Props {
-  session: Session;
+  openRun: OpenRun;
   agent: AgentSummary;
 }
 
-export function Transcript({ session, agent }: Props): JSX.Element {
-  const view = session.view.value;
+export function Transcript({ openRun, agent }: Props): JSX.Element {
+  const view = openRun.view.value;
   const events = view.trajectory(agent.id);
   const [first, setFirst] = useState<number>();
   const [editing, setEditing] = useState<Editable>();
   const { scroller, content, following, onScroll } = useFollowing();
-  // Earlier entries leave the page only while the reader is at its end.
+  // Only the last page of entries is shown. That window moves on only while the reader is at the end, so that text
+  // which they have scrolled up to does not vanish.
   const start = useRef(0);
   if (following.current || start.current >= events.length) start.current = Math.max(0, events.length - PAGE);
   const from = Math.min(first ?? Infinity, start.current);
@@ -51,34 +52,34 @@ export function Transcript({ session, agent }: Props): JSX.Element {
               key={event.id}
               event={event}
               next={events[event.seq + 1]}
-              session={session}
+              openRun={openRun}
               onEdit={onEdit}
             />,
             <Summarised key={`${event.id} summary`} summary={summaries.get(event.id)} />,
             <CallList key={`${event.id} calls`} events={callsOf.get(event.id) ?? []} />,
           ])}
         {agent.phase === "done" && !view.graph && !agent.parentId && <FailedItems view={view} />}
-        <Activity session={session} agent={agent} />
+        <Activity openRun={openRun} agent={agent} />
       </div>
-      {editing && <EditDialog session={session} event={editing} onClose={() => setEditing(undefined)} />}
+      {editing && <EditDialog openRun={openRun} event={editing} onClose={() => setEditing(undefined)} />}
     </Scroll>
   );
 }
 
-/** Events never change, so an entry is drawn once. That also leaves a selection in it alone. */
+/** Events never change, so an entry is drawn once. That also keeps text that the reader has selected in it. */
 function StableEntry(props: {
   event: AgentEvent;
   next?: AgentEvent;
-  session: Session;
+  openRun: OpenRun;
   onEdit?(event: Editable): void;
 }): JSX.Element {
   return useMemo(() => <Entry {...props} />, [props.event, props.next]);
 }
 
-function Activity({ session, agent }: Props): JSX.Element | null {
-  if (!session.isLive.value) return null;
+function Activity({ openRun, agent }: Props): JSX.Element | null {
+  if (!openRun.isLive.value) return null;
   if (agent.phase === "executing") return <p class="activity">Running the cell…</p>;
   return agent.phase === "thinking" ? (
-    <Streaming streams={session.streams.value.filter(({ agentId }) => agentId === agent.id)} />
+    <Streaming streams={openRun.streams.shown.value.filter(({ agentId }) => agentId === agent.id)} />
   ) : null;
 }

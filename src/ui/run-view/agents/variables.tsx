@@ -3,19 +3,20 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Variable } from "../../../index";
 import { Button, Scroll } from "../../kit/controls";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 /** Reading variables replays the agent's cells, so it happens when asked for, never while scrubbing. */
-export function Variables({ session, agentId }: { session: Session; agentId: string }): JSX.Element {
-  const view = session.view.value;
+export function Variables({ openRun, agentId }: { openRun: OpenRun; agentId: string }): JSX.Element {
+  const view = openRun.view.value;
   const [asked, setAsked] = useState(view);
   const [answer, setAnswer] = useState<Variable[] | Error>();
   useEffect(() => {
     const controller = new AbortController();
-    const settle = (outcome: Variable[] | Error): void =>
-      void (controller.signal.aborted || setAnswer(outcome));
+    const settle = (outcome: Variable[] | Error): void => {
+      if (!controller.signal.aborted) setAnswer(outcome);
+    };
     setAnswer(undefined);
-    session.bench.flowFor(asked).variables(asked, agentId, controller).then(settle, settle);
+    openRun.frontend.flowFor(asked).variables(asked, agentId, controller).then(settle, settle);
     return () => controller.abort();
   }, [asked]);
   return (

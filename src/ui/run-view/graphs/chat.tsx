@@ -3,15 +3,15 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { NodeEnded, Run, RunEvent, UserMessage } from "../../../index";
 import { LongText } from "../../content/code";
+import { EntryCard } from "../../content/entry-card";
 import { FailedItems } from "../../content/failed-items";
 import { Markdown } from "../../content/markdown";
 import { Reasoning, reasoningIn, Summarised } from "../../content/reasoning";
 import { Value } from "../../content/value";
-import { Card } from "../../kit/card";
 import { Button, FileButton, IconButton, Scroll, submitOnEnter, submitting } from "../../kit/controls";
 import { Earlier, PAGE } from "../../kit/earlier";
 import { useFollowing } from "../../kit/following";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 import { EditDialog } from "../parts/edit-dialog";
 import { Streaming } from "../parts/streaming";
 
@@ -30,14 +30,14 @@ function unansweredIn({ events, failure }: Run): Set<RunEvent> {
 }
 
 /** A conversation as its user sees it. Editing a message makes a branch. */
-export function Chat({ session }: { session: Session }): JSX.Element {
-  const view = session.view.value;
+export function Chat({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const view = openRun.view.value;
   const said = view.events.filter(isSaid);
   const unanswered = unansweredIn(view);
   const [shown, setShown] = useState(PAGE);
   const [editing, setEditing] = useState<UserMessage>();
   const { scroller, content, onScroll } = useFollowing();
-  const isLive = session.isLive.value;
+  const isLive = openRun.isLive.value;
   return (
     <section class="panel chat" aria-label="Conversation">
       <Scroll scroller={scroller} onScroll={onScroll}>
@@ -61,14 +61,14 @@ export function Chat({ session }: { session: Session }): JSX.Element {
               shown={said.flatMap((event) => (event.type === "node_ended" && event.incomplete) || [])}
             />
           )}
-          {isLive && <Streaming streams={session.streams.value.slice(-1)} />}
+          {isLive && <Streaming streams={openRun.streams.shown.value.slice(-1)} />}
           {view.status === "COMPLETED" && <p class="divider">The conversation has ended</p>}
         </div>
       </Scroll>
       {view.status !== "COMPLETED" && (
-        <MessageBox session={session} turn={said.filter(({ type }) => type === "user_message").length} />
+        <MessageBox openRun={openRun} turn={said.filter(({ type }) => type === "user_message").length} />
       )}
-      {editing && <EditDialog session={session} event={editing} onClose={() => setEditing(undefined)} />}
+      {editing && <EditDialog openRun={openRun} event={editing} onClose={() => setEditing(undefined)} />}
     </section>
   );
 }
@@ -87,7 +87,7 @@ function Said({
   return useMemo(
     () =>
       event.type === "user_message" ? (
-        <Card
+        <EntryCard
           kind="query mine"
           label="You"
           actions={
@@ -112,7 +112,7 @@ function Said({
               <CircleAlert size={14} /> This message got no reply
             </p>
           )}
-        </Card>
+        </EntryCard>
       ) : (
         <Reply event={event} view={view} />
       ),
@@ -121,12 +121,15 @@ function Said({
 }
 
 function Reply({ event, view }: { event: NodeEnded; view: Run }): JSX.Element {
-  const [from, to] = [event.scope, event.id].map((id) => Number(id.slice(1)));
-  const own = view.events.slice(from, to).filter((other) => "scope" in other && other.scope === event.scope);
+  // An event's id is "e" and its index, so only the stretch from the firing's start to its end has to be searched.
+  const indexOf = (id: string): number => Number(id.slice(1));
+  const own = view.events
+    .slice(indexOf(event.scope), indexOf(event.id))
+    .filter((other) => "scope" in other && other.scope === event.scope);
   return (
     <>
       <Summarised summary={event.transcript?.summary} />
-      <Card kind="reply" label={event.nodeId}>
+      <EntryCard kind="reply" label={event.nodeId}>
         <Reasoning text={reasoningIn(own)} />
         <Markdown text={event.handover?.reply ?? ""} />
         {event.incomplete?.map((reason) => (
@@ -134,23 +137,23 @@ function Reply({ event, view }: { event: NodeEnded; view: Run }): JSX.Element {
             <CircleAlert size={14} /> {reason}
           </p>
         ))}
-      </Card>
+      </EntryCard>
     </>
   );
 }
 
-function MessageBox({ session, turn }: { session: Session; turn: number }): JSX.Element {
+function MessageBox({ openRun, turn }: { openRun: OpenRun; turn: number }): JSX.Element {
   const [text, setText] = useState("");
   const [files, setFiles] = useState<File[]>([]);
-  const view = session.view.value;
-  const isOpen = !session.driver.value && view.status !== "RUNNING";
+  const view = openRun.view.value;
+  const isOpen = !openRun.driver.value && view.status !== "RUNNING";
   const examples = view.graph?.example_messages;
   const suggestion = Array.isArray(examples) ? examples[turn] : undefined;
   const send = (message: string): Promise<void> =>
-    session.bench.attempt(async () => {
+    openRun.frontend.attempt(async () => {
       setText("");
       setFiles([]);
-      await session.send(message, files).catch((error) => {
+      await openRun.send(message, files).catch((error) => {
         setText((typed) => typed || message);
         setFiles((added) => [...files, ...added]);
         throw error;

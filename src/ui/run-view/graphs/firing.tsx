@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Need } from "../../../index";
 import {
+  flatIds,
   type Graph,
   type GraphEdge,
   idOfEdge,
@@ -13,18 +14,18 @@ import {
 } from "../../../index";
 import { CallList } from "../../content/call-list";
 import { Reasoning, reasoningIn } from "../../content/reasoning";
+import { FIRING_TONES } from "../../content/status";
 import { Values } from "../../content/value";
 import { Fold } from "../../kit/controls";
 import { formatCount } from "../../kit/format";
-import { lastFiringOf } from "../../state/flat-ids";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
+import { lastFiringOf } from "../../state/selection";
 import { Exchanges } from "../parts/exchanges";
-import { FIRING_TONES } from "../parts/status";
 import { Streaming } from "../parts/streaming";
 
 const LOOP_ENDS = { stop: "its stop input", budget: "its budget", node: "a node's call to stop" };
 
-export function Firing({ session, line }: { session: Session; line: LogLine }): JSX.Element {
+export function Firing({ openRun, line }: { openRun: OpenRun; line: LogLine }): JSX.Element {
   const {
     id,
     status,
@@ -40,8 +41,8 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
     endedBy,
   } = line;
   const streamed =
-    status === "running" ? session.streams.value.filter(({ agentId }) => agentId === line.nodeId) : [];
-  const events = session.view.value.events.filter((event) => "scope" in event && event.scope === id);
+    status === "running" ? openRun.streams.shown.value.filter(({ agentId }) => agentId === line.nodeId) : [];
+  const events = openRun.view.value.events.filter((event) => "scope" in event && event.scope === id);
   const isModelCall = new Set(
     events.flatMap((event) => (event.type === "call_started" && event.name === "model" ? event.call : [])),
   );
@@ -65,17 +66,17 @@ export function Firing({ session, line }: { session: Session; line: LogLine }): 
       {streamed.length > 0 && <Streaming streams={streamed} />}
       <Reasoning text={reasoningIn(events)} />
       {status !== "skipped" && (
-        <Fold label="Inputs">{() => <Inputs values={inputsOf(session, line)} />}</Fold>
+        <Fold label="Inputs">{() => <Inputs values={inputsOf(openRun, line)} />}</Fold>
       )}
-      {isModelCall.size > 0 && <Exchanges session={session} id={id} />}
+      {isModelCall.size > 0 && <Exchanges openRun={openRun} id={id} />}
       <Values values={{ ...outputs, ...(logs && { printed: logs.join("\n") }) }} />
       <CallList events={events.filter((event) => !("call" in event && isModelCall.has(event.call ?? -1)))} />
     </>
   );
 }
 
-function inputsOf({ bench, view }: Session, { id }: LogLine): JsonObject {
-  return bench.flowFor(view.value).inputsOf(view.value, id) ?? {};
+function inputsOf({ frontend, view }: OpenRun, { id }: LogLine): JsonObject {
+  return frontend.flowFor(view.value).inputsOf(view.value, id) ?? {};
 }
 
 function Inputs({ values }: { values: JsonObject }): JSX.Element {
@@ -93,18 +94,20 @@ function flatEdges({ nodes, edges }: Graph, prefix = ""): (GraphEdge & { kind: s
   }));
   return [
     ...own,
-    ...nodes.flatMap(({ id, subgraph }) => (subgraph ? flatEdges(subgraph, `${prefix}${id}__`) : [])),
+    ...nodes.flatMap(({ id, subgraph }) =>
+      subgraph ? flatEdges(subgraph, flatIds.prefixOf([prefix + id])) : [],
+    ),
   ];
 }
 
 const NEEDS: Record<Need["kind"], string> = { value: "a value", token: "a token", trigger: "the go-ahead" };
 
 /** Why a node has not fired. */
-export function Unfired({ session, id }: { session: Session; id: string }): JSX.Element {
-  const view = session.view.value;
+export function Unfired({ openRun, id }: { openRun: OpenRun; id: string }): JSX.Element {
+  const view = openRun.view.value;
   const reason = useMemo(() => {
     try {
-      return describeNeeds(session.bench.flowFor(view).needsOf(view, id), view.finished);
+      return describeNeeds(openRun.frontend.flowFor(view).needsOf(view, id), view.finished);
     } catch {
       // The graph cannot be compiled here, as when an imported run has node types that this page lacks.
       return "";
@@ -128,7 +131,7 @@ function describeNeeds(needs: Need[], isFinished: boolean): string {
 }
 
 /** What an edge last carried. */
-export function Carried({ session, graph, id }: { session: Session; graph: Graph; id: string }): JSX.Element {
+export function Carried({ openRun, graph, id }: { openRun: OpenRun; graph: Graph; id: string }): JSX.Element {
   const {
     source = "",
     target = "",
@@ -138,7 +141,7 @@ export function Carried({ session, graph, id }: { session: Session; graph: Graph
   } = flatEdges(graph).find((edge) => edge.id === id) ?? {};
   const ends = <p class="meta">{`From ${source} to ${target}`}</p>;
   if (!sourceHandle || !targetHandle) {
-    const taken = session.log.value.filter(({ route }) => route === id).length;
+    const taken = openRun.log.value.filter(({ route }) => route === id).length;
     return (
       <>
         {ends}
@@ -150,9 +153,10 @@ export function Carried({ session, graph, id }: { session: Session; graph: Graph
       </>
     );
   }
-  const [from, to] = [lastFiringOf(source, session.log.value), lastFiringOf(target, session.log.value)];
+  const from = lastFiringOf(source, openRun.log.value);
+  const to = lastFiringOf(target, openRun.log.value);
   const given = from?.nodeId === source ? from.outputs?.[sourceHandle] : undefined;
-  const value = given === undefined && to?.nodeId === target ? inputsOf(session, to)[targetHandle] : given;
+  const value = given === undefined && to?.nodeId === target ? inputsOf(openRun, to)[targetHandle] : given;
   return (
     <>
       {ends}

@@ -6,12 +6,12 @@ import { Code } from "../../content/code";
 import { Result } from "../../content/value";
 import { Scroll } from "../../kit/controls";
 import { Earlier, PAGE } from "../../kit/earlier";
-import { asText, plural, preview } from "../../kit/format";
-import type { Session } from "../../state/session";
+import { asText, formatNumber, plural, preview } from "../../kit/format";
+import type { OpenRun } from "../../state/open-run";
 
 /** A routed run's hops, each with the edge that it took and why, under what is left of its budgets. */
-export function Trail({ session }: { session: Session }): JSX.Element {
-  const view = session.view.value;
+export function Trail({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const view = openRun.view.value;
   const { hops, data, budgetTokens, budgetActions, curNodeUrn } = useMemo(() => view.record, [view]);
   const { tokens = DEFAULT_LIMITS.tokens, actions } = view.settings.limits;
   const result = view.result();
@@ -47,7 +47,7 @@ function Meter({ label, left, of }: { label: string; left: number; of: number })
   return (
     <label>
       <span>
-        {label} <span class="meta">{`${left.toLocaleString("en")} of ${of.toLocaleString("en")} left`}</span>
+        {label} <span class="meta">{`${formatNumber(left)} of ${formatNumber(of)} left`}</span>
       </span>
       <progress value={left} max={of} />
     </label>

@@ -1,13 +1,13 @@
 import { CircleDot } from "lucide-preact";
 import type { JSX } from "preact";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 /** Has the run pause before each firing of a node, or each cell of an agent. */
 export function BreakpointButton({
-  session: { breakpoints },
+  openRun: { breakpoints },
   id,
 }: {
-  session: Session;
+  openRun: OpenRun;
   id: string;
 }): JSX.Element {
   const toggle = (): void => {

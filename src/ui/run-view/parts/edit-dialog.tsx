@@ -11,7 +11,7 @@ import type {
 } from "../../../index";
 import { Dialog } from "../../kit/controls";
 import { asText } from "../../kit/format";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 export type Editable = UserMessage | UserQuery | LlmOutput | ExecAction | DoneOutput;
 
@@ -43,11 +43,11 @@ function editOf(event: Editable): Edit {
 }
 
 export function EditDialog({
-  session,
+  openRun,
   event,
   onClose,
 }: {
-  session: Session;
+  openRun: OpenRun;
   event: Editable;
   onClose(): void;
 }): JSX.Element {
@@ -56,9 +56,9 @@ export function EditDialog({
   const [problem, setProblem] = useState<string>();
   function confirm(): void {
     try {
-      const branch = session.view.value.replace(event, edit.toEvent(text));
+      const branch = openRun.view.value.replace(event, edit.toEvent(text));
       onClose();
-      session.bench.attempt(() => session.steer(() => branch));
+      openRun.frontend.attempt(() => openRun.steer(() => branch));
     } catch (error) {
       setProblem((error as Error).message);
     }

@@ -3,13 +3,19 @@ import type { Exchange } from "../../../index";
 import { Code, LongText } from "../../content/code";
 import { Fold } from "../../kit/controls";
 import { asText, plural } from "../../kit/format";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 const MAX_MESSAGES = 200;
 
 /** What models were sent in one turn or firing, to the letter, and what they answered. */
-export function Exchanges({ session: { bench, view }, id }: { session: Session; id: string }): JSX.Element {
-  const exchanges = (): Exchange[] => bench.flowFor(view.peek()).exchanges(view.peek(), id);
+export function Exchanges({
+  openRun: { frontend, view },
+  id,
+}: {
+  openRun: OpenRun;
+  id: string;
+}): JSX.Element {
+  const exchanges = (): Exchange[] => frontend.flowFor(view.peek()).exchanges(view.peek(), id);
   return (
     <Fold label="Exact prompt">
       {() => exchanges().map((exchange, index) => <Call key={index} {...exchange} />)}

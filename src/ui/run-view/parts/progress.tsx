@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Batch, Wait } from "../../../index";
 import { Button } from "../../kit/controls";
 import { formatNumber, plural } from "../../kit/format";
-import type { Session } from "../../state/session";
+import type { OpenRun } from "../../state/open-run";
 
 const MAX_BATCHES = 3;
 
@@ -16,9 +16,9 @@ export const ITEM_NOUNS: Record<Batch["kind"], [one: string, many: string]> = {
 };
 
 /** How far the run's batches have got, and which of its model calls wait. */
-export function Progress({ session }: { session: Session }): JSX.Element {
-  const { batches } = session.view.value;
-  const waits = session.isLive.value ? session.waits.value : [];
+export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
+  const { batches } = openRun.view.value;
+  const waits = openRun.isLive.value ? openRun.waits.value : [];
   return (
     <>
       {batches.length > 0 && (
@@ -45,7 +45,7 @@ function BatchMeter({ batch: { kind, ownerId, total, ended, failed } }: { batch:
   );
 }
 
-/** By fault, what follows "is waiting". */
+/** For each kind of fault, the words that follow "root is waiting". */
 const CAUSES: Record<string, string> = {
   rate_limit: "out the rate limit",
   server: "out a fault at the server",

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { Markdown } from "../../content/markdown";
 import { Reasoning } from "../../content/reasoning";
-import type { Stream } from "../../state/session";
+import type { Stream } from "../../state/streams";
 
 /** Replies that are on their way, each by itself. */
 export function Streaming({ streams }: { streams: Stream[] }): JSX.Element {
