@@ -50,7 +50,7 @@ export * as flatIds from "./graph/format/flat-ids";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format/graph-schema";
 export { importGraph } from "./graph/format/import";
 export type { Problem } from "./graph/format/problems";
-export { tryCondition } from "./graph/routing/routing";
+export { tryCondition } from "./graph/routing/conditions";
 export {
   DEFAULT_WLLAMA_CONTEXT_TOKENS,
   type DownloadProgress,

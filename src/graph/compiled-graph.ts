@@ -1,17 +1,29 @@
-// A graph as the planner needs it: flat, checked, and sorted into levels. Nothing here changes during a run.
+// A graph as it is executed: checked, with its composites expanded, and sorted into levels. Nothing here changes
+// during a run.
+//
+// There are two views of it. Nodes and links are what the file describes. Levels and vertices are how they are
+// scheduled: the top of the graph is a level, so is each loop's body, and a whole loop is one vertex of the level
+// around it. With `start -> iterIn -> work -> iterOut -> end` there are two levels:
+//
+//   the top:    start -> (the loop) -> end
+//   the body:   iterIn -> work -> iterOut
 import type { Json, JsonObject } from "../base/json";
 import type { Role } from "../contracts/conversation";
 import type { NodeType, Port } from "../contracts/node";
 import type { Graph, GraphEdge } from "./format/graph-schema";
 
 export interface CompiledGraph {
+  /** The graph as its file has it. */
   definition: Graph;
+  /** By flat id. */
   nodes: Map<string, CompiledNode>;
   root: Level;
+  /** The states of each container, by the container's flat id and then by name. */
   containers: Map<string, Map<string, StateSpec>>;
 }
 
 export interface CompiledNode {
+  /** Its flat id. */
   id: string;
   label: string;
   /** Its address, which the `loc` of its edges begins with. */
@@ -22,72 +34,102 @@ export interface CompiledNode {
   config: JsonObject;
   /** The composites around it, the outermost first. */
   path: readonly Composite[];
-  /** Absent where it takes, or gives, any handle. */
+  /** Its ports by name. Absent where it takes, or gives, any handle. */
   inputs?: Map<string, Port>;
   outputs?: Map<string, Port>;
   incoming: Link[];
   outgoing: Link[];
   /** Its routing edges, in the order that they are tried. */
   routes: Link[];
-  /** The containers that it has grants for: their ids by the names that it knows them by. */
+  /** The containers that it has grants for: their flat ids, by the ids that the grants use. */
   containers: Map<string, string>;
   /** The content of the nodes that its reference edges lead to. */
   references?: { name: string; content: string }[];
-  /** For a model node. */
+  /** Set for a model node. */
   role?: Role;
   /** It gets a token when its level opens. */
   isEntry?: boolean;
-  /** Its graph names an entry, so as a model node it does not start by itself. */
+  /** It is a model node that does not start by itself, since its graph names an entry or another node refers to it. */
   awaitsToken?: boolean;
-  /** The innermost loop around it. A pivot is inside its own loop. */
+  /** The innermost loop around it. An `iterIn` or `iterOut` is inside its own loop. */
   loop?: Loop;
   vertex: Vertex;
 }
 
 export interface Composite {
+  /** Its flat id. */
   id: string;
   stepBudget?: number;
 }
 
-/** A wire carries a value and a route a token. A signal only arrives, and an order only makes its target wait. */
+/**
+ * A `wire` carries a value, and a `route` a token. The compiler adds the other two: a `trigger` lets its target fire
+ * without bringing it anything, and an `order` only makes its target wait for the last user of a container.
+ */
 export type LinkKind = "wire" | "route" | "trigger" | "order";
 
 export interface Link {
   kind: LinkKind;
+  /** The flat id of its edge, or "" for one that the compiler has added. */
   id: string;
   source: CompiledNode;
   target: CompiledNode;
   sourceHandle: string;
   targetHandle: string;
-  /** For a route: the edge in the file, and its routing name. One with neither is always taken. */
+  /** For a route: the edge in the file, and its routing name. A route with neither is always taken. */
   edge?: GraphEdge;
   name?: string;
-  /** Its ends in the innermost level that has both, where a whole loop is one vertex. */
+  /** Its ends in the innermost level that has both. A link into a loop's body ends at the loop's vertex. */
   from: Vertex;
   to: Vertex;
   /** Its place among that level's links. */
   index: number;
-  /** Nothing waits for it. */
+  /** It leads back to an earlier vertex, so its target does not wait for it. */
   closesCycle?: boolean;
+}
+
+/** A link that is in no level yet. `buildLevels` fills in its `from`, `to` and `index`. */
+export function newLink(
+  kind: LinkKind,
+  source: CompiledNode,
+  target: CompiledNode,
+  { id = "", sourceHandle = "", targetHandle = "", edge, name }: Partial<Link> = {},
+): Link {
+  return {
+    kind,
+    id,
+    source,
+    target,
+    sourceHandle,
+    targetHandle,
+    edge,
+    name,
+    index: 0,
+    from: source.vertex,
+    to: target.vertex,
+  };
 }
 
 export interface Loop {
   iterIn: CompiledNode;
   iterOut: CompiledNode;
   parent?: Loop;
+  /** The most iterations that it may make. */
   budget: number;
-  /** Nobody has set its budget. */
+  /** No `step_budget` applies to it. */
   hasDefaultBudget?: boolean;
   /** The handles of the `iterIn` that give their value again on every iteration. */
   persistent: Set<string>;
-  /** The loop as one vertex of the level around it, and the level inside it. */
+  /** The loop as one vertex of the level around it. */
   vertex: Vertex;
+  /** Its body. */
   level: Level;
 }
 
 /** A graph's top, or a loop's body. */
 export interface Level {
   loop?: Loop;
+  /** How many loops are around it. */
   depth: number;
   /** In topological order. */
   vertices: Vertex[];
@@ -96,47 +138,54 @@ export interface Level {
   held: Link[];
 }
 
-/** What fires in a level: a node, or a loop under its `iterIn`. */
+/** What fires in a level: a node, or a whole loop. */
 export interface Vertex {
   /** Its place in its level. */
   index: number;
   level: Level;
+  /** For a loop, its `iterIn`. */
   node: CompiledNode;
+  /** Set if it stands for a whole loop. */
   loop?: Loop;
   /** It fires as soon as its level opens. */
   starts: boolean;
-  /** It fires only with a token. */
-  gated: boolean;
+  /** Routing edges lead to it, so it fires only with a token. */
+  needsToken: boolean;
   /** The links that may still deliver while this vertex may still fire. */
   feeds: Link[];
   /** The vertices that wait for it. */
-  onward: Vertex[];
-  /** For a loop: the links that leave its body, and deliver their latest value as it ends. */
+  successors: Vertex[];
+  /** For a loop: the links that leave its body, each of which delivers its latest value when the loop ends. */
   latches: Link[];
   /** The cycle that it is part of. */
   cycle?: Cycle;
-  /** Set in a cycle, and behind one. */
+  /** Set if it is in a cycle, or downstream of one. */
   region?: CyclicRegion;
+  /** The containers that it uses. A loop uses those of all its nodes. */
   containers: Set<string>;
 }
 
+/** Vertices that all lead to one another: a strongly connected component. */
 export interface Cycle {
   members: Vertex[];
-  /** The links that leave it, which may still deliver while any of its vertices may still fire. */
+  /** The links that leave it, which may still deliver while any of its members may still fire. */
   feeds: Link[];
 }
 
-/** Cycles and all that follows them, which go round one lap at a time. */
+/** One or more cycles and all that is downstream of them. It goes round one lap at a time. */
 export interface CyclicRegion {
   members: ReadonlySet<Vertex>;
 }
 
+/** One state of a container. */
 export interface StateSpec {
   type: "lastWrite" | "accumulator" | "counter";
   initial?: Json;
+  /** The most items that an accumulator keeps. */
   maxSize: number;
+  /** The signals that put it back to `initial`. */
   resetOn: readonly string[];
 }
 
-/** Counts nodes, edges and grants as a graph is expanded, and throws past the limit. */
-export type CountParts = (parts: number) => void;
+/** The signal that a loop sends to its containers at the end of each iteration. */
+export const STEP_END = "step_end";

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { EFFORTS } from "../contracts/model";
 import { positive, wholeObject } from "../graph/format/graph-schema";
 import { PortsSchema } from "../graph/format/structural";
-import { isReserved } from "../graph/routing/routing";
+import { isReserved } from "../graph/routing/conditions";
 import { HOP_TOOLS } from "../tools/record-tools";
 import { defineNode, runOnDemand, unoffered } from "./define";
 import { STAGE } from "./llm/llm-node";

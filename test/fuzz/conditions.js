@@ -1,4 +1,4 @@
-import { tryCondition } from "../../src/graph/routing/routing";
+import { tryCondition } from "../../src/graph/routing/conditions";
 import { ensure, nested, refused, times } from "./verdict.js";
 
 const OPERATORS =

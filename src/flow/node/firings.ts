@@ -73,7 +73,7 @@ export class Firings {
     }
     const isOpening = node.type === ITER_IN;
     const routes = (isOpening || endedBy) && node.routes.length > 0;
-    const outputs = routes ? (isOpening ? firing.inputs : firing.walk.finalsOf(firing)) : undefined;
+    const outputs = routes ? (isOpening ? firing.inputs : firing.finals) : undefined;
     const routing = outputs && (await route(this.host, task.journal, firing, { outputs }));
     const draft = isOpening
       ? firing.draft("iteration_started")

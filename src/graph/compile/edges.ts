@@ -1,12 +1,12 @@
-import type { CompiledNode, Link, LinkKind } from "../compiled-graph";
+import { type CompiledNode, type Link, type LinkKind, newLink } from "../compiled-graph";
 import type { GraphEdge } from "../format/graph-schema";
 
-/** An edge's own id, or else its place in `edges`. */
+/** The id that problems and events know an edge by: its own, or else its place in `edges`, such as "#3". */
 export function idOfEdge(edge: GraphEdge, index: number): string {
   return typeof edge?.id === "string" ? edge.id : `#${index + 1}`;
 }
 
-/** An edge's own name, or else the part of its `loc` that follows its source's. */
+/** An edge's own name, or else the part of its `loc` that follows its source's: "a:next:b" from "a" gives "next". */
 export function routingName({ name, loc }: GraphEdge, sourceLoc: string): string {
   if (name || !loc) return name ?? "";
   const rest = loc.startsWith(`${sourceLoc}:`) ? loc.slice(sourceLoc.length + 1) : loc;
@@ -17,7 +17,7 @@ export function isRouting(name: string): boolean {
   return name === "next" || name.startsWith("next.");
 }
 
-/** Lower priority first, then the number in `next.<index>`, then `loc`. */
+/** The order in which routing edges are tried: lower priority first, then the number in `next.<index>`, then `loc`. */
 export function byPrecedence(a: Link, b: Link): number {
   const indexOf = ({ name = "" }: Link): number =>
     Number(/^next\.(\d+)(\.|$)/.exec(name)?.[1] ?? Number.MAX_VALUE);
@@ -26,15 +26,13 @@ export function byPrecedence(a: Link, b: Link): number {
   return (a.edge?.priority ?? 0) - (b.edge?.priority ?? 0) || indexOf(a) - indexOf(b) || byLoc;
 }
 
-/** Joins two nodes. The link's vertices are filled in once the levels are known. */
 export function connect(
   kind: LinkKind,
   source: CompiledNode,
   target: CompiledNode,
-  { id = "", sourceHandle = "", targetHandle = "", edge, name }: Partial<Link> = {},
+  fields?: Partial<Link>,
 ): void {
-  const [from, to] = [source.vertex, target.vertex];
-  const link = { kind, id, source, target, sourceHandle, targetHandle, edge, name, index: 0, from, to };
+  const link = newLink(kind, source, target, fields);
   source.outgoing.push(link);
   target.incoming.push(link);
 }

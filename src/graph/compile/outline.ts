@@ -15,17 +15,21 @@ import type { Problem } from "../format/problems";
 import { type Compilation, problemsOf } from "./compile";
 import { idOfEdge, isRouting, routingName } from "./edges";
 
+/** What compiling has found out about one node. */
 export interface NodeOutline {
-  /** Absent where the node takes, or gives, any handle. */
+  /** Its input ports. Absent if it takes any handle. */
   inputs?: Port[];
+  /** Its output ports. Absent if it gives any handle. */
   outputs?: Port[];
   /** The loops around it by their `iterIn`, the innermost first. */
   loops: string[];
 }
 
+/** What `outlineGraph` gives. */
 export interface Outline {
+  /** The same as `validateGraph` gives. */
   problems: Problem[];
-  /** By id, with composites expanded: `outer__inner`. */
+  /** The nodes by id, with composites expanded: `outer__inner`. */
   nodes: Map<string, NodeOutline>;
 }
 
@@ -42,10 +46,12 @@ export function outlineOf(compiled: Compilation): Outline {
   return { problems: problemsOf(compiled), nodes: new Map(outlines) };
 }
 
+/** An edge's `name`, or else the name in its `loc`. Pass the node that it leaves, which may have a `loc` of its own. */
 export function nameOfEdge(edge: GraphEdge, source?: GraphNode): string {
   return routingName(edge, source?.loc || edge.source);
 }
 
+/** What an edge does: a wire carries a value, a route a token, and a reference lends its target's content. */
 export function kindOfEdge(edge: GraphEdge, source?: GraphNode): "wire" | "route" | "reference" {
   if (edge.sourceHandle || edge.targetHandle) return "wire";
   return isRouting(nameOfEdge(edge, source)) ? "route" : "reference";

@@ -4,22 +4,12 @@ import type { CompiledNode, Link, Loop } from "../compiled-graph";
 import type { Problems } from "../format/problems";
 import { GRAPH_IN, GRAPH_OUT, type IterInConfig, type IterOutConfig } from "../format/structural";
 
-const KNOWN_TYPES = ["TEXT", "BOOL", "NUMBER", "IMAGE"];
-
-/** What a `LIST[…]` type is a list of. */
-export function elementOf(type?: string | null): string | undefined {
-  return type?.startsWith("LIST[") ? type.slice(5, -1) : undefined;
-}
-
-function fits(source: string, target: string): boolean {
-  const [from, to] = [elementOf(source) ?? source, elementOf(target) ?? target];
-  if (elementOf(source) && !elementOf(target)) return !KNOWN_TYPES.includes(target);
-  return from === to || !KNOWN_TYPES.includes(from) || !KNOWN_TYPES.includes(to);
-}
+import { fits } from "../format/wire-types";
 
 const byName = (ports: readonly (string | Port)[]): Map<string, Port> =>
   new Map(ports.map((port) => (typeof port === "string" ? [port, { name: port }] : [port.name, port])));
 
+/** Gives a node the ports that its type has for its config. */
 export function declarePorts(node: CompiledNode): void {
   const portsOf = (given: NodeType["inputs"]): Map<string, Port> | undefined => {
     const ports = typeof given === "function" ? given(node.config) : given;
@@ -31,7 +21,7 @@ export function declarePorts(node: CompiledNode): void {
   node.outputs = isInner && node.type === GRAPH_OUT ? portsOf(GRAPH_IN.outputs) : portsOf(node.type.outputs);
 }
 
-/** Gives a pair of pivots the handles that follow from their slots, and tells which of those persist. */
+/** Gives an `iterIn` and its `iterOut` the ports that follow from their config. Returns the handles that persist. */
 export function declareSlots({ iterIn, iterOut }: Pick<Loop, "iterIn" | "iterOut">): Set<string> {
   const { initPorts } = iterIn.config as InferOutput<typeof IterInConfig>;
   const { ports } = iterOut.config as InferOutput<typeof IterOutConfig>;
@@ -49,6 +39,7 @@ export function declareSlots({ iterIn, iterOut }: Pick<Loop, "iterIn" | "iterOut
   return new Set(slots.filter(({ persist }) => persist).map(({ name }) => name));
 }
 
+/** Checks that both of a wire's handles exist, and that their types fit. */
 export function checkWire(
   { id: edgeId, source, target, sourceHandle, targetHandle }: Link,
   problems: Problems,

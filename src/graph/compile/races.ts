@@ -1,10 +1,13 @@
+// A node sees only what the nodes before it have extracted. If it reads a field that only a parallel branch writes, it
+// will never find it. That is nearly always a missing wire, so it is reported before the run starts.
 import type { CompiledGraph, CompiledNode, Vertex } from "../compiled-graph";
 import type { Problem } from "../format/problems";
 import { GRAPH_IN } from "../format/structural";
-import { fieldsReadBy } from "../routing/routing";
+import { fieldsReadBy } from "../routing/conditions";
+import { downstreamOf } from "../structure/regions";
 import { reach } from "../structure/search";
 
-/** A read of a field of `message.data` that only a parallel branch writes, and that would therefore find nothing. */
+/** A read of a field of `message.data` that only a parallel branch writes. */
 export interface Race {
   field: string;
   problem: Problem;
@@ -18,15 +21,16 @@ export function findRaces({ nodes, definition }: CompiledGraph): Race[] {
   // A conversation's handovers and earlier turns may bring a field from anywhere.
   if (writes.length === 0 || all.some(({ type }) => type.converses)) return [];
   const writers = Map.groupBy(writes, ({ field }) => field);
+  // A field that the graph expects among its inputs is there from the start.
   for (const { type, config, path } of all)
     if (type === GRAPH_IN && path.length === 0) writers.delete(String(config.portName));
   for (const name of Object.keys(Object(definition.example_inputs))) writers.delete(name);
 
-  const unseen = new Map<string, (reader: CompiledNode) => CompiledNode | undefined>();
+  const searches = new Map<string, (reader: CompiledNode) => CompiledNode | undefined>();
   const parallelWriterOf = (field: string, reader: CompiledNode): CompiledNode | undefined => {
-    if (!unseen.has(field))
-      unseen.set(field, parallelAmong(writers.get(field)?.map(({ node }) => node) ?? []));
-    return unseen.get(field)?.(reader);
+    if (!searches.has(field))
+      searches.set(field, parallelAmong(writers.get(field)?.map(({ node }) => node) ?? []));
+    return searches.get(field)?.(reader);
   };
   return all.flatMap((reader) =>
     readsOf(reader).flatMap(({ field, edgeId }) => {
@@ -41,6 +45,7 @@ export function findRaces({ nodes, definition }: CompiledGraph): Race[] {
   );
 }
 
+/** The fields that a node and the conditions of its edges read. One that is wired to the node comes from there. */
 function readsOf({ type, config, incoming, routes }: CompiledNode): { field: string; edgeId?: string }[] {
   const wired = new Set(incoming.map(({ targetHandle }) => targetHandle));
   return [
@@ -53,11 +58,11 @@ function readsOf({ type, config, incoming, routes }: CompiledNode): { field: str
 
 /** For a reader that none of these writers comes before, finds one that may run beside it. */
 function parallelAmong(writers: CompiledNode[]): (reader: CompiledNode) => CompiledNode | undefined {
-  const after = reach(writers.map(topOf), ({ onward }) => onward);
+  const after = downstreamOf(writers.map(topOf));
   return (reader) => {
     const vertex = topOf(reader);
     if (after.has(vertex)) return undefined;
-    const following = reach([vertex], ({ onward }) => onward);
+    const following = downstreamOf([vertex]);
     return writers.find((writer) => {
       const other = topOf(writer);
       const sharesLaps = other.region && other.region === vertex.region;
@@ -66,14 +71,14 @@ function parallelAmong(writers: CompiledNode[]): (reader: CompiledNode) => Compi
   };
 }
 
-/** In a loop, each iteration sees all of the one before, so a whole loop counts as one place. */
+/** A node's vertex in the top level. Each iteration sees all of the one before, so a whole loop counts as one place. */
 function topOf({ vertex }: CompiledNode): Vertex {
   let top = vertex;
   while (top.level.loop) top = top.level.loop.vertex;
   return top;
 }
 
-/** How many nodes may send a token on its way to these. One token takes one path, so it runs nothing side by side. */
+/** How many nodes may start a token that reaches these. A single token takes one path, so with one there is no race. */
 function tokenSourcesOf(nodes: CompiledNode[]): number {
   const senders = ({ incoming }: CompiledNode): CompiledNode[] =>
     incoming.filter(({ kind }) => kind === "route").map(({ source }) => source);

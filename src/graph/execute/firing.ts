@@ -2,47 +2,55 @@ import type { JsonObject } from "../../base/json";
 import type { Message } from "../../contracts/model";
 import type { Draft } from "../../run/events/events";
 import type { GraphEvent, IterationEnded } from "../../run/events/graph-events";
-import type { CompiledNode, Vertex } from "../compiled-graph";
+import type { CompiledGraph, CompiledNode, Vertex } from "../compiled-graph";
 import type { VectorClock } from "../state/vector-clock";
-import type { Walk } from "./walk";
+import type { WalkState } from "../state/walk-state";
 
 type NodeEvent = Extract<GraphEvent, { nodeId: string }>;
 type DraftOf<Type> = Draft<Extract<NodeEvent, { type: Type }>>;
 
-/** One firing of a node, from when it is decided on until it ends. */
-export class Firing {
-  /** The scopes of its tries so far. All but the last have failed. */
-  readonly attempts: string[] = [];
-  /** For an `iterOut`: why it cannot fire, and what ends its loop. */
-  stall?: string;
-  endedBy?: IterationEnded["endedBy"];
+/** What a firing can read of its `Walk`. */
+export interface WalkView {
+  /** "" for the run's own graph. */
+  readonly id: string;
+  readonly graph: CompiledGraph;
+  readonly inputs: JsonObject;
+  readonly state: WalkState;
+}
 
-  /** The user's message, or a forwarded one, that was there for it. */
-  readonly message?: Message;
+/** One firing of a node, from when its inputs are fixed until it ends. It may take several attempts. */
+export class Firing {
+  /** The scopes of its attempts so far. All but the last have failed. */
+  readonly attempts: string[] = [];
+  /** The user's message, or a forwarded one, that was waiting for it. */
+  message?: Message;
+  /** For an `iterOut` that lacks an input or a token: what it lacks. */
+  stall?: string;
+  /** For an `iterOut` that ends its loop: why, and the values of its `final_*` outputs. */
+  endedBy?: IterationEnded["endedBy"];
+  finals?: JsonObject;
 
   constructor(
-    readonly walk: Walk,
+    readonly walk: WalkView,
     readonly vertex: Vertex,
     readonly inputs: JsonObject,
     /** How often the node has fired before in this walk. */
     readonly count: number,
-    /** The count of the innermost loop around it. */
+    /** The iteration of the innermost loop around it, from 0. */
     readonly step: number | undefined,
-    /** If a token fired it, how many its level has passed. */
+    /** If a token fired it, how many tokens its level has passed so far. Otherwise 0. */
     readonly hop: number,
-    /** Orders firings by what led to them, whatever their timing. */
+    /** The length of the longest chain of firings that led to it, which orders firings whatever their timing. */
     readonly clock: number,
-    /** What it sees of its walk's memory. */
+    /** The writes to the walk's state that it can see. */
     public seen: VectorClock,
-  ) {
-    this.message = walk.conversation.messageFor(vertex.node);
-  }
+  ) {}
 
   get node(): CompiledNode {
     return this.vertex.node;
   }
 
-  /** An event about it. */
+  /** An event about this firing, for the journal. */
   draft<Type extends NodeEvent["type"]>(
     type: Type,
     fields?: Omit<DraftOf<Type>, "type" | "nodeId">,
@@ -50,21 +58,4 @@ export class Firing {
     const draft = { type, walk: this.walk.id || undefined, nodeId: this.node.id, step: this.step };
     return Object.assign(draft, fields) as unknown as DraftOf<Type>;
   }
-}
-
-/** What a walk tells its planner. */
-export interface WalkListener {
-  /** A firing may start. */
-  ready(firing: Firing): void;
-  /** A firing has ended, or is no longer wanted. */
-  gone(firing: Firing): void;
-  /** Something has followed with no work done, and belongs in the journal. */
-  notice(draft: Draft): void;
-}
-
-/** By what led to them and then by their place in the graph, so that timing has no say. */
-export function later<Item extends { firing: Firing }>(old: Item | undefined, next: Item): Item {
-  const order =
-    old && (old.firing.clock - next.firing.clock || old.firing.node.index - next.firing.node.index);
-  return old && order && order > 0 ? old : next;
 }

@@ -1,14 +1,15 @@
 import type { Json, JsonObject } from "../../base/json";
 import { setField } from "../../base/packing/packing";
 import { quoted } from "../../base/wording";
-import { elementOf } from "../compile/ports";
-import type { CompiledNode, Link } from "../compiled-graph";
+import type { CompiledNode, Link, Vertex } from "../compiled-graph";
 import { GRAPH_OUT, ITER_IN } from "../format/structural";
+import { elementOf } from "../format/wire-types";
 
-type Values = ReadonlyMap<Link, Json | undefined>;
+/** What each link has delivered. */
+export type LinkValues = ReadonlyMap<Link, Json | undefined>;
 
 /** What is on a node's wires, by handle. It depends on the order of the edges, never on that of their arrival. */
-export function inputsOf(node: CompiledNode, values: Values): JsonObject {
+export function inputsOf(node: CompiledNode, values: LinkValues): JsonObject {
   const inputs: JsonObject = {};
   for (const link of node.incoming) {
     const value = link.kind === "wire" ? values.get(link) : undefined;
@@ -23,8 +24,8 @@ export function inputsOf(node: CompiledNode, values: Values): JsonObject {
   return inputs;
 }
 
-/** A seed gives way to a value that its loop has carried round to the same port. */
-function isSuperseded({ source, sourceHandle, target, targetHandle }: Link, values: Values): boolean {
+/** Where a loop's `init_x` and `iterout_x` are wired to one port, the carried value wins once there is one. */
+function isSuperseded({ source, sourceHandle, target, targetHandle }: Link, values: LinkValues): boolean {
   if (source.type !== ITER_IN || !sourceHandle.startsWith("init_")) return false;
   return target.incoming.some(
     (other) =>
@@ -35,18 +36,18 @@ function isSuperseded({ source, sourceHandle, target, targetHandle }: Link, valu
   );
 }
 
-/** Why a node cannot fire with these inputs, if it cannot. */
+/** Why a vertex cannot fire, if it cannot: it lacks a token, a required input, or anything new to fire on. */
 export function obstacleOf(
-  node: CompiledNode,
+  { node, needsToken }: Vertex,
   inputs: JsonObject,
-  has: { arrival: boolean; neededToken: boolean },
+  { arrived, token }: { arrived: boolean; token: boolean },
 ): string | undefined {
-  if (!has.neededToken) return `No token came from ${sourcesOf(node, "route")}.`;
+  if (needsToken && !token) return `No token came from ${sourcesOf(node, "route")}.`;
   const missing: string[] = [];
   for (const { name, required } of node.inputs?.values() ?? [])
     if (required && !Object.hasOwn(inputs, name)) missing.push(name);
   if (missing.length > 0) return `It needs ${listed(missing)}, which did not arrive.`;
-  if (has.arrival) return undefined;
+  if (arrived) return undefined;
   const handles = listed(
     node.incoming.filter(({ kind }) => kind === "wire").map(({ targetHandle }) => targetHandle),
   );

@@ -9,19 +9,24 @@ import {
 import { isGraphEvent } from "../../run/events/guards";
 import type { Compilation } from "../compile/compile";
 import { failureOf } from "../format/problems";
-import type { Firing, WalkListener } from "./firing";
-import { Walk } from "./walk";
+import type { Firing } from "./firing";
+import { Walk, type WalkListener } from "./walk";
 
-/** Follows a journal's graph events through all of its walks, and knows which firings may run. */
+/**
+ * Reads a journal's graph events into its walks, and so knows which firings may run. It treats an old event like a new
+ * one, which is why a graph needs no code of its own to be reloaded or rewound.
+ */
 export class Planner {
   readonly walks = new Map<string, Walk>();
-  /** The firings that have been decided on and have not ended. */
+  /** The firings that may run, or are running. */
   readonly firings = new Set<Firing>();
   /** Those among them that the driver has not been told of. */
   readonly fresh = new Set<Firing>();
+  /** Each firing by the scope of each of its attempts. */
   readonly #byScope = new Map<string, Firing>();
-  /** What has followed from the events so far, and is not in the journal yet. */
+  /** The skips and endings that follow from the events so far, and are not in the journal yet. */
   readonly #notices = new Set<Draft>();
+  /** How many events it has read. */
   #read = 0;
 
   readonly #listener: WalkListener = {
@@ -69,19 +74,18 @@ export class Planner {
       );
     else {
       const walk = this.walks.get(id);
-      // A node with side effects is seen through, also once its graph has been ended.
+      // A node with side effects runs to its end, so its events may come after those that ended its nested walk.
       if (!walk && id !== ROOT_WALK) return;
       const node = walk?.graph.nodes.get(event.nodeId);
       const firing = node && walk?.firingOf(node);
-      if (!firing) {
+      if (!walk || !firing) {
         const message = `Node "${event.nodeId}" fired in the record, but cannot now. Has a node type's list of ports changed?`;
         throw new RunFailure("REPLAY_DIVERGED", message);
       }
       if (event.type === "node_started") {
         firing.attempts.push(event.id);
         this.#byScope.set(event.id, firing);
-      } else if (event.type !== "node_failed" && event.type !== "node_restarted")
-        firing.walk.end(firing, event);
+      } else if (event.type !== "node_failed" && event.type !== "node_restarted") walk.end(firing, event);
     }
   }
 
@@ -108,10 +112,12 @@ export class Planner {
     const endedWell = this.#recorded(
       (notice) => notice.type === "graph_ended" && (notice.walk ?? ROOT_WALK) === id,
     );
+    // A walk that did not end by itself has failed or been cancelled, and leaves firings behind.
     if (!endedWell) for (const firing of this.firings) if (firing.walk === walk) this.#listener.gone(firing);
     if (id !== ROOT_WALK) this.walks.delete(id);
   }
 
+  /** The journal now has a notice: removes it, and tells whether it was pending. */
   #recorded(matches: (notice: Draft) => boolean): boolean {
     for (const notice of this.#notices) if (matches(notice)) return this.#notices.delete(notice);
     return false;

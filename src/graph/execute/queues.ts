@@ -1,8 +1,11 @@
 import type { Vertex } from "../compiled-graph";
 import type { Firing } from "./firing";
 
-/** Lets firings start in the order they were decided on, one at a time for each vertex and each container. */
-export class Queues {
+/**
+ * Lets firings start in the order that they were decided on, one at a time for each vertex and each container.
+ * A firing stands in its vertex's queue and in that of each of its containers, and starts once it is first in all.
+ */
+export class FiringQueues {
   readonly #queues = new Map<Vertex | string, Firing[]>();
 
   /** The firing of this vertex that may run now. */
@@ -10,7 +13,7 @@ export class Queues {
     return this.#queues.get(vertex)?.[0];
   }
 
-  /** Tells whether it may start at once. */
+  /** Adds a firing, and tells whether it may start at once. */
   join(firing: Firing): boolean {
     for (const key of keysOf(firing)) {
       const queue = this.#queues.get(key);
@@ -20,7 +23,7 @@ export class Queues {
     return this.#isFirst(firing);
   }
 
-  /** Gives the firings that may start now that this one has gone. */
+  /** Removes a firing, and gives those that may start now that it has gone. */
   leave(firing: Firing): Firing[] {
     const next: Firing[] = [];
     for (const key of keysOf(firing)) {

@@ -1,4 +1,4 @@
-import { printParseErrorCode, visit } from "jsonc-parser";
+import { type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import { TabloomError } from "../../base/errors";
 import type { Json } from "../../base/json";
 import { toJson } from "../../base/packing/packing";
@@ -21,6 +21,7 @@ export function importGraph(text: string): Graph {
   return value as Graph;
 }
 
+/** Checks a graph's version and its own fields, but not the items of its lists. Gives nothing if it is at fault. */
 export function readHead(graph: unknown, what: string, problems: Problems): Graph | undefined {
   const version = (graph as Partial<Graph> | null)?.format_version;
   if (typeof version !== "number" || version <= FORMAT_VERSION)
@@ -41,17 +42,11 @@ function parse(text: string): unknown {
   }
 }
 
-/** Browsers do not all say where JSON breaks. */
+/** Says where a text stops being JSON, which the errors of `JSON.parse` do not in every browser. */
 function locate(text: string): string | undefined {
   if (text.includes("\0")) return "it has NUL characters, as UTF-16 does. Save it as UTF-8";
   let found: string | undefined;
-  const onError = (
-    code: Parameters<typeof printParseErrorCode>[0],
-    _at: number,
-    _length: number,
-    line: number,
-    column: number,
-  ): void => {
+  const onError: JSONVisitor["onError"] = (code, _at, _length, line, column) => {
     const fault = printParseErrorCode(code)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase();

@@ -2,10 +2,15 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Failure } from "../../base/errors";
 import { suggestion } from "../../base/wording";
 
+/** Something that keeps a graph from running. */
 export interface Problem {
+  /** The code that a run of the graph would fail with. */
   code: "GRAPH_INVALID" | "NODE_LOAD_FAILED" | "EDGE_CONDITION_ERROR";
+  /** What is wrong, where, and how it may be mended. */
   message: string;
+  /** The node at fault. Inside a composite its id is `outer__inner`. */
   nodeId?: string;
+  /** The edge at fault, as `idOfEdge` gives it and prefixed likewise. */
   edgeId?: string;
 }
 
@@ -14,7 +19,7 @@ type Place = Pick<Problem, "nodeId" | "edgeId">;
 /** Looking for a near name takes a pass over all names, so only the first problems get one. */
 const MAX_SUGGESTIONS = 50;
 const MAX_PROBLEMS = 10_000;
-/** Of one node, edge or other part. */
+/** The most faults that are reported of one node, edge or other part. */
 const MAX_ISSUES = 100;
 
 /** Collects all that is wrong with a graph. */
@@ -26,7 +31,7 @@ export class Problems {
     this.list.push({ code, message, ...place });
   }
 
-  /** The value as the schema reads it, or nothing if it does not fit. */
+  /** The value as the schema reads it. If it does not fit, this reports why, under the name `what`, and gives nothing. */
   read<Value>(
     schema: StandardSchemaV1<unknown, Value>,
     value: unknown,
@@ -54,6 +59,7 @@ export class Problems {
   }
 }
 
+/** The failure of a run whose graph has these problems, if there are any. */
 export function failureOf(problems: readonly Problem[]): Failure | undefined {
   const [first] = problems;
   const lines = problems.slice(0, 10).map(({ message }) => message);

@@ -1,50 +1,18 @@
+// Which routing edge a firing's token takes.
 import { messageOf, RunFailure } from "../../base/errors";
 import { type Json, type JsonObject, lookUp } from "../../base/json";
 import type { Routing, Tried } from "../../run/events/graph-events";
 import type { Link } from "../compiled-graph";
 import type { Firing } from "../execute/firing";
-import { clock, evaluate, faultIn, isTruthy, Source } from "./logic";
+import { pathFault } from "./conditions";
+import { evaluate, isTruthy, LazyData, timeAt } from "./logic";
 
 const MAX_SHOWN_LENGTH = 500;
 
-/** `exception` and `exceptions` are set aside for later use, and names that begin with `__` are the runner's. */
-export function isReserved(name: string): boolean {
-  return /^(__|exceptions?($|[.[]))/.test(name);
-}
-
-/** What conditions and templates read as `message.data`: the run's inputs, under what has been extracted so far. */
+/** What conditions and templates read as `message.data`: the walk's inputs, overridden by the fields extracted so far. */
 export function messageData({ walk, seen }: Firing, extracted?: JsonObject): JsonObject {
   const merged = { ...walk.inputs, ...walk.state.data(seen), ...extracted };
   return Object.fromEntries(Object.entries(merged).filter(([name]) => !name.startsWith("__")));
-}
-
-function pathFault(path: string): string | undefined {
-  const [, field] = /^message\.data(?:\.(.*))?$/s.exec(path) ?? [];
-  if (isReserved(field ?? path)) return `It reads "${path}", and that name is reserved.`;
-  if (/^(message\.data(\.|$)|output(\.|$)|memory\.[^.]|now\(\)$|today\(\)$)/.test(path)) return undefined;
-  return `It reads "${path}", which is in no scope. Begin it with message.data, output or memory.<loc>.`;
-}
-
-export function conditionFault(condition: unknown): string | undefined {
-  return faultIn(condition, pathFault);
-}
-
-/** The fields of `message.data` that a condition names. */
-export function fieldsReadBy(condition: unknown): string[] {
-  const fields = new Set<string>();
-  faultIn(condition, (path) => {
-    const [, field] = /^message\.data\.([^.]+)/.exec(path) ?? [];
-    if (field) fields.add(field);
-    return undefined;
-  });
-  return [...fields];
-}
-
-/** Whether a condition holds for values laid out as it reads them: `{ output, message: { data }, memory }`. */
-export function tryCondition(condition: unknown, values: JsonObject): boolean {
-  const [fault, now] = [conditionFault(condition), Date.now()];
-  if (fault) throw new Error(fault);
-  return isTruthy(evaluate(condition, new Source((path) => clock(path, now) ?? lookUp(values, path)), now));
 }
 
 /** What a firing's conditions may read. */
@@ -56,7 +24,7 @@ interface Facts {
   records: ReadonlyMap<string, Json>;
 }
 
-/** A condition reads a record that `Facts` does not have yet. */
+/** A condition reads a record that has not been fetched. Evaluation is synchronous, so fetch it and choose again. */
 export class NeedsRecord extends Error {
   edgeId = "";
 
@@ -65,7 +33,7 @@ export class NeedsRecord extends Error {
   }
 }
 
-/** Tries a firing's routing edges in order of precedence, up to the first that fires. It never guesses. */
+/** Tries a firing's routing edges in order of precedence, up to the first that holds. Throws if one cannot be evaluated. */
 export function chooseRoute(firing: Firing, facts: Facts): Routing {
   const tried: Tried[] = [];
   for (const link of firing.node.routes) {
@@ -83,6 +51,7 @@ export function chooseRoute(firing: Firing, facts: Facts): Routing {
   return { tried };
 }
 
+/** Whether an edge's condition holds. Each value that it reads is noted in `saw`. */
 function holds(
   { id }: Link,
   condition: unknown,
@@ -102,7 +71,7 @@ function holds(
     return value;
   };
   try {
-    return isTruthy(evaluate(condition, new Source(read), facts.now));
+    return isTruthy(evaluate(condition, new LazyData(read), facts.now));
   } catch (error) {
     if (error instanceof NeedsRecord) throw Object.assign(error, { edgeId: id });
     throw conditionError(id, error);
@@ -122,7 +91,7 @@ function valueAt(
   { outputs, extracted, now, records }: Facts,
 ): Json | undefined {
   const [, scope, loc = "", rest] = /^(message\.data|output|memory\.([^.]+))(?:\.(.*))?$/s.exec(path) ?? [];
-  if (!scope) return clock(path, now);
+  if (!scope) return timeAt(path, now);
   if (loc && !records.has(loc)) throw new NeedsRecord(loc);
   const root = loc ? records.get(loc) : scope === "output" ? outputs : messageData(firing, extracted);
   return rest === undefined ? root : lookUp(root, rest);

@@ -1,34 +1,8 @@
 import type { Json } from "../../base/json";
 import type { StateChange } from "../../run/events/graph-events";
 import type { CompiledGraph, StateSpec } from "../compiled-graph";
-import type { GraphContainer } from "../format/graph-schema";
 
-/** The signal at the end of each iteration. */
-export const STEP_END = "step_end";
-
-const SIGNALS = { step: [STEP_END], episode: ["episode_reset"], run: [], forever: [] };
-
-export function stateSpecsOf(
-  { states }: GraphContainer,
-  report: (fault: string) => void,
-): Map<string, StateSpec> {
-  const specs = new Map<string, StateSpec>();
-  for (const [name, given] of Object.entries(states)) {
-    const type = given.type ?? "lastWrite";
-    const lifetime = given.lifetime ?? (given.reset_on?.length ? "custom" : "forever");
-    const initial = (given.config?.initial_value ??
-      { lastWrite: undefined, accumulator: [], counter: 0 }[type]) as Json;
-    if (type === "accumulator" && !Array.isArray(initial))
-      report(`the accumulator "${name}" must start as a list.`);
-    if (type === "counter" && typeof initial !== "number")
-      report(`the counter "${name}" must start as a number.`);
-    const resetOn = lifetime === "custom" ? (given.reset_on ?? []) : SIGNALS[lifetime];
-    specs.set(name, { type, initial, maxSize: given.config?.max_size ?? Infinity, resetOn });
-  }
-  return specs;
-}
-
-/** A state after one more write. An accumulator's list is changed in place, and so must be the caller's own. */
+/** A state after one more write. An accumulator's list is changed in place, and so must come from `writable`. */
 function reduce({ type, maxSize }: StateSpec, old: Json | undefined, value: Json): Json {
   if (type === "lastWrite") return value;
   if (type === "counter") return (old as number) + (value as number);
@@ -37,7 +11,8 @@ function reduce({ type, maxSize }: StateSpec, old: Json | undefined, value: Json
   return list;
 }
 
-function owned({ type }: StateSpec, value: Json | undefined): Json | undefined {
+/** A value that `reduce` may change: for an accumulator, a copy of its list. */
+function writable({ type }: StateSpec, value: Json | undefined): Json | undefined {
   return type === "accumulator" ? [...(value as Json[])] : value;
 }
 
@@ -49,7 +24,7 @@ export class Containers {
 
   constructor(private readonly specs: CompiledGraph["containers"]) {}
 
-  /** A state's value, under changes that have not landed yet. */
+  /** A state's value, as it will be once a firing's own `staged` changes have landed. */
   read(container: string, state: string, staged: readonly StateChange[] = []): Json | undefined {
     const spec = this.specs.get(container)?.get(state);
     if (!spec) return undefined;
@@ -59,9 +34,9 @@ export class Containers {
         : change.container === container && change.state === state,
     );
     let value = this.#landed(spec);
-    if (changes.length > 0) value = owned(spec, value);
+    if (changes.length > 0) value = writable(spec, value);
     for (const change of changes)
-      value = "signal" in change ? owned(spec, spec.initial) : reduce(spec, value, change.value);
+      value = "signal" in change ? writable(spec, spec.initial) : reduce(spec, value, change.value);
     return value;
   }
 
@@ -72,7 +47,7 @@ export class Containers {
       .map(([id]) => id);
   }
 
-  /** Throws if the write could not land. */
+  /** Throws if there is no such state, or the value does not suit it. */
   check(container: string, state: string, value: Json): void {
     const states = this.specs.get(container);
     const spec = states?.get(state);
@@ -84,15 +59,18 @@ export class Containers {
       throw new Error(`The counter "${state}" takes a number to add.`);
   }
 
-  /** A signal lands here only in the containers that its sender holds. */
-  apply(change: StateChange, held: Iterable<string>): void {
+  /** Lands a change. A signal resets only the containers that its sender uses: signals.ts sees to the others. */
+  apply(change: StateChange, used: Iterable<string>): void {
     if ("signal" in change) {
-      this.reset(change.signal, held);
+      this.reset(change.signal, used);
       return;
     }
     const spec = this.specs.get(change.container)?.get(change.state);
     if (!spec) return;
-    this.#values.set(spec, reduce(spec, this.#values.get(spec) ?? owned(spec, spec.initial), change.value));
+    this.#values.set(
+      spec,
+      reduce(spec, this.#values.get(spec) ?? writable(spec, spec.initial), change.value),
+    );
     this.#copies.delete(spec);
   }
 
@@ -116,7 +94,7 @@ export class Containers {
   #landed(spec: StateSpec): Json | undefined {
     const value = this.#values.has(spec) ? this.#values.get(spec) : spec.initial;
     if (spec.type !== "accumulator") return value;
-    if (!this.#copies.has(spec)) this.#copies.set(spec, Object.freeze(owned(spec, value)) as Json);
+    if (!this.#copies.has(spec)) this.#copies.set(spec, Object.freeze(writable(spec, value)) as Json);
     return this.#copies.get(spec);
   }
 }

@@ -1,54 +1,59 @@
+// A signal from `context.emit` resets states in containers, including ones that its sender does not use. To reset
+// those at once would change them under a parallel branch, at a moment that depends on timing. So the signal waits,
+// and lands in a container just before the first user that is downstream of the sender, or else when the level ends.
+//
+// With `emit -> a` and a parallel `b`, where `a` and `b` use different containers, `a` finds its container reset,
+// and that of `b` is reset only once the level has settled.
 import type { Level, Vertex } from "../compiled-graph";
-import { reach } from "../structure/search";
+import { downstreamOf } from "../structure/regions";
 import type { Containers } from "./containers";
 
 interface PendingSignal {
   name: string;
   level: Level;
-  /** Its sender, and the vertices that wait for that. */
-  behind: Set<Vertex>;
+  /** The vertices that come after it: its sender, and all that waits for that. */
+  downstream: Set<Vertex>;
   /** The containers that it has yet to reset. */
   containers: Set<string>;
 }
 
-/**
- * Signals on their way. One reaches a container just before the first user that follows its sender, or else once
- * the level has settled. So timing has no say, and a container never changes under a node that is using it.
- */
-export class Signals {
+/** The signals of one walk that have been sent and have not landed everywhere. */
+export class PendingSignals {
   readonly #pending = new Set<PendingSignal>();
 
   constructor(private readonly containers: Containers) {}
 
-  /** The sender's own containers have had the signal already, in its place among the sender's writes. */
+  /** The sender's own containers are left out: they had the signal in its place among the sender's writes. */
   send(name: string, sender: Vertex): void {
-    const containers = this.containers.listeningTo(name).filter((id) => !sender.containers.has(id));
-    this.#post(name, sender, new Set(containers));
+    const others = this.containers.listeningTo(name).filter((id) => !sender.containers.has(id));
+    this.#post(name, sender, new Set(others));
   }
 
-  /** What takes a token by a handover follows the vertex that gave it. */
-  followHandover(from: Vertex, to: Vertex): void {
-    this.#extend(to, (behind) => behind.has(from));
+  /** A handover is no link, but its target does come after each signal that its giver came after. */
+  followHandover(giver: Vertex, target: Vertex): void {
+    for (const signal of this.#pending) if (signal.downstream.has(giver)) extend(signal, target);
   }
 
-  /** A lap follows all of the one before. */
-  followLap(to: Vertex): void {
-    this.#extend(to, (behind) => behind.values().some((vertex) => to.region?.members.has(vertex)));
+  /** A new lap, which begins at `first`, comes after each signal that any vertex of the last lap came after. */
+  followLap(first: Vertex): void {
+    for (const signal of this.#pending)
+      if (signal.downstream.values().some((vertex) => vertex.region === first.region)) extend(signal, first);
   }
 
+  /** A vertex is about to start: the signals that it comes after land in its containers. */
   landBefore(user: Vertex): void {
     if (user.containers.size === 0) return;
-    for (const signal of this.#pending) if (signal.behind.has(user)) this.#land(signal, user.containers);
+    for (const signal of this.#pending) if (signal.downstream.has(user)) this.#land(signal, user.containers);
   }
 
-  /** A level has settled. A loop sends on, as its own, what is for containers that it does not hold. */
+  /** A level has settled. In a loop's body, signals land in the loop's containers, and the loop sends on the rest. */
   landAfter(level: Level): void {
     for (const signal of this.#pending) {
       if (signal.level !== level) continue;
-      const around = level.loop?.vertex;
-      this.#land(signal, around?.containers ?? signal.containers);
+      const loop = level.loop?.vertex;
+      this.#land(signal, loop?.containers ?? signal.containers);
       this.#pending.delete(signal);
-      if (around) this.#post(signal.name, around, signal.containers);
+      if (loop) this.#post(signal.name, loop, signal.containers);
     }
   }
 
@@ -56,25 +61,19 @@ export class Signals {
     for (const signal of this.#pending) this.#land(signal, signal.containers);
   }
 
-  #extend(to: Vertex, follows: (behind: Set<Vertex>) => boolean): void {
-    for (const { behind } of this.#pending)
-      if (follows(behind)) for (const vertex of behindOf(to)) behind.add(vertex);
-  }
-
   #post(name: string, sender: Vertex, containers: Set<string>): void {
     if (containers.size > 0)
-      this.#pending.add({ name, level: sender.level, behind: behindOf(sender), containers });
+      this.#pending.add({ name, level: sender.level, downstream: downstreamOf([sender]), containers });
   }
 
   #land(signal: PendingSignal, containers: Set<string>): void {
-    this.containers.reset(
-      signal.name,
-      [...containers].filter((id) => signal.containers.delete(id)),
-    );
+    const due = [...containers].filter((id) => signal.containers.has(id));
+    this.containers.reset(signal.name, due);
+    for (const id of due) signal.containers.delete(id);
     if (signal.containers.size === 0) this.#pending.delete(signal);
   }
 }
 
-function behindOf(vertex: Vertex): Set<Vertex> {
-  return reach([vertex], ({ onward }) => onward);
+function extend({ downstream }: PendingSignal, vertex: Vertex): void {
+  for (const other of downstreamOf([vertex])) downstream.add(other);
 }

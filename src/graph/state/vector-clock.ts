@@ -1,69 +1,81 @@
-/** A series of writes, each of which came after the one before it in the graph. */
+// Which writes a firing can see: those of the firings that led to it, and never those of a parallel branch, however
+// early they landed. With `a -> b -> d` and `a -> c -> d`, `b` and `c` each see only `a`, and `d` sees all three.
+//
+// Writes are sorted into chains, in which each came after the one before it. Here `a, b` is one chain and `c` begins
+// another. Whoever has seen a write has seen all of its chain up to there, so one count a chain says what is seen.
+
 interface Chain {
+  /** How many writes it has so far. */
   length: number;
 }
 
-/** One firing's write, as the nth of a chain. */
+/** One firing's write. */
 export interface Write {
   chain: Chain;
+  /** Its place in the chain, from 1. */
   position: number;
 }
 
-/**
- * The writes that came before some point in a graph, as a vector clock. What a parallel branch has written is never
- * among them, however early it landed. Joining is put off until someone reads, since most firings never do.
- */
+/** How many writes of each chain are seen. */
+type Counts = Map<Chain, number>;
+
+/** A set of writes, which never changes. Most firings read nothing, so a join is worked out only when it is read. */
 export class VectorClock {
   static readonly EMPTY = new VectorClock(new Map());
 
-  /** How much of each chain it has, or else the two pasts that it joins. */
-  #content: Map<Chain, number> | [VectorClock, VectorClock];
-  #wasSearched = false;
+  /** Its counts, or else the two clocks of a join that has not been worked out. */
+  #content: Counts | [VectorClock, VectorClock];
+  /** A read of some later clock has passed through this one. */
+  #wasVisited = false;
 
-  private constructor(content: Map<Chain, number> | [VectorClock, VectorClock]) {
+  private constructor(content: Counts | [VectorClock, VectorClock]) {
     this.#content = content;
   }
 
   /** How many writes it has. */
   get size(): number {
-    return this.#lengths.values().reduce((sum, length) => sum + length, 0);
+    return this.#counts.values().reduce((sum, count) => sum + count, 0);
   }
 
   has({ chain, position }: Write): boolean {
-    return position <= (this.#lengths.get(chain) ?? 0);
+    return position <= (this.#counts.get(chain) ?? 0);
   }
 
+  /** The writes of both clocks. */
   join(other: VectorClock): VectorClock {
     if (other === this || other === VectorClock.EMPTY) return this;
     return this === VectorClock.EMPTY ? other : new VectorClock([this, other]);
   }
 
-  /** A new write that follows all of this, and the seen that includes it. */
+  /** Gives a new write that follows all of these, and the clock that includes it. */
   write(): [Write, VectorClock] {
-    const lengths = new Map(this.#lengths);
-    const chain = lengths.keys().find((known) => lengths.get(known) === known.length) ?? { length: 0 };
-    lengths.set(chain, ++chain.length);
-    return [{ chain, position: chain.length }, new VectorClock(lengths)];
+    const counts = new Map(this.#counts);
+    // It continues a chain that this clock has seen to its end, or else begins a new one.
+    const chain = counts.keys().find((known) => counts.get(known) === known.length) ?? { length: 0 };
+    chain.length++;
+    counts.set(chain, chain.length);
+    return [{ chain, position: chain.length }, new VectorClock(counts)];
   }
 
-  get #lengths(): Map<Chain, number> {
-    // A join that a second reader comes to keeps its result, or each lap of a loop would search all the laps before it.
-    return this.#resolve((join) => join.#wasSearched);
+  get #counts(): Counts {
+    return this.#resolve(true);
   }
 
-  /** Merges the joined pasts, and keeps the result. So does each join on the way that `shouldKeep` picks. */
-  #resolve(shouldKeep: (join: VectorClock) => boolean): Map<Chain, number> {
+  /**
+   * Works out a join by visiting the clocks behind it, and keeps the result. With `keepsShared`, an earlier join that
+   * is visited for the second time is worked out too. Otherwise each iteration of a loop would visit all before it.
+   */
+  #resolve(keepsShared: boolean): Counts {
     if (this.#content instanceof Map) return this.#content;
-    const lengths = new Map<Chain, number>();
+    const counts: Counts = new Map();
     const parts = new Set<VectorClock>(this.#content);
     for (const part of parts) {
-      const content = shouldKeep(part) ? part.#resolve(() => false) : part.#content;
-      part.#wasSearched = true;
+      const content = keepsShared && part.#wasVisited ? part.#resolve(false) : part.#content;
+      part.#wasVisited = true;
       if (Array.isArray(content)) for (const joined of content) parts.add(joined);
-      else
-        for (const [chain, length] of content) lengths.set(chain, Math.max(length, lengths.get(chain) ?? 0));
+      else for (const [chain, count] of content) counts.set(chain, Math.max(count, counts.get(chain) ?? 0));
     }
-    this.#content = lengths;
-    return lengths;
+    this.#content = counts;
+    return counts;
   }
 }

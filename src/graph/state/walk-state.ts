@@ -1,147 +1,158 @@
 import { isObject, type Json, type JsonObject } from "../../base/json";
 import type { Message, Summary } from "../../contracts/model";
 import type { NodeEffects } from "../../run/events/graph-events";
-import type { CompiledGraph, CompiledNode } from "../compiled-graph";
-import { type Firing, later } from "../execute/firing";
+import type { CompiledGraph, CompiledNode, Vertex } from "../compiled-graph";
 import { GRAPH_OUT } from "../format/structural";
 import { Containers } from "./containers";
-import { type Change, Fields, Transcript } from "./merged";
+import { type Author, type Authored, later } from "./merge-order";
+import { MergedFields, MergedTranscript, type Source } from "./merged-values";
 import { VectorClock, type Write } from "./vector-clock";
 
-/** Stands in a record for some of the messages that transcripts have taken, counted in the order that they came. */
+const EMPTY: JsonObject = Object.freeze({});
+
+/** Stands for the messages `from` up to `to` of a walk, counted in the order that they landed in its transcripts. */
 export interface Excerpt {
   from: number;
   to: number;
 }
 
-interface Given {
-  firing: Firing;
-  value: Json;
-}
-
-/** What a walk's firings leave behind, apart from the values on its wires. */
+/**
+ * What a walk's firings leave behind, apart from the values on its wires. A firing passes its `seen` when it reads,
+ * and is shown only what came before it in the graph. Without `seen`, a read gives all that has landed.
+ */
 export class WalkState {
   readonly containers: Containers;
   /** All the writes that have landed. */
-  seen = VectorClock.EMPTY;
-  #writes = 0;
+  landed = VectorClock.EMPTY;
+  #writeCount = 0;
   readonly #hops: Write[] = [];
-  readonly #context = new Fields();
-  readonly #data = new Fields();
-  readonly #nodeStates = new Map<string, Fields>();
-  readonly #transcripts = new Map<string, Transcript>();
-  readonly #kept: Message[] = [];
+  readonly #context = new MergedFields();
+  readonly #data = new MergedFields();
+  readonly #nodeStates = new Map<string, MergedFields>();
+  readonly #transcripts = new Map<string, MergedTranscript>();
+  /** The messages of all transcripts in the order that they landed, and the place of each among them. */
+  readonly #messages: Message[] = [];
   readonly #places = new Map<Message, number>();
-  readonly #results = new Map<string, Given>();
-  #modelText?: Given;
+  /** The value of each `graphOut`, by its `portName`. */
+  readonly #results = new Map<string, Authored<Json>>();
+  #lastModelText?: Authored<Json>;
 
   constructor(private readonly graph: CompiledGraph) {
     this.containers = new Containers(graph.containers);
     for (const { id, type, config } of graph.nodes.values())
       if (type.converses && isObject(config.state))
-        this.#nodeStates.set(id, new Fields(Object.freeze({ ...config.state })));
+        this.#nodeStates.set(id, new MergedFields(Object.freeze({ ...config.state })));
   }
 
   /** The `graphOut` values by name, or without any such node, the last model node's text. */
   get result(): Json {
-    if (!this.graph.nodes.values().some(isResult)) return this.#modelText?.value ?? null;
-    const ports = [...this.#results].sort(([, a], [, b]) => a.firing.node.index - b.firing.node.index);
+    if (!this.graph.nodes.values().some(isResult)) return this.#lastModelText?.value ?? null;
+    const ports = [...this.#results].sort(([, a], [, b]) => a.author.node.index - b.author.node.index);
     return Object.fromEntries(ports.map(([name, { value }]) => [name, value]));
   }
 
+  /** The object that the nodes of a conversation share. */
   context(seen?: VectorClock): JsonObject {
-    return this.#context.at(seen);
+    return this.#context.read(seen);
   }
 
-  /** What `prompt` nodes have extracted. */
+  /** The fields that nodes have extracted, for `message.data`. */
   data(seen?: VectorClock): JsonObject {
-    return this.#data.at(seen);
+    return this.#data.read(seen);
   }
 
+  /** Whether any hop of a routed flow came before a firing. */
   hasHopIn(seen: VectorClock): boolean {
     return this.#hops.some((write) => seen.has(write));
   }
 
-  /** A node's state. */
   nodeState(id: string, seen?: VectorClock): JsonObject | undefined {
-    return this.#nodeStates.get(id)?.at(seen);
+    return this.#nodeStates.get(id)?.read(seen);
   }
 
+  /** The state of each node that has one, by id. */
   nodeStates(seen?: VectorClock): Record<string, JsonObject> {
-    const all = Array.from(this.#nodeStates, ([id, channel]) => [id, channel.at(seen)] as const);
+    const all = Array.from(this.#nodeStates, ([id, fields]) => [id, fields.read(seen)] as const);
     return Object.fromEntries(all.filter(([, state]) => state !== EMPTY));
   }
 
   transcript(name: string, seen?: VectorClock): Message[] {
-    return this.#transcripts.get(name)?.at(seen) ?? [];
+    return this.#transcripts.get(name)?.read(seen) ?? [];
   }
 
   /** The latest summary of a transcript's older messages. */
   summary(name: string, seen: VectorClock): Summary | undefined {
-    return this.#transcripts.get(name)?.summaryAt(seen);
+    return this.#transcripts.get(name)?.latestSummary(seen);
   }
 
   get transcripts(): Record<string, Message[]> {
     return Object.fromEntries(Array.from(this.#transcripts.keys(), (name) => [name, this.transcript(name)]));
   }
 
-  /** Messages for the journal, which has those of transcripts already. */
+  /**
+   * Shortens a model request for the journal, which has the transcripts' messages already and would otherwise repeat
+   * them in every call. A system message and ten from a transcript become `[system, { from: 0, to: 10 }]`.
+   */
   abridge(messages: readonly Message[]): (Message | Excerpt)[] {
     const parts: (Message | Excerpt)[] = [];
     for (const message of messages) {
-      const [from, last] = [this.#places.get(message), parts.at(-1)];
-      if (last && "to" in last && last.to === from) last.to++;
-      else parts.push(from === undefined ? message : { from, to: from + 1 });
+      const place = this.#places.get(message);
+      const last = parts.at(-1);
+      if (last && "to" in last && last.to === place) last.to++;
+      else parts.push(place === undefined ? message : { from: place, to: place + 1 });
     }
     return parts;
   }
 
+  /** Undoes `abridge`. */
   expand(parts: readonly (Message | Excerpt)[]): Message[] {
-    return parts.flatMap((part) => ("to" in part ? this.#kept.slice(part.from, part.to) : part));
+    return parts.flatMap((part) => ("to" in part ? this.#messages.slice(part.from, part.to) : part));
   }
 
-  /** Lands what a firing has changed. Gives its seen, with that in it. */
-  take(firing: Firing, effects: NodeEffects): VectorClock {
-    const { node } = firing;
+  /** Applies what a firing has changed. Gives what it has seen, with its own write added. */
+  land(author: Author & { vertex: Vertex; seen: VectorClock }, effects: NodeEffects): VectorClock {
+    const { node } = author;
     const { outputs, state, patches, data, writes, transcript, hop } = effects;
-    for (const change of writes ?? []) this.containers.apply(change, firing.vertex.containers);
+    for (const change of writes ?? []) this.containers.apply(change, author.vertex.containers);
     if (node.type.isModel && outputs?.text !== undefined)
-      this.#modelText = later(this.#modelText, { firing, value: outputs.text });
+      this.#lastModelText = later(this.#lastModelText, { author, value: outputs.text });
     if (isResult(node) && outputs?.value !== undefined) {
       const name = String(node.config.portName);
-      this.#results.set(name, later(this.#results.get(name), { firing, value: outputs.value }));
+      this.#results.set(name, later(this.#results.get(name), { author, value: outputs.value }));
     }
-    if (!state && !patches && !data && !transcript && !hop) return firing.seen;
+    if (!state && !patches && !data && !transcript && !hop) return author.seen;
 
-    const [write, seen] = firing.seen.write();
-    const change = { firing, write };
-    this.seen = seen.size > this.#writes++ ? seen : this.seen.join(seen);
+    const [write, seen] = author.seen.write();
+    const source = { author, write };
+    // A firing that has seen every write, as in a graph with no branches, makes a join needless.
+    this.landed = seen.size === ++this.#writeCount ? seen : this.landed.join(seen);
     if (hop) this.#hops.push(write);
-    if (state) this.#fieldsOf(node.id).set(change, state);
-    for (const { channel, patch } of patches ?? [])
-      (channel === undefined ? this.#context : this.#fieldsOf(channel)).merge(change, patch);
-    if (data) this.#data.merge(change, data);
-    if (transcript) this.#extend(change, transcript);
+    if (state) this.#stateOf(node.id).set(source, state);
+    for (const { channel: nodeId, patch } of patches ?? [])
+      (nodeId === undefined ? this.#context : this.#stateOf(nodeId)).patch(source, patch);
+    if (data) this.#data.patch(source, data);
+    if (transcript) this.#append(source, transcript);
     return seen;
   }
 
-  #fieldsOf(id: string): Fields {
-    const channel = this.#nodeStates.get(id) ?? new Fields(EMPTY);
-    this.#nodeStates.set(id, channel);
-    return channel;
+  #stateOf(nodeId: string): MergedFields {
+    const fields = this.#nodeStates.get(nodeId) ?? new MergedFields(EMPTY);
+    this.#nodeStates.set(nodeId, fields);
+    return fields;
   }
 
-  #extend(change: Change, { name, messages, summary }: NonNullable<NodeEffects["transcript"]>): void {
-    const transcript = this.#transcripts.get(name) ?? new Transcript();
+  #append(source: Source, { name, messages, summary }: NonNullable<NodeEffects["transcript"]>): void {
+    const transcript = this.#transcripts.get(name) ?? new MergedTranscript();
     this.#transcripts.set(name, transcript);
-    transcript.add(change, messages, summary);
-    for (const message of summary ? [summary.message, ...messages] : messages)
-      this.#places.set(message, this.#kept.push(message) - 1);
+    transcript.add(source, messages, summary);
+    for (const message of summary ? [summary.message, ...messages] : messages) {
+      this.#places.set(message, this.#messages.length);
+      this.#messages.push(message);
+    }
   }
 }
 
-const EMPTY: JsonObject = Object.freeze({});
-
+/** Whether a node gives a part of the walk's result. A `graphOut` inside a composite only passes its value on. */
 function isResult({ type, path }: CompiledNode): boolean {
   return type === GRAPH_OUT && path.length === 0;
 }

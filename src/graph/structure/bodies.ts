@@ -1,24 +1,36 @@
-// Which nodes lie in a loop's body.
+// Which nodes lie in a loop's body: all that are downstream of its `iterIn`, and do not also wait for its end.
+//
+//   iterIn -> work -> iterOut -> report        `work` and `log` are in the body.
+//   work -> log,  work -> report               `report` is not, since it waits for the `iterOut`.
+//
+// A loop may itself lie on a cycle, where everything is downstream of everything. So the nodes are first put in an
+// order that cuts each cycle where it is entered, and links that go against that order are left out.
 import TinyQueue from "tinyqueue";
-import type { CompiledNode, Composite, CountParts, Link, Loop } from "../compiled-graph";
+import type { CompiledNode, Composite, Link, Loop } from "../compiled-graph";
 import { GRAPH_IN, GRAPH_OUT, ITER_IN, ITER_OUT, NOTE } from "../format/structural";
 import { components, postorder, reach } from "./search";
 
-/** A node, or the start of a composite, which stands between its inputs and what starts by itself inside. */
+/**
+ * A node, or the start of a composite. The latter leads from the composite's inputs to the nodes inside that have no
+ * incoming edge, so that those fire in each iteration of a loop that feeds the composite.
+ */
 interface Point {
   node?: CompiledNode;
   /** Those that its routes lead to come first. */
   next: Point[];
   previous: Point[];
-  /** The other pivot of its loop. */
+  /** For an `iterIn` its `iterOut`, and the other way round. */
   partner?: Point;
-  /** Its place in an order that only the links which close a cycle go against, and the longest way to it there. */
+  /** Its place in the order. Only a link that closes a cycle leads to a lower one. */
   index: number;
+  /** The length of the longest path to it. */
   depth: number;
 }
 
-/** Loops that nest or overlap search the same links again, so each link followed costs this much of a part. */
-const STEP = 0.5;
+/** Loops that nest or overlap search the same links again, so each link followed counts towards the graph's size. */
+const PARTS_PER_LINK = 0.5;
+
+type CountParts = (parts: number) => void;
 
 const isRoute = ({ kind }: Link): boolean => kind === "route";
 
@@ -28,7 +40,7 @@ export function sharedDepth(a: CompiledNode, b?: CompiledNode): number {
   return differs < 0 ? a.path.length : differs;
 }
 
-/** For each loop: the pivots, and all that hangs on the `iterIn` without also waiting for the loop's end. */
+/** Each loop's body, with its `iterIn` and `iterOut`. */
 export function bodiesOf(
   nodes: CompiledNode[],
   loops: Loop[],
@@ -68,11 +80,13 @@ function pointsOf(nodes: CompiledNode[], loops: Loop[]): Map<CompiledNode | Comp
   }
   for (const { iterIn, iterOut } of loops) {
     join(iterIn, iterOut);
-    [at(iterIn).partner, at(iterOut).partner] = [at(iterOut), at(iterIn)];
+    at(iterIn).partner = at(iterOut);
+    at(iterOut).partner = at(iterIn);
   }
   return points;
 }
 
+/** Gives each point its `index` and `depth`. */
 function rank(points: Point[]): void {
   const groups = components(
     points,
@@ -85,7 +99,10 @@ function rank(points: Point[]): void {
     for (const target of next) if (target.index > index) target.depth = Math.max(target.depth, depth + 1);
 }
 
-/** A cycle from where it is entered. Other wires come last, since one may be a value held for a loop's body. */
+/**
+ * A cycle in order, from where it is entered: by a token for choice, else at a loop or a composite. Any other wire
+ * from outside is the last choice, since it may only bring a constant to the middle of a loop's body.
+ */
 function unrolled(group: Point[]): Point[] {
   const inside = new Set(group);
   const nodes = new Set(group.map(({ node }) => node));
@@ -100,41 +117,48 @@ function unrolled(group: Point[]): Point[] {
   return postorder([first], ({ next }) => next.filter((other) => inside.has(other))).reverse();
 }
 
-/** Sweeps on from the `iterIn`, nearest first, and only as far as anything may still be in the body. */
+/**
+ * Visits the points downstream of the `iterIn` by depth, so that each comes after all that lead to it. A point is a
+ * candidate once the body leads to it, and is ruled out if a point beyond the loop's end does too. The search ends
+ * when no candidate is left, so a long chain of loops is not searched to its end for each of them.
+ */
 function bodyOf({ iterIn, iterOut }: Loop, start: Point, countParts: CountParts): Set<CompiledNode> {
   const feeders = feedersOf(start, countParts);
-  const [body, undecided, seen] = [new Set<Point>(), new Set([start]), new Set([start])];
+  const body = new Set<Point>();
+  const candidates = new Set([start]);
+  const seen = new Set([start]);
   const queue = new TinyQueue([start], (a, b) => a.depth - b.depth);
-  // A graphOut of the loop's own graph, or of one around it, latches.
+  // The body ends at its own iterOut, at that of a loop which did not begin inside it, and at a graphOut of the
+  // loop's own graph or of one around it.
   const isExit = ({ node, partner }: Point): boolean =>
     node?.type === ITER_OUT
       ? node === iterOut || !partner || !body.has(partner)
       : node?.type === GRAPH_OUT && sharedDepth(node, iterIn) === node.path.length;
-  while (undecided.size > 0) {
+  while (candidates.size > 0) {
     const point = queue.pop() as Point;
-    const isInside = undecided.delete(point) && !isExit(point);
+    const isInside = candidates.delete(point) && !isExit(point);
     if (isInside) body.add(point);
-    countParts(STEP * point.next.length);
+    countParts(PARTS_PER_LINK * point.next.length);
     for (const target of point.next) {
       // What comes round a cycle belongs to the next lap, and says nothing of this one.
       if (target.index <= (isInside ? start : point).index) continue;
       if (!isInside && feeders.has(target)) continue;
-      if (!isInside) undecided.delete(target);
+      if (!isInside) candidates.delete(target);
       if (seen.has(target)) continue;
       seen.add(target);
       queue.push(target);
-      if (isInside && (target.node?.type === ITER_OUT || !isExit(target))) undecided.add(target);
+      if (isInside && (target.node?.type === ITER_OUT || !isExit(target))) candidates.add(target);
     }
   }
   return new Set([...body].flatMap(({ node }) => node ?? [])).add(iterOut);
 }
 
-/** What the loop's end waits for by wires alone, and so cannot itself wait for that end. */
+/** The points that the loop's `iterOut` waits for by wires alone. They cannot wait for it in turn, so none is ruled out. */
 function feedersOf(start: Point, countParts: CountParts): Set<Point> {
   const isPlain = ({ index, node, partner }: Point): boolean =>
     index > start.index && !partner && !node?.incoming.some(isRoute);
   return reach([start.partner as Point], ({ previous }) => {
-    countParts(STEP * previous.length);
+    countParts(PARTS_PER_LINK * previous.length);
     return previous.filter(isPlain);
   });
 }

@@ -1,10 +1,10 @@
 import type { CompiledNode, Level, Link, Loop, Vertex } from "../compiled-graph";
 import type { Problems } from "../format/problems";
 import { ITER_IN, ITER_OUT, NOTE } from "../format/structural";
-import { findCyclicRegions } from "./laps";
 import { orderLevel } from "./order";
+import { findCyclicRegions } from "./regions";
 
-/** Puts each node and link in its level, where each loop is one vertex, and gives the top level. */
+/** Puts each node and link in its level, and gives the top level. `loops` must have the outer ones first. */
 export function buildLevels(nodes: CompiledNode[], loops: Loop[], problems: Problems): Level {
   const newLevel = (depth: number, loop?: Loop): Level => ({
     loop,
@@ -25,15 +25,7 @@ export function buildLevels(nodes: CompiledNode[], loops: Loop[], problems: Prob
     for (let vertex: Vertex | undefined = node.vertex; vertex; vertex = vertex.level.loop?.vertex) {
       for (const id of node.containers.values()) vertex.containers.add(id);
     }
-    if (
-      node.isEntry &&
-      receiverOf(node).level.loop &&
-      node.path.length <= (node.loop?.iterIn.path.length ?? 0)
-    ) {
-      problems.add(`The entry "${node.id}" is inside a loop, which a token may enter only at its iterIn.`, {
-        nodeId: node.id,
-      });
-    }
+    if (node.isEntry) checkEntry(node, problems);
   }
   for (const node of nodes) for (const link of node.outgoing) place(link, problems);
   for (const level of [root, ...loops.map((loop) => loop.level)]) {
@@ -60,9 +52,9 @@ function addVertex(level: Level, node: CompiledNode, loop?: Loop): Vertex {
     node,
     loop,
     starts: false,
-    gated: false,
+    needsToken: false,
     feeds: [],
-    onward: [],
+    successors: [],
     latches: [],
     containers: new Set<string>(),
   };
@@ -70,26 +62,42 @@ function addVertex(level: Level, node: CompiledNode, loop?: Loop): Vertex {
   return vertex;
 }
 
-function startsByItself({ type, incoming, inputs, awaitsToken }: CompiledNode): boolean {
+/** Whether a node fires as soon as its level opens. */
+function startsByItself(node: CompiledNode): boolean {
+  const { type } = node;
   if (type === ITER_IN || type === ITER_OUT || type === NOTE) return type === ITER_IN;
-  return (
-    incoming.length === 0 && !awaitsToken && ![...(inputs?.values() ?? [])].some(({ required }) => required)
-  );
+  return node.incoming.length === 0 && !node.awaitsToken && !needsInput(node);
 }
 
+/** Whether a node has a required input. */
+export function needsInput({ inputs }: CompiledNode): boolean {
+  return inputs?.values().some(({ required }) => required) ?? false;
+}
+
+/** The entry of a composite that lies wholly inside a loop is fine: it gets a token in each iteration. */
+function checkEntry(node: CompiledNode, problems: Problems): void {
+  if (!receiverOf(node).level.loop || node.path.length > (node.loop?.iterIn.path.length ?? 0)) return;
+  const message = `The entry "${node.id}" is inside a loop, which a token may enter only at its iterIn.`;
+  problems.add(message, { nodeId: node.id });
+}
+
+/** Puts a link in the innermost level that has both its ends, by going out from each loop that has only one. */
 function place(link: Link, problems: Problems): void {
-  const [sender, receiver] = [senderOf(link.source), receiverOf(link.target)];
-  let [from, to] = [sender, receiver];
+  const sender = senderOf(link.source);
+  const receiver = receiverOf(link.target);
+  let from = sender;
+  let to = receiver;
   while (from.level !== to.level) {
     if (from.level.depth >= to.level.depth) from = (from.level.loop as Loop).vertex;
     else to = (to.level.loop as Loop).vertex;
   }
-  Object.assign(link, { from, to });
+  link.from = from;
+  link.to = to;
   to.level.links.push(link);
   if (from !== sender) from.latches.push(link);
   if (to !== receiver) receiver.level.held.push(link);
   if (link.kind !== "route") return;
-  receiver.gated = true;
+  receiver.needsToken = true;
   if (from !== sender || to !== receiver) {
     const ends = `from "${link.source.id}" to "${link.target.id}"`;
     problems.add(

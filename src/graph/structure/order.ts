@@ -1,5 +1,5 @@
 import { quoted } from "../../base/wording";
-import type { Level, Link, Vertex } from "../compiled-graph";
+import { type Level, type Link, newLink, type Vertex } from "../compiled-graph";
 import type { Problems } from "../format/problems";
 import { components, postorder, sorted } from "./search";
 
@@ -31,8 +31,23 @@ class Links {
 
 const placeOf = ({ node }: Vertex): number => node.index;
 
-/** Sorts a level, finds its cycles and the links that close them, and lines up the users of each container. */
+/** Sorts a level's vertices, finds its cycles, and works out which vertex waits for which. */
 export function orderLevel(level: Level, problems: Problems): void {
+  level.vertices = inOrder(level, problems);
+  for (const [index, vertex] of level.vertices.entries()) vertex.index = index;
+  lineUpContainerUsers(level);
+  for (const [index, link] of level.links.entries()) {
+    const { from, to } = link;
+    link.index = index;
+    link.closesCycle = to.index <= from.index;
+    if (link.closesCycle) continue;
+    from.successors.push(to);
+    (from.cycle && from.cycle !== to.cycle ? from.cycle : from).feeds.push(link);
+  }
+}
+
+/** A topological order, with each cycle kept together. Where there is a choice, the place in `nodes` decides. */
+function inOrder(level: Level, problems: Problems): Vertex[] {
   const links = new Links(level.links);
   const groups = links
     .components(level.vertices)
@@ -43,35 +58,18 @@ export function orderLevel(level: Level, problems: Problems): void {
       .flatMap(links.from)
       .map(({ to }) => groupOf.get(to) ?? group)
       .filter((other) => other !== group);
-  level.vertices = sorted(groups, next, (group) => placeOf(group[0] as Vertex)).flat();
+  return sorted(groups, next, (group) => placeOf(group[0] as Vertex)).flat();
+}
 
+/** Has each user of a container wait for the one before it, so that their order does not depend on timing. */
+function lineUpContainerUsers({ vertices, links }: Level): void {
   const lastUser = new Map<string, Vertex>();
-  for (const [index, to] of level.vertices.entries()) {
-    to.index = index;
+  for (const to of vertices) {
     for (const container of to.containers) {
       const from = lastUser.get(container);
-      if (from)
-        level.links.push({
-          kind: "order",
-          id: "",
-          source: from.node,
-          target: to.node,
-          sourceHandle: "",
-          targetHandle: "",
-          index: 0,
-          from,
-          to,
-        });
+      if (from) links.push({ ...newLink("order", from.node, to.node), from, to });
       lastUser.set(container, to);
     }
-  }
-  for (const [index, link] of level.links.entries()) {
-    const { from, to } = link;
-    link.index = index;
-    link.closesCycle = to.index <= from.index;
-    if (link.closesCycle) continue;
-    from.onward.push(to);
-    (from.cycle && from.cycle !== to.cycle ? from.cycle : from).feeds.push(link);
   }
 }
 
@@ -100,10 +98,11 @@ function orderCycle(group: Vertex[], links: Links, problems: Problems): Vertex[]
   ).reverse();
 }
 
-/** Every way round a cycle must need a token somewhere, or nothing would bound it. */
+/** Every way round a cycle must pass a vertex that needs a token. Only tokens are counted against `maxHops`. */
 function checkDriven(group: Vertex[], inside: Link[], problems: Problems): void {
   const driven = new Set(inside.filter(({ kind }) => kind === "route").map(({ to }) => to));
-  // A loop cannot take its own final values, token or no token.
+  // These links let their target fire with no token. A wire from a loop's end back into its own body counts among
+  // them even if the loop needs one, since a loop can never take its own final values.
   const free = new Links(
     inside.filter(
       ({ kind, from, to, target }) =>

@@ -1,16 +1,18 @@
-import { DEFAULT_GRAPH_LIMITS } from "../../contracts/limits";
-import type { CompileContext } from "../compile/flatten";
-import { declareSlots } from "../compile/ports";
-import type { CompiledNode, Level, Loop, Vertex } from "../compiled-graph";
-import { MAX_NESTING } from "../format/graph-schema";
-import type { Problems } from "../format/problems";
-import { ITER_IN, ITER_OUT, UNKNOWN } from "../format/structural";
-import { bodiesOf, sharedDepth } from "./bodies";
+// Finds a graph's loops: which `iterIn` goes with which `iterOut`, how the loops nest, and the budget of each.
 
-/** Pairs the pivots by `pairedWith`, which names a node of the same graph or subgraph. */
-export function pairPivots(nodes: ReadonlyMap<string, CompiledNode>, problems: Problems): Loop[] {
+import { DEFAULT_GRAPH_LIMITS } from "../../contracts/limits";
+import type { CompiledNode, Loop } from "../compiled-graph";
+import * as flatIds from "../format/flat-ids";
+import { MAX_NESTING } from "../format/graph-schema";
+import { ITER_IN, ITER_OUT, UNKNOWN } from "../format/structural";
+import { bodiesOf, sharedDepth } from "../structure/bodies";
+import type { CompileContext } from "./context";
+import { declareSlots } from "./ports";
+
+/** Pairs each `iterIn` with its `iterOut` by `pairedWith`, which names a node of the same graph or subgraph. */
+export function pairLoops({ nodes, problems }: CompileContext): Loop[] {
   const partnerOf = ({ path, config }: CompiledNode): CompiledNode | undefined =>
-    nodes.get((path.length > 0 ? `${path.at(-1)?.id}__` : "") + config.pairedWith);
+    nodes.get(flatIds.join([...path.slice(-1).map(({ id }) => id), String(config.pairedWith)]));
   const loops: Loop[] = [];
   for (const node of nodes.values()) {
     if (node.type !== ITER_IN && node.type !== ITER_OUT) continue;
@@ -29,30 +31,27 @@ export function pairPivots(nodes: ReadonlyMap<string, CompiledNode>, problems: P
         );
       }
       const pair = { iterIn: node, iterOut: partner };
-      const [vertex, level] = [undefined as unknown as Vertex, undefined as unknown as Level];
-      loops.push({ ...pair, budget: 0, persistent: declareSlots(pair), vertex, level });
+      // `nestLoops` and `buildLevels` fill in the rest.
+      loops.push({ ...pair, persistent: declareSlots(pair) } as Loop);
     }
   }
   return loops;
 }
 
-/** Finds each loop's body, and from the bodies the forest of loops. Gives the loops, the outer ones first. */
+/** Finds each loop's body, and from the bodies which loop is inside which. Gives the loops, the outer ones first. */
 export function nestLoops(
-  nodes: CompiledNode[],
+  { nodes, problems, countParts }: CompileContext,
   loops: Loop[],
-  stepBudget: number | undefined,
-  { problems, countParts }: CompileContext,
+  stepBudget?: number,
 ): Loop[] {
-  const bodies = bodiesOf(nodes, loops, countParts).sort((a, b) => b.body.size - a.body.size);
+  const bodies = bodiesOf([...nodes.values()], loops, countParts).sort((a, b) => b.body.size - a.body.size);
   for (const { loop, body } of bodies) {
     const place = { nodeId: loop.iterIn.id };
     loop.parent = loop.iterIn.loop;
-    // A loop lies wholly inside each larger one that it touches, so all of it has the same loop around it.
+    // Larger loops have marked their nodes already. If this one nests properly, all its nodes bear the same mark.
     const stray = [...body].find((node) => node.loop !== loop.parent);
     if (stray) {
-      const other = [stray.loop, loop.parent].find(
-        (around) => around && (around === stray.loop || !stray.loop),
-      ) as Loop;
+      const other = (stray.loop ?? loop.parent) as Loop;
       const fix = "One must lie wholly inside the other, or take its values from the other's final_ handles.";
       problems.add(
         `The loops of "${other.iterIn.id}" and "${loop.iterIn.id}" partly overlap, at "${stray.id}". ${fix}`,
