@@ -23,7 +23,7 @@ export default defineConfig(async ({ mode }) => ({
   },
   // Dependencies that only workers or lazy imports reach would otherwise reload the page in mid-run.
   optimizeDeps: { entries: ["index.html", "src/**/*.{ts,tsx}"] },
-  test: mode === "test" ? await testConfig() : undefined,
+  test: process.env.VITEST ? await testConfig(mode) : undefined,
   build:
     mode === "lib"
       ? {

@@ -4,20 +4,26 @@ import type { TestUserConfig } from "vitest/config";
  * A test file's name says where it runs: `x.test.js` in the browser, `x.built.test.js` against `dist/`, and
  * `x.unit.test.js` in Node. `.long` or `.data` after `x` leaves it to `npm run test:long` or `npm run test:data`.
  */
-export async function testConfig(): Promise<TestUserConfig> {
+export async function testConfig(mode: string): Promise<TestUserConfig> {
   // Imported here so that a build does not wait for Playwright to load.
   const { playwright } = await import("@vitest/browser-playwright");
   const { launchOptions } = await import("../test/support/chromium.js");
   const globalSetup = "test/support/servers.js";
-  const exclude = process.env.TABLOOM_DATA ? [] : ["**/*.data.*"];
-  const alias = { tabloom: "/src/index.ts" };
+  const exclude = [
+    ...(mode === "quick" ? ["**/*.long.*"] : []),
+    ...(process.env.TABLOOM_DATA ? [] : ["**/*.data.*"]),
+  ];
   return {
     maxWorkers: 2,
     projects: [
       {
+        // The pure planners, with no browser.
+        test: { name: "unit", include: ["test/*/*.unit.test.js"] },
+      },
+      {
         // The source, through its public API, inside the browser.
         extends: true,
-        resolve: { alias },
+        resolve: { alias: { tabloom: "/src/index.ts" } },
         optimizeDeps: { entries: ["src/**/*.{ts,tsx}", "test/*/*.test.js", "!**/*.{built,unit}.test.js"] },
         test: {
           name: "library",
@@ -25,6 +31,8 @@ export async function testConfig(): Promise<TestUserConfig> {
           exclude: [...exclude, "**/*.{built,unit}.test.js"],
           globalSetup,
           testTimeout: 60_000,
+          // The files share a page, since loading the source anew for each would take longer than many of them.
+          isolate: false,
           browser: {
             enabled: true,
             fileParallelism: false,

@@ -5,51 +5,23 @@ import { limitIn } from "../../src/model/budgeting/overflow";
 import { refusal } from "../support/callers.js";
 import { canned } from "../support/canned.js";
 import { graph } from "../support/graphs.js";
+import {
+  AGENT,
+  CONVERSATION,
+  filler,
+  lastPromptOf,
+  NOTES,
+  refusalsOf,
+  SMALL,
+  sendMany,
+  summariesOf,
+  TALK,
+} from "../support/histories.js";
 import { freshStore, js, never } from "../support/runs.js";
 import { standIn } from "../support/stand-in.js";
 
-const SMALL = { contextTokens: 8192 };
-const NOTES = { when: "about to lose the turns", text: "They talked." };
-const TALK = graph({ n: ["chat", { prompt: "Talk." }] }, "", { entry: "n", requiresUserMessage: true });
-const filler = (words) => "and so on ".repeat(words / 3);
-const summariesOf = ({ events }) =>
-  events.flatMap((event) => event.summary ?? event.transcript?.summary ?? []);
-const refusalsOf = async (server) =>
-  (await server.requests()).filter(
-    ({ refusal }) => refusal && !JSON.stringify(refusal).includes("reasoning_content"),
-  ).length;
-const lastPromptOf = async (server) => JSON.stringify((await server.requests()).at(-1).body);
-
-/** Sends follow-ups. Every `reloadEvery` of them, a new Flow takes the run up from the store. */
-async function sendMany(model, first, count, reloadEvery = Infinity) {
-  // A thousand prompts of a few thousand tokens each are more than the default budget.
-  const options = { model, store: await freshStore(), limits: { tokens: 10_000_000 } };
-  let flow = new Flow(options);
-  let run = await first(flow);
-  for (let turn = 1; turn <= count; turn++) {
-    if (turn % reloadEvery === 0) [flow, run] = [new Flow(options), await options.store.load(run.id)];
-    run = await flow.send(run, `Question ${turn}, ${filler(30)}?`);
-    expect(run.failure).toBeUndefined();
-  }
-  return { flow, run };
-}
-
 describe("a conversation", () => {
-  const replies = [NOTES, "The total is 48,213.", `Well, ${filler(90)}.`];
-  const open = (flow) => flow.send(flow.start(TALK), "What is the total?");
-
-  test("of 1,000 turns finishes in 8k, with one refusal and its first figure", {
-    timeout: 180_000,
-  }, async () => {
-    const server = await standIn("llamacpp", replies, SMALL);
-    const { flow, run } = await sendMany(server.model, open, 999, 250);
-    expect([await refusalsOf(server), Object.values(flow.inspect(run).transcripts)[0].length]).toEqual([
-      1, 2000,
-    ]);
-    expect(await lastPromptOf(server)).toMatch(/They talked.*48,213.*Question 998.*Question 999/);
-    // A summary is in the journal where it was made, and not with every prompt that has it.
-    expect(JSON.stringify(run.events).split("48,213").length).toBeLessThan(3 * summariesOf(run).length);
-  });
+  const { replies, open } = CONVERSATION;
 
   test.each(["anthropic", "openai", "google", "bedrock", "groq", "deepseek"])(
     "is refused once by %s, whether or not that states the limit",
@@ -149,24 +121,7 @@ describe("a conversation", () => {
 });
 
 describe("an agent", () => {
-  const first = js("var ledger = [40000, 8213]; done('The total is ' + (ledger[0] + ledger[1]) + '.')");
-  const later = js(`var asked = (asked ?? 0) + 1; print("${filler(120)}"); done("Answer " + asked + ".")`);
-  const open = (flow) => flow.drive(flow.start("What is the total?"));
-
-  test("with 200 follow-ups finishes in 8k, with one refusal and its first figure", {
-    timeout: 180_000,
-  }, async () => {
-    const server = await standIn("llamacpp", [NOTES, first, later], SMALL);
-    const { run } = await sendMany(server.model, open, 200, 50);
-    expect([run.result(), await refusalsOf(server)]).toEqual(["Answer 200.", 1]);
-    const prompt = await lastPromptOf(server);
-    expect(prompt).toMatch(/What is the total\?.*They talked.*48213.*ledger: Array\(2\)/);
-    // No question is left looking open.
-    const unanswered = [...prompt.matchAll(/Question (\d+)/g)].filter(
-      ([, turn]) => !prompt.includes(`Answer ${turn}.`),
-    );
-    expect(unanswered.map(([, turn]) => turn)).toEqual(["200"]);
-  });
+  const { first, later, open } = AGENT;
 
   test("has its whole history again after a rewind, and each turn's exact prompt can be read", async () => {
     const server = await standIn("llamacpp", [NOTES, first, later], { contextTokens: 4000 });

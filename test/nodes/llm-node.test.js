@@ -12,6 +12,7 @@ import {
   taskResult,
 } from "tabloom";
 import { describe, expect, test } from "vitest";
+import { manualClock } from "../support/clock.js";
 import { constant, graph, linesOf, loop, outcome, output } from "../support/graphs.js";
 import { freshStore, never, spyTool } from "../support/runs.js";
 import { calls, converse, replying, stage, tool } from "../support/stages.js";
@@ -529,10 +530,12 @@ describe("recovery", () => {
     ["onLlmError", ({ fault }) => `Sorry: ${fault}`, [never], "Sorry: timeout"],
   ])("%s recovers, and onExit follows", async (hook, recover, script, reply) => {
     const trace = [];
+    const clock = manualClock();
+    const isSilent = script[0] === never;
     const run = await converse(
       [stage("a", tracing(trace, { [hook]: recover }))],
-      { a: script },
-      { fields: { llmTimeoutMs: script[0] === never ? 50 : null } },
+      { a: isSilent ? [() => never(clock.advance(50))] : script },
+      { clock, fields: { llmTimeoutMs: isSilent ? 50 : null } },
     ).talk("hi");
     expect([run.reply, trace.at(-1)]).toEqual([reply, "onExit"]);
   });

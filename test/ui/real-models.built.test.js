@@ -53,28 +53,6 @@ describe.for(EVERY_PLACE)("the %s", (place) => {
     expect(await app.part("incomplete", "cut off")).toContain("output limit");
     await app.part("summary", "summarised");
   });
-
-  test("has 2,000 queries in a table that can be searched", async ({ built }) => {
-    const cell = `var labels = await llm_query_batched(
-      Array.from({ length: 2000 }, (_, i) => "Is this review about delivery? Say yes or no.\\nReview " + i + "."),
-      { output_schema: { enum: ["yes", "no"] } })`;
-    const replies = [
-      { when: "Review 1234\\.", text: "perhaps" },
-      { when: "Review \\d*7\\.", text: "yes" },
-    ];
-    const app = await open(built, [...replies, { when: "Review \\d", text: "no" }, js(cell), js("done(1)")]);
-    await app.begin();
-    await app.page.getByRole("status").filter({ hasText: "Completed" }).waitFor({ timeout: 100_000 });
-    await app.press("Queries");
-    await app.status("2,000 queries");
-    await app.page.getByLabel("Search the queries").fill("review 1997");
-    await app.status("1 of 2,000");
-    expect(await app.part("queries", "1997")).toMatch(/1998\s+….*Review 1997\.\s+yes/s);
-    await app.page.getByLabel("Search the queries").fill("");
-    await app.page.getByLabel("Only failed").check();
-    await app.press("Open query 1235");
-    expect(await app.page.getByRole("dialog").innerText()).toMatch(/Review 1234.*perhaps.*after a repair/s);
-  });
 });
 
 const delegating = [
