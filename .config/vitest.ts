@@ -18,7 +18,7 @@ export async function testConfig(mode: string): Promise<TestUserConfig> {
     projects: [
       {
         // The pure planners, with no browser.
-        test: { name: "unit", include: ["test/*/*.unit.test.js"] },
+        test: { name: "unit", include: ["test/*/*.unit.test.js"], setupFiles: "test/support/polyfills.js" },
       },
       {
         // The source, through its public API, inside the browser.
@@ -31,8 +31,6 @@ export async function testConfig(mode: string): Promise<TestUserConfig> {
           exclude: [...exclude, "**/*.{built,unit}.test.js"],
           globalSetup,
           testTimeout: 60_000,
-          // The files share a page, since loading the source anew for each would take longer than many of them.
-          isolate: false,
           browser: {
             enabled: true,
             fileParallelism: false,
