@@ -1,5 +1,5 @@
 import { parse } from "acorn";
-import { rewrite } from "../../src/sandbox/host/rewrite";
+import { prepareCell } from "../../src/sandbox/rewrite/prepare-cell";
 import { ensure, ensureClear, nested, times } from "./verdict.js";
 
 const GRAMMAR = {
@@ -80,6 +80,8 @@ const GRAMMAR = {
 };
 const OPTIONS = { ecmaVersion: "latest", allowAwaitOutsideFunction: true };
 
+export const rewrite = (code) => prepareCell(code, 30_000);
+
 /** The line of each mark, or nothing if the code is not JavaScript. */
 function marksIn(code) {
   const lines = [];
@@ -115,17 +117,20 @@ export const cells = {
   /** The check above parses twice more, which is not the reader's cost. */
   measured: rewrite,
   shapes: {
-    declarations: (n) => times(n / 16, (i) => `let a${i};`).join(""),
-    "declarations in one statement": (n) => `let ${times(n / 8, (i) => `a${i.toString(36)}`)}`,
     "async functions": (n) => "f(async()=>1);".repeat(n / 16),
     "nested async functions": (n) => nested("async function f(){function g(){};", "", "}", n / 2048),
     "a long sum": (n) => `1${"+1".repeat(n / 4)}`,
     "a long chain": (n) => `a${".b".repeat(n / 4)}`,
     brackets: (n) => nested("[", "", "]", n / 4),
+    "open type arguments": (n) => `f<T>(1);${"a<".repeat(n / 4)}`,
+    "typed statements": (n) => "x = <T,>(a: T): T => a;\n".repeat(n / 32),
+  },
+  /** These take a parser quadratic or exponential time, which only the watchdog bounds. */
+  slowShapes: {
+    declarations: (n) => times(n / 16, (i) => `let a${i};`).join(""),
+    "declarations in one statement": (n) => `let ${times(n / 8, (i) => `a${i.toString(36)}`)}`,
     "typed arrows in defaults": (n) => `let a: T = ${nested("(a = ", "1", ") => 1", n / 2048)}`,
     "typed conditionals": (n) => `let a: T = ${nested("a ? (b) : c => (", "1", ")", n / 2048)}`,
-    "open type arguments": (n) => `f<T>(1);${"a<".repeat(n / 4)}`,
     "generic arrows": (n) => `f<T>(${nested("<T>(", "1", ")", n / 2048)})`,
-    "typed statements": (n) => "x = <T,>(a: T): T => a;\n".repeat(n / 32),
   },
 };

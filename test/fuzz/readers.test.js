@@ -4,10 +4,10 @@ import { describe, expect, test } from "vitest";
 import { Packer } from "../../src/base/packing/packing";
 import { extract } from "../../src/nodes/builtin/prompt/extraction";
 import { readReply } from "../../src/run/code-block";
-import { rewrite } from "../../src/sandbox/host/rewrite";
+
 import { constant, graph, outcome, output } from "../support/graphs.js";
-import { freshStore, resultOf } from "../support/runs.js";
-import { cells } from "./cells.js";
+import { cellEnds, freshStore, play, resultOf } from "../support/runs.js";
+import { cells, rewrite } from "./cells.js";
 import { conditions } from "./conditions.js";
 import { graphs } from "./graphs.js";
 import { templates } from "./templates.js";
@@ -63,11 +63,26 @@ describe("a cell", () => {
 
   test.each([
     ["a long chain", 2 ** 19, "nested too deeply"],
-    ["declarations", 2 ** 18, "10000 declarations"],
+
     ["async functions", 2 ** 21, "1000000 characters"],
-    ["typed arrows in defaults", 2 ** 17, "Unexpected token"],
   ])("past the limit on %s throws the cause", async (shape, size, cause) => {
     expect(await rewrite(cells.shapes[shape](size))).toMatch(new RegExp(`^throw new SyntaxError.*${cause}`));
+  });
+
+  test.each(["declarations", "declarations in one statement"])("may have over 10,000 %s", async (shape) => {
+    expect(await resultOf([cells.slowShapes[shape](2 ** 17 + 2 ** 15), "done(a10 === undefined)"])).toBe(
+      true,
+    );
+  });
+
+  test("that cannot be parsed in its time is stopped, and is left out of a replay", async () => {
+    const endless = ["typed arrows in defaults", "typed conditionals", "generic arrows"].map((shape) =>
+      cells.slowShapes[shape](2 ** 17),
+    );
+    const { run } = await play(["let n: number = 1", endless.join(";"), "done(n as number)"], {
+      cellTimeoutMs: 500,
+    });
+    expect([cellEnds(run)[1].error, run.result()]).toEqual(["cell_timeout", 1]);
   });
 });
 

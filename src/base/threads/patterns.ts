@@ -1,36 +1,22 @@
 import type { Remote } from "comlink";
 import type { Json } from "../json";
 import type { Patterns } from "./patterns.worker";
-import type { Thread } from "./thread";
+import { sharedThread } from "./shared-thread";
 
 const TIMEOUT_MS = 5000;
-const IDLE_MS = 10_000;
 
-let thread: Thread<Patterns> | undefined;
-let queue: Promise<unknown> = Promise.resolve();
-let idle: ReturnType<typeof setTimeout> | undefined;
+const inWorker = sharedThread<Patterns>(() => import("./patterns.worker?worker&inline"));
 
-/**
- * Regular expressions from models, in schemas too, may backtrack for ever. They run in a worker of their
- * own, one at a time, so that a bad one fails alone.
- */
-export function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promise<T>): Promise<T> {
-  const result = queue.then(async () => {
-    clearTimeout(idle);
-    const { WorkerTimeout, Thread } = await import("./thread");
-    if (!thread?.alive) thread = new Thread((await import("./patterns.worker?worker&inline")).default);
-    try {
-      return await thread.call(use, TIMEOUT_MS);
-    } catch (error) {
-      throw error instanceof WorkerTimeout
-        ? new Error("The pattern took too long to match. Simplify it.")
-        : error;
-    } finally {
-      idle = setTimeout(() => thread?.end(), IDLE_MS);
-    }
-  });
-  queue = result.catch(Boolean);
-  return result;
+/** A regular expression from a model, or in its schema, may backtrack for ever. So it runs in a worker that can be ended. */
+export async function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promise<T>): Promise<T> {
+  try {
+    return await inWorker(use, TIMEOUT_MS);
+  } catch (error) {
+    const { WorkerTimeout } = await import("./thread");
+    throw error instanceof WorkerTimeout
+      ? new Error("The pattern took too long to match. Simplify it.")
+      : error;
+  }
 }
 
 /** Why a value does not fit a JSON Schema, or nothing if it does. */
@@ -49,6 +35,7 @@ export function faultInSchema(schema: Json): Promise<string | undefined> {
   if (lastSchema?.json === json) return lastSchema.fault;
   const fault = withPatterns((patterns) => patterns.faultIn(schema));
   lastSchema = { json, fault };
+  // A check that could not be made is not remembered.
   fault.catch(() => {
     lastSchema = undefined;
   });

@@ -1,3 +1,4 @@
+// The worker behind `withPatterns`: all that runs a regular expression which Tabloom did not write.
 import "./no-location";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { expose } from "comlink";
@@ -16,6 +17,7 @@ const patterns = {
   /** What is wrong with a value, a line for each fault. Empty if it fits the schema. */
   mismatches(schema: Json, value: Json): string[] {
     const { errors } = new Validator(schema as Schema, "2020-12", false).validate(value);
+    // The validator also reports each object and array around a fault, which tells a model nothing more.
     const inner = errors.filter(({ keyword }) => !/^(properties|items|\$ref|false)$/.test(keyword));
     return (inner.length > 0 ? inner : errors)
       .slice(0, 8)

@@ -1,5 +1,6 @@
 import { LineCodec, pagesOf } from "../../base/packing/lines";
 import { Thread, WorkerTimeout } from "../../base/threads/thread";
+import { prepareCell } from "../rewrite/prepare-cell";
 import { type Checkpoint, type Progress, type Sandbox, SandboxLost, type Slice, stopped } from "../runtime";
 import QuickJsWorker from "../worker/quickjs.worker?worker&inline";
 import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandbox-server";
@@ -9,6 +10,8 @@ import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandb
  * terminated this much later. Each further page of a large request adds as much again, for loading it.
  */
 const GRACE_MS = 1000;
+/** The parser's worker may have to start first, which is not the cell's doing. */
+const PARSER_START_MS = 5000;
 /** How long closed sandboxes wait for a request to carry the news, before it gets a message of its own. */
 const TIDY_MS = 100;
 const IDLE_CHECK_MS = 1000;
@@ -97,7 +100,9 @@ export class PoolWorker {
 
   async #runSlice(sandbox: PooledSandbox, slice: Slice): Promise<Progress> {
     const began = performance.now();
-    const { heapBytes, ...progress } = await this.#send(sandbox, slice);
+    const prepared = await prepare(slice);
+    if (!prepared) return stopped("time");
+    const { heapBytes, ...progress } = await this.#send(sandbox, prepared);
     sandbox.spentMs += performance.now() - began;
     const { ending } = progress;
     if (ending?.kind === "stopped") {
@@ -186,6 +191,19 @@ export class PoolWorker {
     // This fails only if the worker has ended, which frees them too.
     if (closed.length > 0) this.#thread.call((server) => server.close(closed)).catch(() => {});
     if (isEmpty) this.#tidying = setTimeout(() => this.#tidy(), IDLE_CHECK_MS);
+  }
+}
+
+/** Gives nothing if the cell's time is up before it is parsed. Like any cell that is stopped, it is then never replayed. */
+async function prepare(slice: Slice): Promise<Slice | undefined> {
+  const { cell, timeoutMs } = slice;
+  try {
+    return cell
+      ? { ...slice, cell: { ...cell, code: await prepareCell(cell.code, timeoutMs + PARSER_START_MS) } }
+      : slice;
+  } catch (error) {
+    if (error instanceof WorkerTimeout) return undefined;
+    throw error;
   }
 }
 

@@ -1,7 +1,6 @@
 import wasmUrl from "@jitl/quickjs-wasmfile-release-sync/wasm?url&no-inline";
 import { type Progress, type Sandbox, type SandboxAgent, SandboxLost, type Slice } from "../runtime";
 import { newKey, type PooledSandbox, PoolWorker } from "./pool-worker";
-import { rewrite } from "./rewrite";
 
 /** How long a sandbox waits for its busy worker, at the least, before it is rebuilt on another. */
 const MIN_WAIT_MS = 100;
@@ -48,14 +47,12 @@ export class Pool {
 
   #handleOf(sandbox: PooledSandbox): Sandbox {
     return {
-      run: async (sources) => {
-        const slices = await Promise.all(sources.map(prepare));
-        return new Promise((resolve, reject) => {
+      run: (slices) =>
+        new Promise((resolve, reject) => {
           const rebuildAt = performance.now() + MIN_WAIT_MS + sandbox.spentMs;
           this.#jobs.add({ sandbox, slices, rebuildAt, resolve, reject });
           this.#dispatch();
-        });
-      },
+        }),
       close: () => {
         if (!sandbox.closed) sandbox.worker?.evict(sandbox);
         sandbox.closed = true;
@@ -113,8 +110,4 @@ export class Pool {
     this.#jobs.delete(job);
     job.reject(new SandboxLost());
   }
-}
-
-async function prepare(slice: Slice): Promise<Slice> {
-  return slice.cell ? { ...slice, cell: { ...slice.cell, code: await rewrite(slice.cell.code) } } : slice;
 }
