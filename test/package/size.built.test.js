@@ -58,3 +58,18 @@ test("QuickJS is fetched for the first graph that has code, and for none before"
   expect(await run([{ id: "a", type: "code", config: { code: "return {}" } }])).toBe("COMPLETED");
   expect(ofQuickJs()).toHaveLength(2);
 });
+
+test("the TypeScript parser is fetched for the first cell that has types, and for none before", async ({
+  built,
+}) => {
+  const { page, fetched } = await watched(built);
+  const run = (cell) =>
+    page.evaluate(async (cell) => {
+      const { Flow, scripted } = await load();
+      return new Flow({ model: scripted([cell]) }).run("What is six times seven?");
+    }, cell);
+  const isFetched = () => fetched().some((file) => file.includes("/rewrite.worker"));
+
+  expect([await run("done(6 * 7)"), isFetched()]).toEqual([42, false]);
+  expect([await run("const n: number = 42; done(n)"), isFetched()]).toEqual([42, true]);
+});
