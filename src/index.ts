@@ -146,7 +146,7 @@ export {
   type Slice,
   type Variable,
 } from "./sandbox/runtime";
-export type { RunSummary } from "./store/database/database";
+export type { RunSummary } from "./store/database/run-summary";
 export type { SavedGraph } from "./store/database/tables";
 export type { Graphs } from "./store/graph-store";
 export type { Records } from "./store/record-store";

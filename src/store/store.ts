@@ -4,29 +4,28 @@ import { Journal } from "../run/journal";
 import { Run } from "../run/run";
 import type { BackupFile, Restored } from "./archive/backup";
 import { Connection } from "./database/connection";
-import {
-  type RunSummary,
-  read,
-  storageFailure,
-  type Transaction,
-  transact,
-  write,
-} from "./database/database";
 import { JournalWriter, type WriterContext } from "./database/journal-writer";
 import { RunLocks } from "./database/locks";
-import { trimSegment } from "./database/pages";
+import { deleteRun } from "./database/pages";
+import type { RunSummary } from "./database/run-summary";
+import { storageFailure } from "./database/storage-failure";
 import type { Transact } from "./database/tables";
 import { Graphs } from "./graph-store";
 import { Records } from "./record-store";
 
+/** Runs, graphs and records in IndexedDB, shared by all tabs of a site. `openStore` gives one. */
 export class Store {
+  /** The name that it was opened by, which the URNs of its records begin with. */
   readonly name: string;
+  /** Its saved graphs. */
   readonly graphs: Graphs;
+  /** The records that its runs read and write. */
   readonly records: Records;
   /** @internal */
   readonly transact: Transact;
+  readonly #connection: Connection;
   readonly #context: WriterContext;
-  readonly #channel: BroadcastChannel;
+  readonly #otherTabs: BroadcastChannel;
   readonly #listeners = new Set<(id: string) => void>();
   #closed = false;
 
@@ -38,28 +37,29 @@ export class Store {
         "A store needs Web Locks, which a page has only on https or localhost.",
       );
     const connection = new Connection(name);
-    // A page that is denied locks could read runs, but never drive one.
-    await attempt(() => navigator.locks.query().then(() => connection.use(async () => {})));
+    // Locks are tried too: a page that is denied them could read runs, but never drive one.
+    await guarded(() => navigator.locks.query().then(() => connection.use(async () => {})));
     return new Store(connection);
   }
 
   private constructor(connection: Connection) {
     this.name = connection.name;
-    this.transact = (work) => connection.use((database) => transact(database, work));
+    this.#connection = connection;
+    this.transact = (work) => connection.transact(work);
     connection.onGone = () => this.#notify("");
     this.graphs = new Graphs(
-      (work) => attempt(() => this.transact(work)),
+      (work) => guarded(() => this.transact(work)),
       (id) => this.#context.changed(id),
     );
     this.records = new Records(this.name, this.transact);
-    this.#channel = new BroadcastChannel(`tabloom:${this.name}`);
-    this.#channel.onmessage = ({ data }) => this.#notify(data);
+    this.#otherTabs = new BroadcastChannel(`tabloom:${this.name}`);
+    this.#otherTabs.onmessage = ({ data }) => this.#notify(data);
     this.#context = {
       connection,
       locks: new RunLocks(this.name),
       writers: new WeakMap(),
       changed: (id) => {
-        if (!this.#closed) this.#channel.postMessage(id);
+        if (!this.#closed) this.#otherTabs.postMessage(id);
         this.#notify(id);
       },
     };
@@ -67,17 +67,18 @@ export class Store {
 
   /** Summaries of all runs, the most recently changed first. No journal is read. */
   list(): Promise<RunSummary[]> {
-    return attempt(async () => {
-      const rows = await this.#read((tx) => tx.objectStore("runs").getAll());
+    return guarded(async () => {
+      const rows = await this.#connection.read((tx) => tx.objectStore("runs").getAll());
       return rows.map(({ summary }) => summary).sort((a, b) => b.updatedAt - a.updatedAt);
     });
   }
 
+  /** The newest view of a run. Rejects with `RUN_NOT_FOUND` if the store has none with this id. */
   load(id: string): Promise<Run> {
-    return attempt(async () => {
-      const row = await this.#read((tx) => tx.objectStore("runs").get(id));
+    return guarded(async () => {
+      const row = await this.#connection.read((tx) => tx.objectStore("runs").get(id));
       const journal = new Journal(id, row?.summary.origin);
-      if ((await this.writerOf(journal).pull()) === "level") return new Run(journal);
+      if ((await this.writerOf(journal).pull()) === "current") return new Run(journal);
       throw notFound(id);
     });
   }
@@ -85,7 +86,7 @@ export class Store {
   /** Saves a run with all that its page knows of it. A Flow with a store does this by itself. */
   async save(run: Run): Promise<void> {
     const writer = this.writerOf(run.journal);
-    await attempt(() => writer.hold(() => writer.save()));
+    await guarded(() => writer.hold(() => writer.save()));
   }
 
   /** Gives a run another title in `list()`. */
@@ -93,15 +94,11 @@ export class Store {
     return this.describe(id, { title });
   }
 
-  /** Its branches stay whole, and what none of them shares is freed. */
+  /** Deletes a run. Its branches stay whole. Rejects with `SESSION_BUSY` while the run is being driven. */
   async delete(id: string): Promise<void> {
     const { locks, changed } = this.#context;
     const release = await locks.acquire(id);
-    await this.#write(async (tx) => {
-      const row = await tx.objectStore("runs").get(id);
-      await tx.objectStore("runs").delete(id);
-      for (const segment of row?.segments ?? []) await trimSegment(tx, segment);
-    }).finally(release);
+    await guarded(() => this.#connection.write((tx) => deleteRun(tx, id))).finally(release);
     changed(id);
   }
 
@@ -117,7 +114,10 @@ export class Store {
     return restored;
   }
 
-  /** Tells the id of each run or graph that is written or deleted, in any tab, or "" if any may have been. */
+  /**
+   * Calls `listener` with the id of each run or graph that is written or deleted, in any tab, or with "" if any may
+   * have been. Gives the function that unsubscribes.
+   */
   subscribe(listener: (id: string) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -125,8 +125,8 @@ export class Store {
 
   /** The newest view of a run, with whatever other tabs have written since. Only what is new is read. */
   async refresh(run: Run): Promise<Run> {
-    const found = await attempt(() => this.writerOf(run.journal).pull());
-    return found === "parted" ? this.load(run.id) : run.latest;
+    const found = await guarded(() => this.writerOf(run.journal).pull());
+    return found === "diverged" ? this.load(run.id) : run.latest;
   }
 
   /** Whether the run is being driven through another opening of this store, as in another tab. */
@@ -140,19 +140,22 @@ export class Store {
     return this.#context.locks.released(id, signal);
   }
 
+  /** Closes the database. Writes that have begun still complete, and any later use rejects. */
   close(): void {
     this.#closed = true;
-    this.#channel.close();
-    this.#context.connection.close();
+    this.#otherTabs.close();
+    this.#connection.close();
   }
 
-  /** @internal */
+  /** @internal Changes the summary of a run. */
   async describe(id: string, fields: Partial<Pick<RunSummary, "title" | "createdAt">>): Promise<void> {
-    await this.#write(async (tx) => {
-      const row = await tx.objectStore("runs").get(id);
-      if (!row) throw notFound(id);
-      await tx.objectStore("runs").put({ ...row, summary: { ...row.summary, ...fields } });
-    });
+    await guarded(() =>
+      this.#connection.write(async (tx) => {
+        const row = await tx.objectStore("runs").get(id);
+        if (!row) throw notFound(id);
+        await tx.objectStore("runs").put({ ...row, summary: { ...row.summary, ...fields } });
+      }),
+    );
     this.#context.changed(id);
   }
 
@@ -163,20 +166,13 @@ export class Store {
     return writer;
   }
 
-  #read<T>(work: (tx: Transaction<"readonly">) => Promise<T>): Promise<T> {
-    return this.#context.connection.use((database) => read(database, work));
-  }
-
-  #write(work: (tx: Transaction<"readwrite">) => Promise<void>): Promise<void> {
-    return attempt(() => this.#context.connection.use((database) => write(database, work)));
-  }
-
   #notify(id: string): void {
     for (const listener of this.#listeners) queueMicrotask(() => listener(id));
   }
 }
 
-async function attempt<T>(work: () => Promise<T>): Promise<T> {
+/** Runs `work`, and turns any error that has no code of ours into `STORAGE_FAILED`. */
+async function guarded<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -146,15 +146,18 @@ function copy(given: unknown, key: string, depth: number, packer?: Packer): Json
   const fields: Record<string, Json> = {};
   for (const name of fieldNamesOf(value)) {
     const part = (value as Record<string, unknown>)[name];
-    const isWhole =
-      packer && (key === "inputs" || (name === "graph" && Reflect.get(value, "type") === "graph_started"));
     const field =
-      isWhole && typeof part === "object" && part
+      packer && typeof part === "object" && part && mayBeSetAside(value, key, name)
         ? packer.forWhole(part, name, depth + 1)
         : copy(part, name, depth + 1, packer);
     if (field !== undefined) setField(fields, name, field);
   }
   return fields;
+}
+
+/** Whether the field `name` of `holder`, which is itself at `key`, is one of a run's inputs or a graph. */
+export function mayBeSetAside(holder: object, key: string, name: string): boolean {
+  return key === "inputs" || (name === "graph" && Reflect.get(holder, "type") === "graph_started");
 }
 
 /** An object's own fields, and what its class shows through getters. */

@@ -67,10 +67,10 @@ export function evaluate(rule: unknown, data: unknown, now = 0): Json {
   const operation = (operator: string, given: Json[]): Evaluator => {
     const args = given.map((arg) => counted(arg, CONVERTING.has(operator)));
     const own = ownOperators[operator];
-    const single = { [operator]: args.map((callback) => ({ callback })) } as RulesLogic;
+    const single = own ? {} : { [operator]: args.map((callback) => ({ callback })) };
     return (data) => {
       try {
-        return own ? own(data, evaluateAll(args, data)) : jsonLogic.apply(single, data);
+        return own ? own(data, evaluateAll(args, data)) : jsonLogic.apply(single as RulesLogic, data);
       } catch (error) {
         if (!(error instanceof TypeError)) throw error;
         throw new Error(`"${operator}" cannot take the values that it was given.`);
@@ -83,8 +83,10 @@ export function evaluate(rule: unknown, data: unknown, now = 0): Json {
       const items = part.map((item) => counted(item, false));
       return (data) => evaluateAll(items, data);
     }
-    const [entry] = isObject(part) ? Object.entries(part) : [];
-    return entry ? operation(entry[0], [entry[1]].flat()) : () => part;
+    if (!isObject(part)) return () => part;
+    const operator = Object.keys(part)[0] as string;
+    const args = part[operator] as Json;
+    return operation(operator, Array.isArray(args) ? args : [args]);
   };
 
   const counted = (part: unknown, asText: boolean): Evaluator => {

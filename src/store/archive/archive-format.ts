@@ -1,3 +1,4 @@
+// Turns a run's events into the files of an archive, and back. docs/storage.md has the format.
 import * as v from "valibot";
 import { ENVELOPE, Packer } from "../../base/packing/packing";
 import type { RunEvent } from "../../run/events/events";
@@ -10,11 +11,7 @@ const FORMAT = "tabloom-run";
 const VERSION = 1;
 
 const Header = v.object({ format: v.literal(FORMAT), version: v.number() });
-const Manifest = v.object({
-  events: v.number(),
-
-  sha256: v.record(v.string(), v.string()),
-});
+const Manifest = v.object({ events: v.number(), sha256: v.record(v.string(), v.string()) });
 const Entry = v.object({ place: v.number(), event: v.unknown() });
 
 const VALUES = "values.jsonl";
@@ -35,13 +32,7 @@ export async function writeArchive(events: readonly RunEvent[]): Promise<Map<str
   files.set(VALUES, packer.texts.map((text) => `${JSON.stringify(text)}\n`).join(""));
   const sha256: Record<string, string> = {};
   for (const [path, text] of files) sha256[path] = await digest(text);
-  const manifest = {
-    format: FORMAT,
-    version: VERSION,
-    events: events.length,
-
-    sha256,
-  };
+  const manifest = { format: FORMAT, version: VERSION, events: events.length, sha256 };
   return files.set("manifest.json", JSON.stringify(manifest, null, 2));
 }
 

@@ -1,3 +1,4 @@
+// The page's side of exporting and importing a run. archive.worker.ts is the other.
 import type { Remote } from "comlink";
 import { Pacer } from "../../base/async";
 import { messageOf, TabloomError } from "../../base/errors";
@@ -17,7 +18,8 @@ export function zipRun(run: Run): Promise<Blob> {
 
 export function unzipRun(archive: Blob, journal = new Journal()): Promise<Run> {
   return withArchiver(async (archiver) => {
-    const [codec, pacer] = [new LineCodec<RunEvent>(), new Pacer()];
+    const codec = new LineCodec<RunEvent>();
+    const pacer = new Pacer();
     try {
       await archiver.unzip(archive);
       for (let page = await archiver.nextPage(); page; page = await archiver.nextPage()) {

@@ -1,3 +1,4 @@
+// Reads and checks the files of a backup. docs/storage.md has the format.
 import * as v from "valibot";
 import { isObject } from "../../base/json";
 import { toJson } from "../../base/packing/packing";
@@ -8,7 +9,8 @@ export const BACKUP_VERSION = 1;
 export const INDEX = "backup.json";
 const LIMITS = { bytes: 2 ** 31, files: 500_000 };
 
-const [text, number] = [v.string(), v.number()];
+const text = v.string();
+const number = v.number();
 const object = v.custom(isObject, "Expected an object");
 const table = <Value extends v.GenericSchema>(value: Value) => v.array(v.tuple([text, value]));
 const IndexSchema = v.object({
@@ -28,14 +30,19 @@ const IndexSchema = v.object({
   extra: v.optional(v.unknown()),
 });
 
+/** A run that a backup or a restore has left out. */
 export interface SkippedRun {
+  /** The id of the run. */
   id: string;
+  /** Its title in the list of runs. */
   title: string;
+  /** Why it could not be read. */
   reason: string;
 }
 
-export interface Backup {
+interface Backup {
   index: v.InferOutput<typeof IndexSchema>;
+  /** A run's archive. */
   archiveOf(id: string): Blob;
 }
 
@@ -49,7 +56,7 @@ export async function readBackup(backup: Blob): Promise<Backup> {
   }
   const index = folder.json(INDEX, (json) => {
     const read = parse(IndexSchema, json);
-    // What is too deep for the database must be found before any run is written.
+    // `toJson` throws for a value that is nested too deeply to store, which must be found before anything is written.
     for (const [, entry] of [...read.graphs, ...read.records])
       for (const field of Object.values(entry)) toJson(field);
     return read;

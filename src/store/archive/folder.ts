@@ -10,6 +10,7 @@ const MAX_LINES = 5_000_000;
 export class Folder {
   static async unzip(archive: Blob, limits = ARCHIVE_LIMITS): Promise<Folder> {
     const entries = await unzip(archive, limits);
+    // Entries for folders are left out, as is the folder of metadata that macOS adds.
     const files = entries.filter(({ path }) => !/(^|\/)(__MACOSX\/|$)/.test(path));
     return new Folder(new Map(files.map((entry) => [entry.path, entry])));
   }
@@ -35,7 +36,7 @@ export class Folder {
     return paths.map((path) => path.slice(0, -name.length)).sort((a, b) => a.length - b.length);
   }
 
-  /** The folder around a file, however often it has been wrapped by zipping it again. */
+  /** The outermost folder that holds a file of this name. Unpacking and zipping again may put folders around it. */
   around(name: string): Folder | undefined {
     const [prefix, ...others] = this.holding(name);
     if (prefix === undefined) return undefined;
@@ -70,12 +71,14 @@ export class Folder {
     }
   }
 
+  /** A file's JSON, as `read` takes it. An error names the file. */
   json<T>(path: string, read: (value: unknown) => T): T {
     const text = this.text(path);
     return at(path, () => read(JSON.parse(text)));
   }
 }
 
+/** Has `read` take each line that is not blank. An error names the file and the line. */
 export function jsonLines<T>(path: string, text: string, read: (line: string) => T): T[] {
   const lines = text.split("\n", MAX_LINES + 1);
   if (lines.length > MAX_LINES) throw new Error(`${path} has over ${MAX_LINES} lines, which is the limit.`);

@@ -40,7 +40,10 @@ const SETTINGS: Settings = {
   recordedBy: "rlmflow",
 };
 
-/** A saved rlmflow run as a journal. It keeps no order between agents, so children go inside their parent's wait. */
+/**
+ * A saved rlmflow run as a journal. rlmflow keeps a list of nodes for each agent, and no order between agents. So
+ * each child's events are put just after the event in which its parent waits for it.
+ */
 export function readRlmflow(folder: Folder): RunEvent[] {
   const agents = new Map<string, Recorded>();
   for (const path of folder.holding("session.jsonl")) {
@@ -66,6 +69,7 @@ export function readRlmflow(folder: Folder): RunEvent[] {
       seq,
     });
   };
+  /** Adds the first event of each agent that has not been placed yet, and gives those agents. */
   const begin = (candidates: (Recorded | undefined)[]): Recorded[] => {
     const begun = candidates.filter(
       (agent): agent is Recorded => agent !== undefined && unplaced.delete(agent),
@@ -73,6 +77,7 @@ export function readRlmflow(folder: Folder): RunEvent[] {
     for (const agent of begun) add(agent, 0);
     return begun;
   };
+  /** Adds the rest of an agent's events, and those of its descendants. */
   const follow = (agent: Recorded, depth: number): void => {
     if (depth > MAX_DEPTH)
       throw new Error(`Its agents are nested over ${MAX_DEPTH} deep, which is the limit.`);
@@ -90,10 +95,10 @@ export function readRlmflow(folder: Folder): RunEvent[] {
   return checkEvents(events);
 }
 
+/** The fields of the event that stands for an agent's node. */
 function payload({ nodes, query, parent_agent_id }: Recorded, seq: number): object {
-  const { type, content, reply, code, model, output, error, result, ...node } = nodes[
-    seq
-  ] as Recorded["nodes"][0];
+  const node = nodes[seq] as v.InferOutput<typeof Node>;
+  const { type, content, reply, code, model, output, error, result } = node;
   const report = { type, output, resumedFrom: node.resumed_from };
   switch (type) {
     case "user_query":

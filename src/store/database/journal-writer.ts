@@ -1,42 +1,44 @@
+// Keeps one journal and its copy in the database in step, in both directions: `commit` writes the journal's new events,
+// and `pull` reads those that another tab has written. Only the holder of the run's lock may write (see `hold`).
+// database.ts explains segments and spans.
 import { RunFailure } from "../../base/errors";
 import { newId } from "../../base/hash";
 import { type Line, LineCodec } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
 import type { Connection } from "./connection";
-import {
-  type RunRow,
-  type RunSummary,
-  read,
-  type Span,
-  storageFailure,
-  type Transaction,
-  write,
-} from "./database";
+import type { RunRow, Span, Transaction } from "./database";
 import { drivenElsewhere, type RunLocks } from "./locks";
 import { appendLines, readLines } from "./pages";
+import { summaryOf } from "./run-summary";
+import { storageFailure } from "./storage-failure";
 
-const TITLE_LENGTH = 200;
-
-/** What a writer needs of its store. */
+/** What the writers of one store share. */
 export interface WriterContext {
   connection: Connection;
   locks: RunLocks;
   writers: WeakMap<Journal, JournalWriter>;
+  /** Tells the store's listeners, in all tabs, that a run has changed. */
   changed(id: string): void;
 }
 
-/** Keeps one journal and its copy on disk in step. */
+/** The journal has all that is stored; or each has events that the other lacks; or the run is not stored at all. */
+type Pulled = "current" | "diverged" | "absent";
+
 export class JournalWriter {
-  /** When a commit was last asked for, on the page's clock. */
+  /** When a commit was last asked for, by `performance.now()`. */
   askedAt = -Infinity;
+  /** It has seen the stored events, and so knows which large values are stored and need not be written again. */
   #codec = new LineCodec<RunEvent>();
+  /** The run's spans, as this writer last read or wrote them. */
   #spans: Span[] = [];
+  /** How many of the journal's events are stored. */
   #saved = 0;
   #writing?: Promise<void>;
+  /** The run's lock, as the function that releases it, and how many calls of `hold` share it. */
   #lock?: Promise<() => void>;
   #holders = 0;
-  /** The connection's losses when the lock was taken. Work that outlasts its database stops, and says so. */
+  /** The connection's `losses` when the lock was taken. If the database is taken away after that, writing fails. */
   #losses = 0;
 
   constructor(
@@ -44,11 +46,12 @@ export class JournalWriter {
     private readonly context: WriterContext,
   ) {}
 
+  /** Whether the journal has events that are not stored yet. */
   get isBehind(): boolean {
     return this.#saved < this.journal.events.length;
   }
 
-  /** Runs `work` with the sole right to write this run. */
+  /** Runs `work` with the sole right to write this run. Throws `SESSION_BUSY` if another tab has that. */
   async hold<T>(work: () => Promise<T>): Promise<T> {
     this.#holders++;
     this.#lock ??= this.#acquire();
@@ -59,19 +62,20 @@ export class JournalWriter {
     } finally {
       if (--this.#holders === 0) {
         this.#lock = undefined;
-        lock.then((release) => release(), Boolean);
+        // If the lock was refused there is nothing to release, and `await lock` has thrown the reason.
+        lock.then((release) => release()).catch(() => {});
       }
     }
   }
 
-  /** Whether the run on disk has gone on without this journal. A store that cannot be read fails on writing. */
+  /** Whether another tab has taken the stored run further. It never throws: a broken store shows at the next write. */
   async isOvertaken(): Promise<boolean> {
-    await this.#writing?.catch(Boolean);
+    await this.#writing?.catch(() => {});
     const row = await this.#row().catch(() => undefined);
-    return row !== undefined && !this.#matches(row);
+    return row !== undefined && !this.#isUnchanged(row);
   }
 
-  /** Resolves once every event so far is on disk. Events that arrive during a write go together in the next. */
+  /** Resolves once every event so far is stored. Events that arrive during a write go together in the next. */
   async commit(): Promise<void> {
     const target = this.journal.events.length;
     this.askedAt = performance.now();
@@ -91,24 +95,20 @@ export class JournalWriter {
     await this.commit();
   }
 
-  /** Takes in what has been written since, unless the journal and the disk have each gone their own way. */
-  async pull(): Promise<"level" | "parted" | "absent"> {
-    if (this.#holders > 0) return "level";
-    return this.context.connection.use((database) => read(database, (tx) => this.#pull(tx)));
+  /** Adds to the journal the events that are stored and that it lacks, unless the two have diverged. */
+  async pull(): Promise<Pulled> {
+    // While this page holds the lock, no other tab can have written.
+    if (this.#holders > 0) return "current";
+    return this.context.connection.read((tx) => this.#pull(tx));
   }
 
   async #acquire(): Promise<() => void> {
-    const tip = (): Promise<string> =>
-      this.#row().then(
-        (row) => JSON.stringify(row?.spans.at(-1) ?? null),
-        () => "unread",
-      );
-    let before: Promise<string> | undefined;
+    let endBeforeWait: Promise<string> | undefined;
     const release = await this.context.locks.acquire(this.journal.id, () => {
-      before = tip();
+      endBeforeWait = this.#storedEnd();
     });
-    // The wait was for a tab that drove the run. To go on would branch it, and repeat what that tab has just done.
-    if (before && (await before) !== (await tip())) {
+    // If the run grew during the wait, the other tab was driving it. To go on would repeat what that has just done.
+    if (endBeforeWait && (await endBeforeWait) !== (await this.#storedEnd())) {
       release();
       throw drivenElsewhere();
     }
@@ -117,29 +117,37 @@ export class JournalWriter {
   }
 
   #row(): Promise<RunRow | undefined> {
-    return this.context.connection.use((database) =>
-      read(database, (tx) => tx.objectStore("runs").get(this.journal.id)),
+    return this.context.connection.read((tx) => tx.objectStore("runs").get(this.journal.id));
+  }
+
+  /** A text that changes whenever the stored run does. */
+  #storedEnd(): Promise<string> {
+    return this.#row().then(
+      (row) => JSON.stringify(row?.spans.at(-1) ?? null),
+      () => "unread",
     );
   }
 
-  async #pull(tx: Transaction<"readonly">): ReturnType<JournalWriter["pull"]> {
+  async #pull(tx: Transaction<"readonly">): Promise<Pulled> {
     const from = this.#codec.lines;
-    const isNew = this.journal.events.length === 0;
+    const isLoading = this.journal.events.length === 0;
     const row = await tx.objectStore("runs").get(this.journal.id);
     if (!row) return "absent";
-    if (!isNew && !this.#sameSegment(row)) return "parted";
-    // Nobody sees a new journal until it is read. In any other, a group of events must arrive all at once.
+    if (!isLoading && !this.#hasSameSegment(row)) return "diverged";
+    // Nobody sees a journal while it loads, so it takes each line as that is read. One that is in use takes them all
+    // at the end, so that nobody sees half of a group of events.
     const lines: Line[] = [];
-    const take = isNew ? (line: Line) => this.#take(line) : (line: Line) => void lines.push(line);
+    const take = isLoading ? (line: Line) => this.#restore(line) : (line: Line) => void lines.push(line);
     for (const span of row.spans) await readLines(tx, span, Math.max(span.start, from), take);
-    if (!isNew && (this.#holders > 0 || this.#codec.lines !== from)) return this.pull();
-    if (lines.length > 0 && this.isBehind) return "parted";
-    for (const line of lines) this.#take(line);
+    // A drive or another pull has come in between, so what was read may be out of date.
+    if (!isLoading && (this.#holders > 0 || this.#codec.lines !== from)) return this.pull();
+    if (lines.length > 0 && this.isBehind) return "diverged";
+    for (const line of lines) this.#restore(line);
     this.#spans = row.spans;
-    return "level";
+    return "current";
   }
 
-  #take(line: Line): void {
+  #restore(line: Line): void {
     const event = this.#codec.decode(line);
     if (!event) return;
     this.journal.restore(event);
@@ -150,73 +158,66 @@ export class JournalWriter {
     const { connection } = this.context;
     try {
       connection.checkKeptSince(this.#losses);
-      const { spans, saved } = await connection.use((database) =>
-        write(database, (tx) => this.#writeTail(tx)),
-      );
-      [this.#spans, this.#saved] = [spans, saved];
+      const { spans, saved } = await connection.write((tx) => this.#append(tx));
+      this.#spans = spans;
+      this.#saved = saved;
     } catch (error) {
+      // The transaction was rolled back, so the codec must forget what it encoded for it.
       this.#codec = this.#codec.upTo(this.#saved);
       throw storageFailure(error);
     }
     this.context.changed(this.journal.id);
   }
 
-  async #writeTail(tx: Transaction<"readwrite">): Promise<{ spans: Span[]; saved: number }> {
+  /** Writes the events that are not stored. What it gives is true only once the transaction has committed. */
+  async #append(tx: Transaction<"readwrite">): Promise<{ spans: Span[]; saved: number }> {
     const row = await tx.objectStore("runs").get(this.journal.id);
-    if (row && !this.#matches(row)) {
-      throw new RunFailure(
-        "STORAGE_FAILED",
-        "This run has moved on in the store. Load it again, or step this view to branch.",
-      );
+    if (row && !this.#isUnchanged(row)) {
+      const message = "This run has moved on in the store. Load it again, or step this view to branch.";
+      throw new RunFailure("STORAGE_FAILED", message);
     }
-    const spans = row?.spans ?? (await this.#begin(tx));
-    const events = this.journal.events.slice(this.#codec.items);
-    const summary = summarise(this.journal, row?.summary);
+    const before = row?.spans ?? (await this.#firstSpans(tx));
     const codec = this.#codec;
-    const lines = codec.encode(events);
-    const grown = spans.with(-1, await appendLines(tx, spans.at(-1) as Span, lines));
-    await tx
-      .objectStore("runs")
-      .put({ summary, spans: grown, segments: grown.map(({ segment }) => segment) });
-    return { spans: grown, saved: codec.items };
+    const summary = summaryOf(this.journal, row?.summary);
+    const lines = codec.encode(this.journal.events.slice(codec.items));
+    const spans = before.with(-1, await appendLines(tx, before.at(-1) as Span, lines));
+    await tx.objectStore("runs").put({ summary, spans, segments: spans.map(({ segment }) => segment) });
+    return { spans, saved: codec.items };
   }
 
-  /** The spans of a run that is not on disk: what it shares with a run that is, and an empty one of its own. */
-  async #begin(tx: Transaction<"readwrite">): Promise<Span[]> {
-    [this.#codec, this.#saved, this.#spans] = [new LineCodec<RunEvent>(), 0, []];
-    let shared: Span[] = [];
-    let length = Infinity;
-    for (let { base } = this.journal; base; base = base.journal.base) {
-      length = Math.min(length, base.length);
-      const writer = this.context.writers.get(base.journal);
-      const row = await tx.objectStore("runs").get(base.journal.id);
-      if (!writer || !row || !writer.#sameSegment(row)) continue;
-      this.#codec = writer.#codec.upTo(Math.min(length, writer.#saved));
-      const { lines } = this.#codec;
-      shared = row.spans
-        .filter(({ start }) => start < lines)
-        .map((span) => ({ ...span, end: Math.min(span.end, lines) }));
-      break;
-    }
+  /** Starts afresh for a run that is not stored. Its spans are those that it shares, and an empty one of its own. */
+  async #firstSpans(tx: Transaction<"readwrite">): Promise<Span[]> {
+    this.#codec = new LineCodec<RunEvent>();
+    this.#saved = 0;
+    this.#spans = [];
+    const shared = await this.#sharedSpans(tx);
     return [...shared, { segment: newId(), start: this.#codec.lines, end: this.#codec.lines }];
   }
 
-  #sameSegment(row: RunRow): boolean {
+  /** For a branch: the lines that it has in common with its nearest stored ancestor. Moves the codec past them. */
+  async #sharedSpans(tx: Transaction<"readwrite">): Promise<Span[]> {
+    let commonEvents = Infinity;
+    for (let { base } = this.journal; base; base = base.journal.base) {
+      commonEvents = Math.min(commonEvents, base.length);
+      const ancestor = this.context.writers.get(base.journal);
+      const row = await tx.objectStore("runs").get(base.journal.id);
+      if (!ancestor || !row || !ancestor.#hasSameSegment(row)) continue;
+      this.#codec = ancestor.#codec.upTo(Math.min(commonEvents, ancestor.#saved));
+      const { lines } = this.#codec;
+      return row.spans
+        .filter(({ start }) => start < lines)
+        .map((span) => ({ ...span, end: Math.min(span.end, lines) }));
+    }
+    return [];
+  }
+
+  /** Whether a row is the one that this writer knows. A run that is deleted and saved again gets a new segment. */
+  #hasSameSegment(row: RunRow): boolean {
     return row.spans.at(-1)?.segment === this.#spans.at(-1)?.segment;
   }
 
-  #matches(row: RunRow): boolean {
-    return this.#sameSegment(row) && row.spans.at(-1)?.end === this.#spans.at(-1)?.end;
+  /** Whether a row is just as this writer last read or wrote it. */
+  #isUnchanged(row: RunRow): boolean {
+    return this.#hasSameSegment(row) && row.spans.at(-1)?.end === this.#spans.at(-1)?.end;
   }
-}
-
-function summarise({ id, origin, events, state }: Journal, earlier?: RunSummary): RunSummary {
-  const { status, steps, usage } = state.snapshot;
-  const [first] = events;
-  const named =
-    first?.type === "user_query" ? first.content : first?.type === "graph_started" && first.graph.name;
-  const title =
-    earlier?.title ?? (typeof named === "string" && named ? named.slice(0, TITLE_LENGTH) : "Untitled graph");
-  const now = Date.now();
-  return { id, title, status, steps, usage, createdAt: earlier?.createdAt ?? now, updatedAt: now, origin };
 }

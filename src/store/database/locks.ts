@@ -1,5 +1,5 @@
 import { TabloomError } from "../../base/errors";
-import { storageFailure } from "./database";
+import { storageFailure } from "./storage-failure";
 
 /** Long enough for a tab that is closing, or only looking, to let go. */
 const PATIENCE_MS = 500;
@@ -10,7 +10,7 @@ export class RunLocks {
 
   constructor(private readonly store: string) {}
 
-  /** Gives the function that lets go. `onWait` is called if it cannot be had at once. */
+  /** Gives the function that lets go. If the lock is taken, it calls `onWait`, waits briefly, and throws `SESSION_BUSY`. */
   acquire(id: string, onWait?: () => void): Promise<() => void> {
     return new Promise((resolve, reject) => {
       const hold = async (): Promise<void> => {
@@ -33,11 +33,13 @@ export class RunLocks {
   async isHeldElsewhere(id: string): Promise<boolean> {
     if (this.#mine.has(id)) return false;
     const { held = [] } = await navigator.locks.query();
+    // This page may have taken the lock during the query.
     return (
       !this.#mine.has(id) && held.some(({ name, mode }) => name === this.#name(id) && mode === "exclusive")
     );
   }
 
+  /** Resolves once nobody holds the lock. It asks for a shared one, which `isHeldElsewhere` does not count. */
   async released(id: string, signal?: AbortSignal): Promise<void> {
     await navigator.locks.request(this.#name(id), { mode: "shared", signal }, () => {});
   }

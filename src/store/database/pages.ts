@@ -1,7 +1,7 @@
 import { type Line, pagesOf } from "../../base/packing/lines";
 import type { Span, Transaction } from "./database";
 
-/** Adds lines to the end of a span. Each page is a task of its own, so the tab stays alive meanwhile. */
+/** Adds lines to the end of a span. Each page is encoded in a task of its own, so the tab stays responsive. */
 export async function appendLines(
   tx: Transaction<"readwrite">,
   span: Span,
@@ -15,7 +15,7 @@ export async function appendLines(
   return { ...span, end };
 }
 
-/** Reads a span from line `from` on, which is where a page begins. */
+/** Reads a span from line `from` on. That must be where a page begins, as the end of any earlier read is. */
 export async function readLines(
   tx: Transaction<"readonly">,
   span: Span,
@@ -29,8 +29,15 @@ export async function readLines(
   }
 }
 
-/** Frees the lines of a segment that no run refers to. */
-export async function trimSegment(tx: Transaction<"readwrite">, segment: string): Promise<void> {
+/** Deletes a run, and those of its lines that no other run shares. */
+export async function deleteRun(tx: Transaction<"readwrite">, id: string): Promise<void> {
+  const row = await tx.objectStore("runs").get(id);
+  await tx.objectStore("runs").delete(id);
+  for (const segment of row?.segments ?? []) await trimSegment(tx, segment);
+}
+
+/** Frees the lines at the end of a segment that no run refers to. */
+async function trimSegment(tx: Transaction<"readwrite">, segment: string): Promise<void> {
   const users = await tx.objectStore("runs").index("segments").getAll(segment);
   const spans = users.flatMap((row) => row.spans).filter((span) => span.segment === segment);
   const needed = spans.reduce((most, { end }) => Math.max(most, end), 0);
