@@ -7,7 +7,7 @@ import { readHead } from "../format/import";
 import { type Problem, Problems } from "../format/problems";
 import { NOTE } from "../format/structural";
 import { buildLevels } from "../structure/levels";
-import type { CompileContext } from "./context";
+import type { CompileContext } from "./compile-context";
 import { byPrecedence } from "./edges";
 import { Expansion } from "./expansion";
 import { flatten, reportTooDeep } from "./flatten";

@@ -3,7 +3,7 @@ import type { NodeType } from "../../contracts/node";
 import type { CompiledNode, Composite, Vertex } from "../compiled-graph";
 import * as flatIds from "../format/flat-ids";
 import type { Graph } from "../format/graph-schema";
-import type { CompileContext } from "./context";
+import type { CompileContext } from "./compile-context";
 
 const MAX_NODES = 100_000;
 

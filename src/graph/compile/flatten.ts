@@ -12,7 +12,7 @@ import {
 } from "../format/graph-schema";
 import { readHead } from "../format/import";
 import { UNKNOWN } from "../format/structural";
-import type { CompileContext } from "./context";
+import type { CompileContext } from "./compile-context";
 import { Expansion, type Member } from "./expansion";
 import { linkEdges } from "./linking";
 import { roleOf } from "./roles";

@@ -5,7 +5,7 @@ import { EdgeSchema, type GraphEdge } from "../format/graph-schema";
 import type { Problems } from "../format/problems";
 import { GRAPH_IN, GRAPH_OUT } from "../format/structural";
 import { conditionFault } from "../routing/conditions";
-import type { CompileContext } from "./context";
+import type { CompileContext } from "./compile-context";
 import { connect, idOfEdge, isRouting, routingName } from "./edges";
 import { Expansion, type Member } from "./expansion";
 import { entranceOf, exitOf } from "./gates";

@@ -6,7 +6,7 @@ import * as flatIds from "../format/flat-ids";
 import { MAX_NESTING } from "../format/graph-schema";
 import { ITER_IN, ITER_OUT, UNKNOWN } from "../format/structural";
 import { bodiesOf, sharedDepth } from "../structure/bodies";
-import type { CompileContext } from "./context";
+import type { CompileContext } from "./compile-context";
 import { declareSlots } from "./ports";
 
 /** Pairs each `iterIn` with its `iterOut` by `pairedWith`, which names a node of the same graph or subgraph. */

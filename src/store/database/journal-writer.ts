@@ -6,12 +6,12 @@ import { newId } from "../../base/hash";
 import { type Line, LineCodec } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
-import type { Connection } from "./connection";
 import type { RunRow, Span, Transaction } from "./database";
 import { drivenElsewhere, type RunLocks } from "./locks";
 import { appendLines, readLines } from "./pages";
 import { summaryOf } from "./run-summary";
 import { storageFailure } from "./storage-failure";
+import type { Connection } from "./store-connection";
 
 /** What the writers of one store share. */
 export interface WriterContext {
