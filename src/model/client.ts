@@ -63,7 +63,10 @@ export class ModelClient {
   #isLookedUp: boolean;
   #lastSystemPrompt?: string;
 
-  /** `others` are the credentials of the Flow's other models and tools, which are hidden too. `defaults` are the Flow's. */
+  /**
+   * `others` are the credentials of the Flow's other models and tools, which are hidden too. `defaults` are the
+   * Flow's.
+   */
   constructor(
     name: string,
     readonly source: ModelSource,
@@ -111,7 +114,10 @@ export class ModelClient {
     return { reply: this.#sendUntilAccepted(request, tracker), cost: () => tracker.cost };
   }
 
-  /** A refusal often shows another way to ask, such as without a temperature. The request is then sent again at once. */
+  /**
+   * A refusal often shows another way to ask, such as without a temperature. The request is then sent again at
+   * once.
+   */
   async #sendUntilAccepted(given: ClientRequest, tracker: CostTracker): Promise<ClientReply> {
     const { tokenCap, isContinued, onReasoning, ...request } = given;
     this.#checkAgainstConfig(request);

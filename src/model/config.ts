@@ -1,7 +1,10 @@
 import type { JsonObject } from "../base/json";
 import type { ModelFacts, ModelFunction, ReplyOptions } from "../contracts/model";
 
-/** Who serves a model. `openai-compatible` is any server with OpenAI's chat API, and `wllama` runs a GGUF file in the page. */
+/**
+ * Who serves a model. `openai-compatible` is any server with OpenAI's chat API, and `wllama` runs a GGUF file in
+ * the page.
+ */
 export type Provider =
   "anthropic" | "openai" | "google" | "openrouter" | "bedrock" | "openai-compatible" | "wllama";
 
@@ -12,7 +15,10 @@ export const DEFAULT_WLLAMA_CONTEXT_TOKENS = 8192;
 export interface ModelConfig extends ModelFacts, ReplyOptions {
   /** Who serves the model. */
   provider: Provider;
-  /** The provider's name for it. For `wllama`: a URL, `owner/repository/file.gguf` on Hugging Face, or a cached file's name. */
+  /**
+   * The provider's name for it. For `wllama`: a URL, `owner/repository/file.gguf` on Hugging Face, or a cached
+   * file's name.
+   */
   model: string;
   /** Sent only to this model's endpoint, and hidden in whatever comes back. */
   apiKey?: string;
@@ -26,7 +32,10 @@ export interface ModelConfig extends ModelFacts, ReplyOptions {
   providerOptions?: JsonObject;
   /** Set it to false for a model that cannot call tools. */
   tools?: boolean;
-  /** How often a failed call may be tried again. By default it is tried for five minutes, or five times if the endpoint has never answered. */
+  /**
+   * How often a failed call may be tried again. By default it is tried for five minutes, or five times if the
+   * endpoint has never answered.
+   */
   maxRetries?: number;
   /** How long a reply may stay silent before it counts as cut off. By default five minutes. */
   silenceMs?: number;

@@ -1,5 +1,5 @@
-// The messages between a worker and the guest, which is the script inside QuickJS. The worker sends `GuestCommands`, and
-// the guest makes `HostCalls`. Both are synchronous.
+// The messages between a worker and the guest, which is the script inside QuickJS. The worker sends
+// `GuestCommands`, and the guest makes `HostCalls`. Both are synchronous.
 import type { Json } from "../base/json";
 import type { CallResult, Variable } from "./runtime";
 

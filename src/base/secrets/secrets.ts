@@ -56,8 +56,9 @@ export class Secrets {
   }
 
   /**
-   * Hides the secrets in what has come back from a model or a tool, and says whether it hid any. A secret that was also
-   * in what the model or tool was `given` stays: an agent that reads a .env file and writes it back must not corrupt it.
+   * Hides the secrets in what has come back from a model or a tool, and says whether it hid any. A secret that was
+   * also in what the model or tool was `given` stays: an agent that reads a .env file and writes it back must not
+   * corrupt it.
    */
   clean<Value>(value: Value, given: () => unknown): { value: Value; redacted?: true } {
     if (this.#values.length === 0 || !someText(value, (text) => this.hide(text).includes(REDACTED)))

@@ -7,7 +7,10 @@ const TIMEOUT_MS = 5000;
 
 const inWorker = sharedThread<Patterns>(() => import("./patterns.worker?worker&inline"));
 
-/** A regular expression from a model, or in its schema, may backtrack for ever. So it runs in a worker that can be ended. */
+/**
+ * A regular expression from a model, or in its schema, may backtrack for ever. So it runs in a worker that can be
+ * ended.
+ */
 export async function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promise<T>): Promise<T> {
   try {
     return await inWorker(use, TIMEOUT_MS);

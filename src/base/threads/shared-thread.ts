@@ -4,8 +4,8 @@ import type { Thread } from "./thread";
 const IDLE_MS = 10_000;
 
 /**
- * One worker for the whole page, for work that may never end. It is fetched and started at the first call, and ended when
- * idle. Calls take turns, so one that runs out of time fails alone, and the next one gets a new worker.
+ * One worker for the whole page, for work that may never end. It is fetched and started at the first call, and
+ * ended when idle. Calls take turns, so one that runs out of time fails alone, and the next one gets a new worker.
  */
 export function sharedThread<Api>(
   load: () => Promise<{ default: new () => Worker }>,

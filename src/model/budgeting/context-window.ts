@@ -3,8 +3,9 @@ import { estimatePromptTokens, HISTORY_SHARE, type Prompt } from "../../contract
 import { limitIn, promptSizeIn } from "./overflow";
 
 /**
- * How much a model takes in: what was configured or is listed, and what its replies and refusals have shown. There is no
- * tokenizer here, so prompts are measured in estimated tokens, at four characters each, and replies show how far off that is.
+ * How much a model takes in: what was configured or is listed, and what its replies and refusals have shown. There
+ * is no tokenizer here, so prompts are measured in estimated tokens, at four characters each, and replies show how
+ * far off that is.
  */
 export class ContextWindow {
   /** The size that the price list gives. */
@@ -52,7 +53,10 @@ export class ContextWindow {
     this.learn({ tokens: limitIn(refusal) });
   }
 
-  /** A history was refused for its length, so the room is less even if no limit was stated. Gives the size to compact it to. */
+  /**
+   * A history was refused for its length, so the room is less even if no limit was stated. Gives the size to
+   * compact it to.
+   */
   noteOverflow({ messages, tools }: Prompt): number {
     const room = Math.floor(HISTORY_SHARE * estimatePromptTokens(messages, tools));
     // A file may be refused for its bytes or its pages, which says nothing about a history of text.

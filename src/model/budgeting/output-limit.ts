@@ -3,7 +3,10 @@ import type { Provider } from "../config";
 import type { ModelError } from "../model-error";
 import type { ContextWindow } from "./context-window";
 
-/** With no output limit, OpenRouter checks the credit against the model's highest, and Bedrock's Claude stops at 4,096. */
+/**
+ * With no output limit, OpenRouter checks the credit against the model's highest, and Bedrock's Claude stops at
+ * 4,096.
+ */
 const DEFAULT_CAPS: Partial<Record<Provider, number>> = { openrouter: 32_000, bedrock: 32_000 };
 /** A reply that must be shorter than this is not worth asking for. */
 const SHORTEST_REPLY = 500;
@@ -34,7 +37,10 @@ export class OutputLimit {
     private readonly provider?: Provider,
   ) {}
 
-  /** The limit to send, or Infinity for none. Most servers refuse one that does not fit in the context beside the prompt. */
+  /**
+   * The limit to send, or Infinity for none. Most servers refuse one that does not fit in the context beside the
+   * prompt.
+   */
   of(factors: LimitFactors): number {
     const limit = Math.min(factors.ceiling, this.#capOf(factors), factors.affordable ?? Infinity);
     const { tokens } = this.window.learnt;

@@ -9,7 +9,10 @@ export interface Tokens extends Usage {
   cacheWriteTokens?: number;
 }
 
-/** `price` is the base rate, for display. `dollarsFor` also knows cached tokens, and the list's rates for long prompts. */
+/**
+ * `price` is the base rate, for display. `dollarsFor` also knows cached tokens, and the list's rates for long
+ * prompts.
+ */
 export interface Pricing {
   price: Price;
   dollarsFor(tokens: Tokens): number;

@@ -14,7 +14,10 @@ import type { Feature } from "./quirks";
 /** How a request is to be put to this model, beside what it asks. */
 export interface RequestStyle {
   refused: ReadonlySet<Feature>;
-  /** How much of the prompt to mark for the provider's cache: only what will be sent again, since writing costs extra. */
+  /**
+   * How much of the prompt to mark for the provider's cache: only what will be sent again, since writing costs
+   * extra.
+   */
   cache: "nothing" | "system prompt" | "all";
   providerOptions?: JsonObject;
 }

@@ -12,7 +12,10 @@ const NO_TOOLS =
 const NO_CREDIT = /insufficient_quota|credit[_ ]balance|spend_limit|reached your .{0,30}usage limits/i;
 /** Gemini asks for a wait of some seconds even when the quota for the whole day is used up. */
 const DAILY_QUOTA = /quotaId\W{1,8}\w*PerDay|free-models-per-day/;
-/** A 429 for one request with more tokens than a whole minute allows. Waiting will not help, but a shorter prompt will. */
+/**
+ * A 429 for one request with more tokens than a whole minute allows. Waiting will not help, but a shorter prompt
+ * will.
+ */
 const OVER_ALLOWANCE = /request too large/i;
 const NO_BROWSERS = /CORS requests are not allowed/i;
 /** Refusals that come with the status of another fault: 403 from Bedrock, and 500 from llama.cpp. */
@@ -97,7 +100,10 @@ const UNIT_MS: [unit: RegExp, ms: number][] = [
   [/^(h|hours?)$/i, 3_600_000],
 ];
 
-/** CORS often hides `retry-after`, but the message may have it too: "try again in 1m26.4s", "retry after 45 seconds". */
+/**
+ * CORS often hides `retry-after`, but the message may have it too: "try again in 1m26.4s", "retry after 45
+ * seconds".
+ */
 function waitIn(text: string): number | undefined {
   let total = 0;
   for (const [, count, unit = ""] of (WAIT.exec(text)?.[1] ?? "").matchAll(/([\d.]+) ?([a-z]+)/gi))

@@ -25,7 +25,10 @@ const anyOf = (texts: string[]): string => texts.map((text) => text.replace(/[|[
 const TAG = new RegExp(anyOf([...OPENINGS, ...CLOSINGS]), "g");
 const CLOSING = new RegExp(anyOf(CLOSINGS));
 const LONGEST_TAG = Math.max(...CLOSINGS.map(({ length }) => length));
-/** A tag is copied from the prompt if the prompt has it with the same text on its inner side, for this many characters. */
+/**
+ * A tag is copied from the prompt if the prompt has it with the same text on its inner side, for this many
+ * characters.
+ */
 const ECHO_LENGTH = 16;
 /** Later tags are ignored: a reply with so many is discussing them. */
 const MAX_TAGS = 50;
@@ -47,9 +50,9 @@ interface Tag {
 }
 
 /**
- * Takes the reasoning out of a reply: `<think>Add them.</think>4` has the text "4". A tag that is in quotes, or is copied
- * from the prompt, is the user's data and stays. With `hasReasoningField` the provider has sent the reasoning apart, so
- * only a tag that opens the reply is believed.
+ * Takes the reasoning out of a reply: `<think>Add them.</think>4` has the text "4". A tag that is in quotes, or is
+ * copied from the prompt, is the user's data and stays. With `hasReasoningField` the provider has sent the
+ * reasoning apart, so only a tag that opens the reply is believed.
  */
 export function splitThinking(
   reply: string,
@@ -103,7 +106,10 @@ function tagsIn(reply: string, isInPrompt: (text: string) => boolean): Tag[] {
   });
 }
 
-/** Reasoning may mention its own closing tag. So it ends at the first that begins or ends a line, or else at the last. */
+/**
+ * Reasoning may mention its own closing tag. So it ends at the first that begins or ends a line, or else at the
+ * last.
+ */
 function closingAmong(tags: Tag[]): Tag | undefined {
   const first = tags.findIndex(({ opens }) => !opens);
   const nextOpening = tags.findIndex(({ opens }, index) => opens && index > first);

@@ -124,7 +124,10 @@ function parse(name: string): { repo?: string; quant?: string; path?: string } {
   return /^(?<repo>[\w.-]+\/[\w.-]+)(:(?<quant>[\w-]+)|\/(?<path>.+))?$/.exec(name)?.groups ?? {};
 }
 
-/** Whether a cached URL is the model of this name. `owner/repository` is matched here, as Hugging Face cannot be asked offline. */
+/**
+ * Whether a cached URL is the model of this name. `owner/repository` is matched here, as Hugging Face cannot be
+ * asked offline.
+ */
 function isNamed(url: string, name: string): boolean {
   const { repo, quant = "", path } = parse(name);
   if (!repo || path) return url === name || nameOf(url) === name;

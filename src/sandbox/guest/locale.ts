@@ -33,8 +33,8 @@ function localeCompare(this: string, other: unknown, locales: unknown, options: 
 }
 
 /**
- * A sort may compare a million times, so the common case is settled without asking the browser: the strings first differ
- * in an ASCII digit or letter, as "item2" and "item7" do. Gives nothing in any other case.
+ * A sort may compare a million times, so the common case is settled without asking the browser: the strings first
+ * differ in an ASCII digit or letter, as "item2" and "item7" do. Gives nothing in any other case.
  */
 function plainOrder(a: string, b: string): number | undefined {
   if (a === b) return 0;

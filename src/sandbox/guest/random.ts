@@ -1,6 +1,9 @@
 const { imul } = Math;
 
-/** `Math.random` from a seed, by the sfc32 generator. QuickJS's own may change in an upgrade, which would break replays. */
+/**
+ * `Math.random` from a seed, by the sfc32 generator. QuickJS's own may change in an upgrade, which would break
+ * replays.
+ */
 export function seededRandom(seed: string): () => number {
   let a = 0x9e3779b9;
   let b = 0x243f6a88;

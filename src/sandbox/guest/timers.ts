@@ -4,7 +4,10 @@ import { request, withdraw } from "./open-calls";
 
 type Callback = (...args: unknown[]) => void;
 
-/** The id of the call that each timer waits for. Calls count from 0 in each cell, but a timer's id is never used twice. */
+/**
+ * The id of the call that each timer waits for. Calls count from 0 in each cell, but a timer's id is never used
+ * twice.
+ */
 const calls = new Map<number, number>();
 let lastTimer = 0;
 

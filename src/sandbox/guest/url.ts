@@ -84,7 +84,10 @@ function matching(name: string, value?: string): (pair: Pair) => boolean {
   return (pair) => pair[0] === String(name) && (value === undefined || pair[1] === String(value));
 }
 
-/** Splits a URL that the browser has normalised. A regex will do, since a delimiter inside a part is escaped by then. */
+/**
+ * Splits a URL that the browser has normalised. A regex will do, since a delimiter inside a part is escaped by
+ * then.
+ */
 const PARTS =
   /^([^:]+:)(?:\/\/(?:([^:@/?#]*):?([^@/?#]*)@)?((\[.*?\]|[^:/?#]*):?(\d*)))?([^?#]*)(\?[^#]+)?\??(#.+)?/;
 

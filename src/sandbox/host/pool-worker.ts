@@ -6,8 +6,8 @@ import QuickJsWorker from "../worker/quickjs.worker?worker&inline";
 import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandbox-server";
 
 /**
- * A slice stops itself when its time is up. One that is stuck in native code, such as a regex, cannot, and its worker is
- * terminated this much later. Each further page of a large request adds as much again, for loading it.
+ * A slice stops itself when its time is up. One that is stuck in native code, such as a regex, cannot, and its
+ * worker is terminated this much later. Each further page of a large request adds as much again, for loading it.
  */
 const GRACE_MS = 1000;
 /** The parser's worker may have to start first, which is not the cell's doing. */
@@ -19,7 +19,10 @@ const IDLE_MS = 10_000;
 /** A worker with checkpoints stays for as long as a person may take to rewind. */
 const IDLE_WITH_CHECKPOINTS_MS = 300_000;
 const MAX_CHECKPOINT_BYTES = 128 * 2 ** 20;
-/** A heap that has not grown counts as no bytes, though its copy takes tens of kilobytes. So the number is bounded too. */
+/**
+ * A heap that has not grown counts as no bytes, though its copy takes tens of kilobytes. So the number is bounded
+ * too.
+ */
 const MAX_CHECKPOINTS = 256;
 /** A checkpoint must spare a replay this much time, and several times what it takes to copy the heap. */
 const MIN_SAVING_MS = 100;
@@ -28,7 +31,10 @@ const MIN_SAVING_MS_PER_BYTE = 4e-6;
 /** What the pool knows of a sandbox. */
 export interface PooledSandbox {
   readonly key: number;
-  /** What its heap is to be made from: its agent, or the key of a checkpoint. Dropped at its first slice, as inputs may be large. */
+  /**
+   * What its heap is to be made from: its agent, or the key of a checkpoint. Dropped at its first slice, as inputs
+   * may be large.
+   */
   origin?: SliceRequest["origin"];
   /** Where its heap is. Absent until it first runs. */
   worker?: PoolWorker;
@@ -43,7 +49,10 @@ let lastKey = 0;
 /** A key for a new sandbox or checkpoint. */
 export const newKey = (): number => ++lastKey;
 
-/** The page's side of one worker, whose own side is a `SandboxServer`. It holds many sandboxes, and runs one at a time. */
+/**
+ * The page's side of one worker, whose own side is a `SandboxServer`. It holds many sandboxes, and runs one at a
+ * time.
+ */
 export class PoolWorker {
   readonly sandboxes = new Set<PooledSandbox>();
   running?: PooledSandbox;
@@ -194,7 +203,10 @@ export class PoolWorker {
   }
 }
 
-/** Gives nothing if the cell's time is up before it is parsed. Like any cell that is stopped, it is then never replayed. */
+/**
+ * Gives nothing if the cell's time is up before it is parsed. Like any cell that is stopped, it is then never
+ * replayed.
+ */
 async function prepare(slice: Slice): Promise<Slice | undefined> {
   const { cell, timeoutMs } = slice;
   try {

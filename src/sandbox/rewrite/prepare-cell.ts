@@ -8,9 +8,10 @@ const SHORT_CELL = 20_000;
 const inWorker = sharedThread<RewriteAny>(() => import("./rewrite.worker?worker&inline"));
 
 /**
- * Gives the script that QuickJS runs for a cell. Nearly every cell is short, plain JavaScript, and is rewritten here and
- * now. Any other goes to a worker, since a parser's time has no useful bound: it is quadratic in the number of
- * declarations, and exponential in the nesting of TypeScript. Past `timeoutMs`, this rejects with `WorkerTimeout`.
+ * Gives the script that QuickJS runs for a cell. Nearly every cell is short, plain JavaScript, and is rewritten
+ * here and now. Any other goes to a worker, since a parser's time has no useful bound: it is quadratic in the
+ * number of declarations, and exponential in the nesting of TypeScript. Past `timeoutMs`, this rejects with
+ * `WorkerTimeout`.
  */
 export async function prepareCell(code: string, timeoutMs: number): Promise<string> {
   if (code.length <= SHORT_CELL && !hasTypeArguments(code)) {

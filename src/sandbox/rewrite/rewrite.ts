@@ -59,8 +59,9 @@ function* declareWithVar({ body }: Program, code: string): Generator<Edit> {
 }
 
 /**
- * Has async functions report what they throw, and `catch` clauses what they catch, so that the guest can tell which
- * rejections went unhandled. `async () => f()` becomes, in short, `async () => { try { return f() } catch (e) { throw thrown(e) } }`.
+ * Has async functions report what they throw, and `catch` clauses what they catch, so that the guest can tell
+ * which rejections went unhandled. `async () => f()` becomes, in short,
+ * `async () => { try { return f() } catch (e) { throw thrown(e) } }`.
  */
 function* reportErrors(node: AnyNode): Generator<Edit> {
   if (node.type === "CatchClause") {

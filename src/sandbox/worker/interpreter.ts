@@ -21,7 +21,7 @@ const INTERRUPT_COUNTDOWN = 10_000;
 
 const encoder = new TextEncoder();
 
-/** Answers the guest's calls, and is asked every few thousand steps whether the guest must halt. */
+/** Answers the guest's calls, and is asked now and then whether the guest must halt. */
 export interface GuestHandler {
   answer(name: string, args: unknown[]): unknown;
   shouldHalt(): boolean;
@@ -101,12 +101,18 @@ export class Interpreter {
     return true;
   }
 
-  /** Has garbage collected at the next allocation. This build of QuickJS counts allocations and not bytes, so a few large cycles would never set it off. */
+  /**
+   * Has garbage collected at the next allocation. This build of QuickJS counts allocations and not bytes, so a few
+   * large cycles would never set it off.
+   */
   collectSoon(): void {
     this.heap.words[this.#thresholdWord] = 0;
   }
 
-  /** Sends the message's large texts, then its JSON. The guest makes a blank string for each, and we write into that. */
+  /**
+   * Sends the message's large texts, then its JSON. The guest makes a blank string for each, and we write into
+   * that.
+   */
   #send(message: unknown): void {
     const context = this.#context;
     const packer = new Packer();
