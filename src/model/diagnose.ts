@@ -2,7 +2,7 @@
 import { MODEL_FAULTS } from "../contracts/model-faults";
 import type { ModelClient } from "./client";
 import { ModelError } from "./model-error";
-import { connectionTo } from "./providers/connection";
+import { providerSettingsOf } from "./providers/provider-settings";
 import { baseUrlOf } from "./providers/providers";
 
 const PROBE_TIMEOUT_MS = 3000;
@@ -43,7 +43,7 @@ function describe({ config, modelId, secrets }: ModelClient, template: string, p
 async function isServerUp({ config }: ModelClient, stop: AbortSignal): Promise<boolean> {
   if (!config || config.provider === "wllama") return false;
   const signal = AbortSignal.any([stop, AbortSignal.timeout(PROBE_TIMEOUT_MS)]);
-  return fetch(connectionTo(config).baseURL, { mode: "no-cors", credentials: "omit", signal }).then(
+  return fetch(providerSettingsOf(config).baseURL, { mode: "no-cors", credentials: "omit", signal }).then(
     () => true,
     () => false,
   );

@@ -2,16 +2,16 @@
 import { disableZodCompiler } from "../../base/sdk/sdk-support";
 import type { ModelConfig, Provider, SdkModel } from "../config";
 import { REASONING_DETAILS } from "../replies/reasoning-details";
-import { type Connection, connectionTo } from "./connection";
+import { type ProviderSettings, providerSettingsOf } from "./provider-settings";
 import { regionOf } from "./providers";
 
-type Loader = (connection: Connection, config: ModelConfig) => Promise<SdkModel>;
+type Loader = (settings: ProviderSettings, config: ModelConfig) => Promise<SdkModel>;
 
-const compatible: Loader = async (connection, { provider, model }) => {
+const compatible: Loader = async (settings, { provider, model }) => {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({
-    ...connection,
-    fetch: (url, init) => connection.fetch(url, init).then(withTrueStatus),
+    ...settings,
+    fetch: (url, init) => settings.fetch(url, init).then(withTrueStatus),
     name: provider,
     includeUsage: true,
     supportsStructuredOutputs: true,
@@ -34,26 +34,26 @@ async function withTrueStatus(response: Response): Promise<Response> {
 }
 
 const LOADERS: Record<Provider, Loader> = {
-  async anthropic(connection, { model }) {
+  async anthropic(settings, { model }) {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
-    const headers = { "anthropic-dangerous-direct-browser-access": "true", ...connection.headers };
-    return createAnthropic({ ...connection, headers })(model);
+    const headers = { "anthropic-dangerous-direct-browser-access": "true", ...settings.headers };
+    return createAnthropic({ ...settings, headers })(model);
   },
-  openai: async (connection, { model }) => (await import("@ai-sdk/openai")).createOpenAI(connection)(model),
-  google: async (connection, { model }) => (await import("@ai-sdk/google")).createGoogle(connection)(model),
-  async bedrock(connection, config) {
+  openai: async (settings, { model }) => (await import("@ai-sdk/openai")).createOpenAI(settings)(model),
+  google: async (settings, { model }) => (await import("@ai-sdk/google")).createGoogle(settings)(model),
+  async bedrock(settings, config) {
     const { createAmazonBedrock } = await import("@ai-sdk/amazon-bedrock");
-    return createAmazonBedrock({ ...connection, region: regionOf(config) })(config.model);
+    return createAmazonBedrock({ ...settings, region: regionOf(config) })(config.model);
   },
   openrouter: compatible,
   "openai-compatible": compatible,
-  async wllama(connection, config) {
+  async wllama(settings, config) {
     const { wllamaFetch } = await import("../wllama/wllama-fetch");
-    return compatible({ ...connection, fetch: wllamaFetch(config) }, config);
+    return compatible({ ...settings, fetch: wllamaFetch(config) }, config);
   },
 };
 
 export async function loadModel(config: ModelConfig): Promise<SdkModel> {
   await disableZodCompiler();
-  return LOADERS[config.provider](connectionTo(config), config);
+  return LOADERS[config.provider](providerSettingsOf(config), config);
 }

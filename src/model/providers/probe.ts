@@ -10,7 +10,7 @@ import { ModelClient } from "../client";
 import type { ModelConfig } from "../config";
 import { diagnose } from "../diagnose";
 import { ModelError } from "../model-error";
-import { connectionTo } from "./connection";
+import { providerSettingsOf } from "./provider-settings";
 
 const TIMEOUT_MS = 30_000;
 
@@ -62,7 +62,7 @@ export async function list(config: Omit<ModelConfig, "model">): Promise<string[]
   const refuse = (cause: string): never => {
     throw invalid(`The list of models could not be read (${cause}). Check the key and the address.`);
   };
-  const { baseURL, fetch } = connectionTo(config);
+  const { baseURL, fetch } = providerSettingsOf(config);
   const sent = new Headers(auth);
   for (const [name, value] of Object.entries(headers ?? {})) sent.set(name, value);
   const response = await fetch(`${baseURL}/models${query}`, {

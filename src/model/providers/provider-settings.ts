@@ -6,7 +6,7 @@ import { baseUrlOf, regionOf } from "./providers";
 const REGION = /^[a-z]+(-[a-z]+)+-\d+$/;
 
 /** What a provider of the SDK is created with. */
-export interface Connection {
+export interface ProviderSettings {
   baseURL: string;
   apiKey: string;
   headers?: Record<string, string>;
@@ -14,7 +14,7 @@ export interface Connection {
 }
 
 /** Throws where the key would go to some other place than the one that was meant. */
-export function connectionTo(config: Omit<ModelConfig, "model">): Connection {
+export function providerSettingsOf(config: Omit<ModelConfig, "model">): ProviderSettings {
   const { provider, baseUrl, apiKey = "", headers } = config;
   // The region becomes part of the host's name.
   if (provider === "bedrock" && !baseUrl?.trim() && !REGION.test(regionOf(config)))
