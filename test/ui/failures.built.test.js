@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished } from "vitest";
 import { test } from "../support/built-fixture.js";
 import { meteredServer } from "../support/metered-server.js";
 import { EVERY_PLACE, openPlace } from "../support/places.js";
-import { TALK } from "../support/workbench.js";
+import { TALK, workbench } from "../support/workbench.js";
 
 describe.for(EVERY_PLACE)("the %s", (place) => {
   async function open(built, reply, graph) {
@@ -28,4 +28,22 @@ describe.for(EVERY_PLACE)("the %s", (place) => {
     await app.page.getByText("I have 2 messages.").waitFor();
     expect(await app.page.locator("[part~=unanswered]").count()).toBe(1);
   });
+});
+
+test("a run that has no model says so, and its next node says what it lacked", async ({ built }) => {
+  const app = workbench(await built.open("/dist/site/"));
+  const graph = {
+    nodes: ["first", "second"].map((id) => ({ id, type: "llmCall", config: { template: "Go." } })),
+    edges: [{ source: "first", target: "second", name: "next" }],
+  };
+  const file = {
+    name: "graph.json",
+    mimeType: "application/json",
+    buffer: Buffer.from(JSON.stringify(graph)),
+  };
+  await app.page.getByLabel("Import").setInputFiles(file);
+  await app.press("Run");
+  expect(await app.alert()).toContain("This run needs a model.");
+  await app.page.getByLabel("Node second").click();
+  await app.page.getByText('It did not fire. It lacked a token from "first".').waitFor();
 });
