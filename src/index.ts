@@ -2,9 +2,11 @@ export { type CellReport, cellReportText } from "./agent/prompt/cell-report";
 export { DEFAULT_BUILDER } from "./agent/prompt/default-prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt/prompt-builder";
 export type { Clock } from "./base/clock";
-export { type Failure, type FailureCode, TabloomError } from "./base/errors";
+export { type Failure, type FailureCode, RunFailure, TabloomError } from "./base/errors";
+export { type FoundJson, findJson } from "./base/find-json";
 export type { Json, JsonObject } from "./base/json";
 export { KEY_PLACEHOLDER, withoutCredentials } from "./base/secrets/addresses";
+export { schemaMismatch } from "./base/threads/patterns";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";
 export {
   type AgentOptions,
@@ -27,15 +29,21 @@ export {
   type ToolCall,
   type Usage,
 } from "./contracts/model";
-export type { NodeContext, NodeType, Port } from "./contracts/node";
-export type { Access, RecordFields, StoredRecord } from "./contracts/records";
+export type { AnyNodeType, FieldHint, NodeType, PaletteEntry, Port } from "./contracts/node";
+export type { HopReport, NodeContext } from "./contracts/node-context";
+export type { Access, RecordFields, RunRecords, StoredRecord } from "./contracts/records";
 export type { GraphTool, Tool, ToolContext } from "./contracts/tool";
 export { Flow, RunError } from "./flow/flow";
-export type { DriveOptions, FlowOptions, Model, SendOptions, StartOptions } from "./flow/flow-options";
+export type {
+  DriveOptions,
+  FlowOptions,
+  Model,
+  Schedule,
+  SendOptions,
+  StartOptions,
+} from "./flow/flow-options";
 export type { Exchange } from "./flow/inspection";
 export * from "./flow/on-demand";
-
-export type { Schedule } from "./flow/schedule";
 export type { Update, Wait } from "./flow/updates";
 export { idOfEdge } from "./graph/compile/edges";
 export {
@@ -58,14 +66,20 @@ export {
   type Provider,
 } from "./model/config";
 export type { CachedModel, ModelCache } from "./model/wllama/wllama-cache";
-export { defineNode } from "./nodes/define";
-export {
-  type LlmConfig,
-  LlmNode,
-  type LlmNodeExitContext,
-  type LlmNodeExitOutcome,
-  type ResponseOutcome,
-} from "./nodes/llm/llm-node";
+export { type ConfigOf, defineNode, field, modelOptions } from "./nodes/define";
+export type {
+  LlmConfig,
+  LlmError,
+  LlmLifecycle,
+  LlmNodeExitContext,
+  LlmNodeExitOutcome,
+  Recovery,
+  ResponseOutcome,
+} from "./nodes/llm/hooks";
+export { LlmNode } from "./nodes/llm/llm-node";
+export { LlmRunner } from "./nodes/llm/llm-runner";
+export type { LlmRunRequest, LlmRunResult } from "./nodes/llm/loop-request";
+export type { ModelSwitch } from "./nodes/llm/outcomes";
 export {
   direct,
   directTo,
@@ -77,14 +91,15 @@ export {
   stay,
   taskResult,
 } from "./nodes/llm/outcomes";
+export type { NodeTool } from "./nodes/llm/tool-round";
 export {
-  type LlmError,
-  type LlmLifecycle,
-  LlmRunner,
-  type LlmRunRequest,
-  type LlmRunResult,
-} from "./nodes/llm/runner";
-export { NODE_TYPES, outlineGraph, validateGraph } from "./nodes/registry";
+  NODE_TYPES,
+  type NodeTypeSource,
+  outlineGraph,
+  standardConfig,
+  validateGraph,
+} from "./nodes/registry";
+export { renderTemplate, templateFault, templateNames } from "./nodes/templates/mustache";
 export type {
   Action,
   AgentEvent,
@@ -153,4 +168,5 @@ export type { Records } from "./store/record-store";
 export type { Store } from "./store/store";
 export { FILE_TOOLS } from "./tools/file-tools";
 export type { McpConnection, McpServer } from "./tools/mcp";
+export { RECORD_TOOLS } from "./tools/record-tools";
 export { defineTool } from "./tools/toolbox";

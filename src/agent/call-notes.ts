@@ -4,9 +4,8 @@ import { clip } from "../base/text";
 import type { FailedItem } from "../run/events/event-fields";
 import type { Agent, Cell } from "../run/state/agent";
 import type { CallRecord, Effect } from "../run/state/scope";
-import { failedItemsIn, failedItemsOfAgent, QUERY, queriesOf } from "../run/views/items";
+import { failedItemsIn, failedItemsOfAgent, LAUNCH, QUERY, queriesOf } from "../run/views/items";
 import { type Call, TIMER } from "../sandbox/runtime";
-import { LAUNCH } from "./launch";
 
 const MAX_LISTED = 20;
 const MAX_INDEXES = 200;

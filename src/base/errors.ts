@@ -25,6 +25,7 @@ export type FailureCode =
 type RefusalCode =
   "ARCHIVE_INVALID" | "INVALID_ARGUMENT" | "RUN_NOT_FOUND" | "RUN_READ_ONLY" | "RUN_WAITING" | "SESSION_BUSY";
 
+/** Why a run has failed. */
 export interface Failure {
   code: FailureCode;
   message: string;
@@ -32,6 +33,7 @@ export interface Failure {
   missingModel?: string;
 }
 
+/** Any error that Tabloom throws on purpose. Its `code` is stable, and its message says what to do. */
 export class TabloomError extends Error {
   override name = "TabloomError";
 
@@ -43,7 +45,7 @@ export class TabloomError extends Error {
   }
 }
 
-/** Thrown by a piece of work to end the whole run. */
+/** Throw it from a node to fail the run with this code. A retry makes the call again whose error is its `cause`. */
 export class RunFailure extends TabloomError {
   declare readonly code: FailureCode;
 
@@ -56,9 +58,10 @@ export class RunFailure extends TabloomError {
   constructor(
     code: FailureCode,
     message: string,
-    details: Pick<RunFailure, "about" | "fault" | "missingModel"> = {},
+    details: Pick<RunFailure, "about" | "fault" | "missingModel" | "cause"> = {},
   ) {
     super(code, message);
+    if (details.cause !== undefined) this.cause = details.cause;
     this.about = details.about;
     this.fault = details.fault;
     this.missingModel = details.missingModel;

@@ -1,31 +1,52 @@
 import type { Json } from "./json";
+import { parseJson } from "./json";
 import { toJson } from "./packing/packing";
 
 const MAX_TRIES = 20;
 
-/** The JSON in a model's reply, and where it is: all of the reply, or the first object or array amid its prose. */
-export function jsonIn(text: string): { value: Json; start: number; end: number } | undefined {
-  const read = (start: number, end: number) => {
-    try {
-      return { value: JSON.parse(text.slice(start, end)) as Json, start, end };
-    } catch {
-      return undefined;
-    }
-  };
-  const startsOf = (opening: RegExp) =>
+/** Some JSON in a text, from the character `start` up to `end`. */
+export interface FoundJson {
+  value: Json;
+  start: number;
+  end: number;
+  /** It is the whole text or its only code block, and was not picked out of prose. */
+  isAlone?: boolean;
+}
+
+/** The JSON in a model's reply: all of the reply, its one code block, or else the first object or array amid its prose. */
+export function findJson(text: string): FoundJson | undefined {
+  const block = onlyBlockIn(text);
+  const alone = parse(text, 0, text.length) ?? (block && parse(text, block.start, block.end));
+  const found = alone ? { ...alone, isAlone: true } : amidProse(text);
+  return found && isKeepable(found.value) ? found : undefined;
+}
+
+function parse(text: string, start: number, end: number): FoundJson | undefined {
+  const value = parseJson(text.slice(start, end));
+  return value === undefined ? undefined : { value, start, end };
+}
+
+function onlyBlockIn(text: string): { start: number; end: number } | undefined {
+  const [opening, closing, another] = text.matchAll(/^[^\S\n]*```(?:json)?[^\S\n]*$|```[^\S\n]*$/gm).take(3);
+  if (!opening || !closing || another) return undefined;
+  const inside = text.slice(opening.index + opening[0].length, closing.index);
+  const start = closing.index - inside.trimStart().length;
+  return { start, end: start + inside.trim().length };
+}
+
+function amidProse(text: string): FoundJson | undefined {
+  const parseAt = (start: number): FoundJson | undefined => parse(text, start, endOfValue(text, start));
+  const firstAt = (opening: RegExp): FoundJson | undefined =>
     text
       .matchAll(opening)
       .take(MAX_TRIES)
-      .map(({ index }) => index)
-      .toArray();
-  // An object is likelier to be the answer than a list is, which may be no more than a footnote.
-  const candidates = [...startsOf(/\{/g), ...startsOf(/\[/g)]
-    .values()
-    .map((start) => read(start, endOfValue(text, start)));
-  const found = read(0, text.length) ?? candidates.find(Boolean);
-  const list = found && text.slice(0, found.start).search(/\[\s*$/);
-  const whole = (list !== undefined && list >= 0 && read(list, endOfValue(text, list))) || found;
-  return whole && isKeepable(whole.value) ? whole : undefined;
+      .map(({ index }) => parseAt(index))
+      .find(Boolean);
+  // An object is likelier to be the answer than a list is, which may be no more than a footnote such as [1].
+  const found = firstAt(/\{/g) ?? firstAt(/\[/g);
+  // But the object may be the first of a list.
+  const list = found ? text.slice(0, found.start).search(/\[\s*$/) : -1;
+  return (list >= 0 && parseAt(list)) || found;
 }
 
 /** `JSON.parse` also gives what no journal can hold: `1e999`, and nesting of any depth. */

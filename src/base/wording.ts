@@ -26,3 +26,7 @@ export function quoted(names: readonly string[], most = 12): string {
     .join(", ");
   return names.length > most ? `${list} and ${names.length - most} more` : list;
 }
+
+/** A whole number with commas, as in 20,000. A prompt is built for every turn, and `toLocaleString` would take as long as all the rest of it. */
+export const withCommas = (number: number): string =>
+  String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -14,8 +14,9 @@ export interface Handover {
   finish?: true;
 }
 
-/** A shallow change to a node's channel, or without a `channel`, to the graph's context. */
+/** A shallow change to a node's state, or to the graph's context. */
 export interface Patch {
+  /** The id of the node. Absent for the context. */
   channel?: string;
   patch: JsonObject;
 }
@@ -26,7 +27,7 @@ export interface GraphState {
   inputs: object;
   /** Shared by the nodes that own the conversation. */
   context: object;
-  /** Each node's channel, by its id. */
+  /** Each node's own state, by its id. */
   nodes: object;
 }
 
@@ -40,6 +41,7 @@ export interface LlmPolicy {
   emptyResponseRetries: number;
 }
 
+/** What holds where a graph sets none of these. */
 export const DEFAULT_LLM_POLICY: Readonly<LlmPolicy> = Object.freeze({
   emptyHistorySeed: "Start",
   emptyResponseRetries: 2,
@@ -57,16 +59,4 @@ export interface Role {
 }
 
 /** A node's id, or the type of the graph's one node of that type. */
-export type Address = string | { type: string };
-
-/** What the built-in model nodes need of a firing, beyond what any node gets. */
-export interface Scene {
-  readonly role: Role;
-  /** The user's message, or one that `go` forwarded, if nobody has taken it. */
-  readonly message?: Message;
-  /** The state as the nodes before this one have left it, and never a parallel branch. */
-  readonly state: { inputs: JsonObject; context: JsonObject; nodes: Record<string, JsonObject> };
-  /** The ids of the nodes at an address. */
-  find(address: Address): string[];
-  stage(patches: readonly Patch[], handover?: Handover): void;
-}
+export type NodeAddress = string | { type: string };

@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Json, JsonObject } from "../base/json";
 
 /** The name of a Flow's `model` among its `models`. */
@@ -96,6 +97,10 @@ export const HISTORY_SHARE = 0.7;
 /** Few providers take an image in a tool's answer, so it follows in a user's message with these words. */
 export const TOOL_IMAGES = "(The images that the tool gave.)";
 
+/** A JSON Schema, or a Standard Schema (Zod, ArkType, …) that can give one. */
+export type Schema<Value = unknown> = StandardSchemaV1<unknown, Value> | object;
+
+/** A tool as a model is told of it. */
 export interface ToolDescription {
   name: string;
   description: string;

@@ -8,8 +8,16 @@ export abstract class TabloomElement extends Base {
   /** @internal The signal aborts when the element is removed, and not when it is only moved. */
   protected abstract mount(root: ShadowRoot, signal: AbortSignal): void;
 
-  /** @internal */
-  connectedCallback(): void {
+  /** @internal A property that the page set before the element was defined is an own property, which would hide the setter. */
+  protected adoptProperties(prototype: object): void {
+    for (const [name, value] of Object.entries(this)) {
+      if (!Object.hasOwn(prototype, name)) continue;
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
+    }
+  }
+
+  /** @internal */ connectedCallback(): void {
     if (this.#life) return;
     this.#life = new AbortController();
     this.mount(this.shadowRoot ?? this.attachShadow({ mode: "open" }), this.#life.signal);

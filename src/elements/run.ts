@@ -87,12 +87,7 @@ export class TabloomRun extends TabloomElement {
 
   constructor() {
     super();
-    // A property that the page set before the element was defined is an own property, which would hide the setter.
-    for (const [name, value] of Object.entries(this)) {
-      if (!Object.hasOwn(TabloomRun.prototype, name)) continue;
-      Reflect.deleteProperty(this, name);
-      Reflect.set(this, name, value);
-    }
+    this.adoptProperties(TabloomRun.prototype);
   }
 
   /**

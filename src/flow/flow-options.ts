@@ -1,20 +1,23 @@
 import * as v from "valibot";
 import type { PromptBuilder } from "../agent/prompt/prompt-builder";
 import type { Clock } from "../base/clock";
+import type { Json } from "../base/json";
 import * as is from "../base/options";
 import type { AgentLimits, AgentOptions, Limits } from "../contracts/limits";
+import type { Message, Schema } from "../contracts/model";
 import { EFFORTS } from "../contracts/model";
-import type { AnyTool, Schema } from "../contracts/tool";
+import type { AnyTool } from "../contracts/tool";
 import type { ModelSource } from "../model/config";
 import type { NodeTypeSource } from "../nodes/registry";
 import { Run } from "../run/run";
 import type { Runtime } from "../sandbox/runtime";
 import type { Store } from "../store/store";
 import { LIMIT_NAMES } from "./ceilings";
-import type { Flow } from "./flow";
 
-export type Model = ModelSource | Flow;
+/** A provider's model, a language model of the AI SDK, a function, or another `Flow`. */
+export type Model = ModelSource | { chat(messages: readonly Message[]): Promise<Json> };
 
+/** The models, tools and limits of a `Flow`. */
 export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   model?: Model;
   /** Further models, which runs, sub-agents and queries pick by name. */
@@ -37,6 +40,7 @@ export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   askUser?: boolean;
 }
 
+/** What a new run starts with. */
 export interface StartOptions {
   /** Any JSON values. The model is shown only their names, types and sizes. */
   inputs?: Record<string, unknown>;
@@ -52,6 +56,7 @@ export interface StartOptions {
   reuse?: Run;
 }
 
+/** How a run is driven. */
 export interface DriveOptions {
   /** Aborting it gives a `CANCELLED` run. */
   signal?: AbortSignal;
@@ -61,9 +66,21 @@ export interface DriveOptions {
   breakpoints?: Pick<ReadonlySet<string>, "has">;
 }
 
+/** How a user's message is sent. */
 export interface SendOptions extends DriveOptions {
   /** Images and files, for a conversation. */
   attachments?: readonly (Blob | string)[];
+}
+
+/** When `flow.schedule` starts runs, and with what. */
+export interface Schedule extends StartOptions {
+  /** Tabs that use one store and one name fire each tick once between them. */
+  name: string;
+  /** Five fields, or six with the seconds first. */
+  cron: string;
+  /** An IANA name. By default the machine's. */
+  timeZone?: string;
+  onRun?(run: Run): void;
 }
 
 const AGENT_LIMITS = {

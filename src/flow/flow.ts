@@ -11,6 +11,7 @@ import type { Need } from "../graph/execute/needs";
 import { needsOf } from "../graph/execute/needs";
 import type { Graph } from "../graph/format/graph-schema";
 import { checkedSource } from "../model/check-config";
+import type { ModelSource } from "../model/config";
 import { NodeTypes } from "../nodes/registry";
 import { ROOT_WALK } from "../run/events/graph-events";
 import { Run } from "../run/run";
@@ -18,10 +19,13 @@ import { offer } from "../run/views/paid-replies";
 import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
 import { type Records, recordsInMemory } from "../store/record-store";
-import { Toolbox } from "../tools/toolbox";
+import { isToolName, Toolbox } from "../tools/toolbox";
+import { replOf } from "./agent/agent-repl";
 import { checkedDataUrl, toDataUrl } from "./attachments";
+import { RESERVED_NAMES } from "./builtins/table";
 import { type Bounds, boundsOf, capped } from "./ceilings";
-import { busy, Drives, loadEngine, type Request } from "./driver/drives";
+import { busy, Drives, type Request } from "./driver/drives";
+import type { Schedule } from "./flow-options";
 import {
   checkOptions,
   type DriveOptions,
@@ -31,9 +35,8 @@ import {
   splitOffDrive,
 } from "./flow-options";
 import type { Host, Prompts } from "./host";
+import { InnerFlow } from "./host";
 import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./inspection";
-import { FlowModel } from "./models/flow-model";
-import type { Schedule } from "./schedule";
 import { begin, repliesToReuse } from "./start";
 import { type Update, Updates, type Wait } from "./updates";
 
@@ -75,14 +78,14 @@ export class Flow implements Prompts {
     const models = new Map(
       named.map(([name, given]) => [
         name,
-        { source: given instanceof Flow ? given.#asModel() : checkedSource(name, given) },
+        { source: given instanceof Flow ? given.#asModel() : checkedSource(name, given as ModelSource) },
       ]),
     );
     if (cheapModel !== undefined && !models.has(cheapModel))
       throw invalid(
         `cheapModel names "${cheapModel}", but the models are: ${[...models.keys()].join(", ")}.`,
       );
-    const tools = new Toolbox(options.tools);
+    const tools = new Toolbox(options.tools ?? [], (name) => isToolName(name, RESERVED_NAMES));
     const nodeTypes = new NodeTypes(options.nodeTypes, { models: [...models.keys()], tools: tools.names });
     for (const tool of options.tools ?? []) {
       const [problem] = "graph" in tool ? nodeTypes.validate(tool.graph) : [];
@@ -167,8 +170,8 @@ export class Flow implements Prompts {
   /** An agent's variables in this view. They are rebuilt by replay, with no model or tool called. */
   async variables(run: Run, agentId = "root", options: DriveOptions = {}): Promise<Variable[]> {
     const { signal } = checkOptions("variables", options);
-    const { Repl } = await loadEngine();
-    const repl = new Repl(run.agent(agentId), this.#host.runtime);
+
+    const repl = replOf(run.agent(agentId), this.#host.runtime);
     const settings = capped(run.settings, this.#bounds);
     return repl.variables(settings, signal ?? new AbortController().signal).finally(() => repl.close());
   }
@@ -262,8 +265,12 @@ export class Flow implements Prompts {
     return new Run(begin(this.#host, this.#bounds, content, { inputs, attachments: urls }));
   }
 
-  #asModel(): FlowModel {
-    return new FlowModel(this, this.#host, (messages) => this.#startChat(messages));
+  #asModel(): InnerFlow {
+    return new InnerFlow(
+      this.#host,
+      (messages) => this.#startChat(messages),
+      (run, signal) => this.retry(run, { signal }),
+    );
   }
 }
 

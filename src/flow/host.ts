@@ -6,10 +6,10 @@ import type { Message } from "../contracts/model";
 import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
+import type { Run } from "../run/run";
 import type { Runtime } from "../sandbox/runtime";
 import type { Records } from "../store/record-store";
 import type { Toolbox } from "../tools/toolbox";
-import type { FlowModel } from "./models/flow-model";
 import type { Updates } from "./updates";
 
 /** The methods of a Flow that a subclass overrides to change what models are told. */
@@ -20,10 +20,19 @@ export interface Prompts {
   formatExecOutput(report: CellReport): string;
 }
 
+/** A Flow that serves as another's model. */
+export class InnerFlow {
+  constructor(
+    readonly host: Host,
+    readonly start: (messages: readonly Message[]) => Run,
+    readonly retry: (run: Run, signal: AbortSignal) => Promise<Run>,
+  ) {}
+}
+
 /** What a Flow brings to the runs that it drives. */
 export interface Host {
   /** Each gets its client when it is first called. */
-  models: ReadonlyMap<string, { source: ModelSource | FlowModel; client?: ModelClient }>;
+  models: ReadonlyMap<string, { source: ModelSource | InnerFlow; client?: ModelClient }>;
   updates: Updates;
   tools: Toolbox;
   nodeTypes: NodeTypes;

@@ -3,27 +3,16 @@ import { setAlarm } from "../base/clock";
 import { invalid, messageOf } from "../base/errors";
 import type { Graph } from "../graph/format/graph-schema";
 import type { Run } from "../run/run";
-import type { Flow } from "./flow";
-import type { StartOptions } from "./flow-options";
+import type { Schedule, StartOptions } from "./flow-options";
 import type { Host } from "./host";
 
 /** A timer may fire late, but a tick from longer ago than this was slept through, and is dropped. */
 const MAX_LATE_MS = 5 * 60_000;
 const MAX_TIMER_MS = 60_000;
 
-export interface Schedule extends StartOptions {
-  /** Tabs that use one store and one name fire each tick once between them. */
-  name: string;
-  /** Five fields, or six with the seconds first. */
-  cron: string;
-  /** An IANA name. By default the machine's. */
-  timeZone?: string;
-  onRun?(run: Run): void;
-}
-
 /** Starts and drives a run at each tick, for as long as the page is open. Gives the way to stop. */
 export function schedule(
-  flow: Flow,
+  flow: { start(task: string | Graph, options: StartOptions): Run; drive(run: Run): Promise<Run> },
   { records, clock }: Host,
   task: string | Graph,
   given: Schedule,

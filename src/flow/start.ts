@@ -14,8 +14,7 @@ import { jsonSchemaOf } from "../tools/schema";
 import { type Bounds, capped, limitsOf, overlay } from "./ceilings";
 import { modelsUsed } from "./driver/drives";
 import type { StartOptions } from "./flow-options";
-import { type Host, settingsFrom } from "./host";
-import { FlowModel } from "./models/flow-model";
+import { type Host, InnerFlow, settingsFrom } from "./host";
 
 /** The journal of a new run. */
 export function begin(
@@ -76,7 +75,7 @@ function load(
 export function repliesToReuse({ models }: Host, { journal, events }: Run): SpareReply[] {
   const isAnother = (name: string): boolean => {
     const [then, now] = [modelsUsed.get(journal), models].map((known) => known?.get(name)?.source);
-    if (then instanceof FlowModel) return !(now instanceof FlowModel && now.host === then.host);
+    if (then instanceof InnerFlow) return !(now instanceof InnerFlow && now.host === then.host);
     return typeof then === "function" && then !== now;
   };
   return repliesAmong(journal, events).filter(({ reply }) => !isAnother(reply.model));

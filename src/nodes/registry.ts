@@ -4,33 +4,55 @@ import * as is from "../base/options";
 import { toJson } from "../base/packing/packing";
 import type { AnyNodeType, NodeType, Offer } from "../contracts/node";
 import { type Compilation, compile, problemsOf } from "../graph/compile/compile";
+import { withoutAliases } from "../graph/compile/node-config";
 import { type Outline, outlineOf } from "../graph/compile/outline";
+import type { GraphNode } from "../graph/format/graph-schema";
 import type { Problem } from "../graph/format/problems";
 import { STRUCTURAL_TYPES } from "../graph/format/structural";
-import { agent, askUser, code, constant, map, nullSource, toolCall, VIEWERS } from "./basic";
-import { type LlmNodeClass, nodeTypeOf } from "./llm/llm-node";
-import { chat, llmCall, prompt, vlmCall } from "./model-types";
-import { historyLog, textParse } from "./text";
+import { askUser } from "./builtin/ask-user";
+import { Chat } from "./builtin/chat";
+import { code } from "./builtin/code";
+import { codeAgent } from "./builtin/code-agent";
+import { historyLog } from "./builtin/history-log";
+import { llmCall, vlmCall } from "./builtin/llm-call";
+import { map } from "./builtin/map";
+import { prompt } from "./builtin/prompt/prompt";
+import { textParse } from "./builtin/text-parse";
+import { toolCall } from "./builtin/tool-call";
+import { constant, nullSource, viewers } from "./builtin/values";
+import type { LlmNodeClass } from "./llm/hooks";
+import { nodeTypeOf } from "./llm/llm-node";
 
+/** The built-in node types, in the order of the editor's palette. Each has a file in `builtin/`, and a line here. */
 export const NODE_TYPES: readonly AnyNodeType[] = [
-  ...STRUCTURAL_TYPES,
   llmCall,
   vlmCall,
-  chat,
+  codeAgent,
+  nodeTypeOf(Chat),
   prompt,
-  agent,
   code,
-  toolCall,
   map,
-  askUser,
+  toolCall,
   textParse,
   historyLog,
+  askUser,
+  ...STRUCTURAL_TYPES,
   constant,
   nullSource,
-  ...VIEWERS,
+  ...viewers,
 ];
 
+/** A node type, or a subclass of `LlmNode`. */
 export type NodeTypeSource = AnyNodeType | NodeType | LlmNodeClass;
+
+/** A node's config with each field under the name that its type gives it, where a file has used another system's. */
+export function standardConfig(
+  { type, config }: GraphNode,
+  nodeTypes: readonly NodeTypeSource[] = [],
+): JsonObject {
+  const known = [...nodeTypes, ...NODE_TYPES].find((one) => one.type === type);
+  return withoutAliases((config ?? {}) as JsonObject, known ?? {});
+}
 
 /** A host's node types beside the built-in ones, and the plans of the graphs that use them. */
 export class NodeTypes {

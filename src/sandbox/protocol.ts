@@ -1,11 +1,10 @@
 // The messages between a worker and the guest, which is the script inside QuickJS. The worker sends
 // `GuestCommands`, and the guest makes `HostCalls`. Both are synchronous.
-import type { Json } from "../base/json";
-import type { CallResult, Variable } from "./runtime";
+import type { CallResult, SandboxAgent, Variable } from "./runtime";
 
 /** What a worker may ask of the script inside QuickJS. */
 export interface GuestCommands {
-  open(agent: { inputs: Record<string, Json>; seed: string }): void;
+  open(agent: Pick<SandboxAgent, "inputs" | "seed" | "builtins">): void;
   begin(cell: { number: number; tools: readonly string[]; outputLimit: number; seed?: string }): void;
   settle(result: CallResult): void;
   /** The cell has not ended, and nothing is left to run. It fails unless it is waiting for a call. */

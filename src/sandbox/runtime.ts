@@ -5,12 +5,18 @@ export interface Runtime {
   open(agent: SandboxAgent): Sandbox;
 }
 
+/** Whose sandbox it is: an agent's, or that of some code in a graph. */
 export interface SandboxAgent {
   id: string;
   inputs: Record<string, Json>;
   /** Seeds `Math.random`. */
   seed: string;
   memoryMb: number;
+  /**
+   * Globals that no code may replace, by name. Each is a JavaScript expression, in which `call(name, args)` makes a
+   * `Call` and gives a promise of its result.
+   */
+  builtins: Readonly<Record<string, string>>;
 }
 
 /**
@@ -35,6 +41,7 @@ export interface Slice {
   inspect?: boolean;
 }
 
+/** The code of a cell, and what it needs to run the same way again. */
 export interface CellSource {
   number: number;
   code: string;
@@ -52,6 +59,7 @@ export interface CellSource {
 /** Pairs of a time and how often in a row it was read. */
 export type ClockReadings = [time: number, count: number][];
 
+/** Something that the code asks of the outside: a tool, a builtin or a timer. */
 export interface Call {
   /** Counts from 0 in each cell. */
   id: number;
@@ -59,12 +67,14 @@ export interface Call {
   args: Json;
 }
 
+/** What a call's promise resolves or rejects with. */
 export interface CallResult {
   id: number;
   value?: Json;
   error?: { message: string; code?: string };
 }
 
+/** What came of one slice. */
 export interface Progress {
   /** Calls made in this slice, and earlier ones that the cell took back (cleared timers). */
   calls: Call[];
@@ -85,11 +95,13 @@ export interface Progress {
   checkpoint?: Checkpoint;
 }
 
+/** A copy of a sandbox at the end of a cell. */
 export interface Checkpoint {
   /** A new sandbox, as this one was then. Gives nothing once the runtime has let go of that. */
   open(): Sandbox | undefined;
 }
 
+/** How a cell has ended. */
 export type Ending =
   | { kind: "returned" }
   | { kind: "threw"; error: string }
@@ -99,12 +111,14 @@ export type Ending =
 /** After a stop the sandbox is unusable. `inputs` means that they did not fit in its memory. */
 export type StopCause = "time" | "sleep" | "memory" | "stack" | "broken" | "inputs";
 
+/** A variable of a sandbox, as text for people. */
 export interface Variable {
   name: string;
   type: string;
   preview: string;
 }
 
+/** The sandbox no longer has its variables. Tabloom opens another, and replays the cells so far. */
 export class SandboxLost extends Error {
   override name = "SandboxLost";
 }

@@ -75,19 +75,19 @@ export class Records {
   /** @internal Changes a record for a run, and gives its URN. A second call with the same `receipt` changes nothing. */
   async change(
     requester: Requester,
-    receipt: string,
+    receipt: string | undefined,
     urn: string,
     fieldsFor: (old?: StoredRecord) => RecordFields,
   ): Promise<string> {
     const place = this.#locate(urn, requester.memory);
     await this.transact(async (tables) => {
-      if (await tables.get("receipts", receipt)) return;
+      if (receipt && (await tables.get("receipts", receipt))) return;
       await checkAccess(tables, requester, place);
       await write(tables, place, (old) => ({
         ...(!old && { createdBy: `run:${requester.runId}` }),
         ...fieldsFor(old),
       }));
-      await tables.put("receipts", receipt, true);
+      if (receipt) await tables.put("receipts", receipt, true);
     });
     return place.urn;
   }

@@ -8,6 +8,7 @@ import type { Tool } from "../contracts/tool";
 import { McpSession } from "./mcp-session";
 import { isToolName } from "./toolbox";
 
+/** Where an MCP server is, and how its tools are offered. */
 export interface McpServer {
   url: string;
   /** Kept out of journals and error messages, like a key. */
@@ -20,6 +21,7 @@ export interface McpServer {
   timeoutMs?: number;
 }
 
+/** The tools of an MCP server, to give to a Flow. */
 export interface McpConnection {
   tools: Tool[];
   close(): Promise<void>;
@@ -36,7 +38,7 @@ const MCP_SERVER = is.optionsOf({
 /** JSON-RPC's code for arguments that a server will not take. */
 const INVALID_PARAMS = -32602;
 
-export async function connect(server: McpServer): Promise<McpConnection> {
+export async function connect(server: McpServer, builtins: readonly string[]): Promise<McpConnection> {
   const {
     url,
     headers,
@@ -64,7 +66,7 @@ export async function connect(server: McpServer): Promise<McpConnection> {
   const names = new Set<string>();
   const tools = listing.map((listed): Tool => {
     let name = (prefix + secrets.hide(listed.name)).replace(/\W/g, "_").replace(/^(?=\d)/, "_");
-    while (!isToolName(name) || names.has(name)) name += "_";
+    while (!isToolName(name, builtins) || names.has(name)) name += "_";
     names.add(name);
     const readOnly = listed.annotations?.readOnlyHint === true;
     const tool: Tool = {

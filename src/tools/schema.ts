@@ -2,8 +2,8 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import { invalid } from "../base/errors";
 import type { Json, JsonObject } from "../base/json";
 import { toJson } from "../base/packing/packing";
-import { mismatch } from "../base/threads/patterns";
-import type { Schema } from "../contracts/tool";
+import { schemaMismatch } from "../base/threads/patterns";
+import type { Schema } from "../contracts/model";
 
 function isStandard(schema: Schema): schema is StandardSchemaV1 & Partial<StandardJSONSchemaV1> {
   return "~standard" in schema;
@@ -20,7 +20,7 @@ export function jsonSchemaOf(schema: Schema, owner: string): JsonObject {
 /** The value as the schema reads it, or what is wrong with it. */
 export async function check(schema: Schema, value: Json): Promise<{ value: unknown } | { fault: string }> {
   if (!isStandard(schema)) {
-    const fault = await mismatch(schema as JsonObject, value);
+    const fault = await schemaMismatch(schema as JsonObject, value);
     return fault ? { fault } : { value };
   }
   const result = await schema["~standard"].validate(value);

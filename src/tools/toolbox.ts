@@ -6,17 +6,18 @@ import type { ToolDescription } from "../contracts/model";
 import type { AnyTool, GraphTool, Tool } from "../contracts/tool";
 import { jsonSchemaOf } from "./schema";
 
+/** Names that mean something else in every sandbox. */
 const RESERVED = new Set(
-  `INPUTS console print done launch_subagents llm_query llm_query_batched ask_user setTimeout
-   await break case catch class const continue debugger default delete do else enum export extends false finally
+  `INPUTS console print done await break case catch class const continue debugger default delete do else enum export extends false finally
    for function if import in instanceof new null return super switch this throw true try typeof undefined var void
    while with yield Array Date Error JSON Map Math Number Object Promise Reflect Set String Symbol`.split(
     /\s+/,
   ),
 );
 
-export function isToolName(name: string): boolean {
-  return /^[A-Za-z_][A-Za-z0-9_]*$/.test(name) && !RESERVED.has(name);
+/** Whether a cell could call a tool of this name. */
+export function isToolName(name: string, builtins: readonly string[]): boolean {
+  return /^[A-Za-z_][A-Za-z0-9_]*$/.test(name) && !RESERVED.has(name) && !builtins.includes(name);
 }
 
 /** Gives a tool's `run` the argument type of its Standard Schema. */
@@ -31,11 +32,10 @@ export class Toolbox {
   readonly descriptions: ToolDescription[] = [];
   readonly #tools = new Map<string, Tool<unknown> | GraphTool>();
 
-  /** Tools that no cell calls may have any name that fits `pattern`. */
-  constructor(tools: readonly AnyTool[] = [], pattern?: RegExp) {
+  constructor(tools: readonly AnyTool[], isName: (name: string) => boolean) {
     for (const tool of tools as (Tool<unknown> | GraphTool)[]) {
       const { name, description, parameters } = tool;
-      if (typeof name !== "string" || !(pattern?.test(name) ?? isToolName(name))) {
+      if (typeof name !== "string" || !isName(name)) {
         throw invalid(`"${name}" cannot name a tool. Use letters, digits and _, and no builtin's name.`);
       }
       if (this.#tools.has(name)) throw invalid(`Two tools are named "${name}".`);

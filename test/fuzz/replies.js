@@ -1,4 +1,4 @@
-import { jsonIn } from "../../src/base/find-json";
+import { findJson } from "../../src/base/find-json";
 import { toJson } from "../../src/base/packing/packing";
 import { extract } from "../../src/nodes/builtin/prompt/extraction";
 import { parseText } from "../../src/nodes/builtin/text-parse";
@@ -41,7 +41,7 @@ async function read({ text, choices = ["yes", "no"], key = "n" }) {
   const { code, codeEnd = 0, flaw } = readReply(text);
   ensure(code.length <= text.length && codeEnd <= text.length, "The cell is not inside the reply.");
   ensure(codeEnd > 0 || flaw, "A reply has neither a cell nor a flaw.");
-  const json = jsonIn(text);
+  const json = findJson(text);
   if (json)
     ensure(
       JSON.stringify(JSON.parse(text.slice(json.start, json.end))) === JSON.stringify(json.value),

@@ -1,6 +1,5 @@
-import { render } from "../../src/nodes/templates/mustache";
-import { templateFault } from "../../src/nodes/templates/mustache-check";
-import { fill, own } from "../../src/nodes/templates/template";
+import { renderTemplate, templateFault } from "../../src/nodes/templates/mustache";
+import { fill, own } from "../../src/nodes/templates/placeholders";
 import { ensure, ensureClear, nested, refused, times } from "./verdict.js";
 
 const GRAMMAR = {
@@ -55,7 +54,7 @@ export const templates = {
     const fault = templateFault(template);
     let texts;
     try {
-      texts = [fill(template, (name) => own(view, name)), fault ? "" : render(template, view)];
+      texts = [fill(template, (name) => own(view, name)), fault ? "" : renderTemplate(template, view)];
     } catch (error) {
       return refused(error);
     }

@@ -183,7 +183,7 @@ describe("code", () => {
   test.each([
     ["\nnull.x", /TypeError.*\n {4}at line 2/],
     ["for (;;);", /time limit/],
-    ["await llm_query('x')", /can make no calls/],
+    ["await launch_subagents([])", /launch_subagents.? is not defined/],
   ])("%j fails the node", async (code, message) => {
     expect(await fire(["code", { code }], {}, { cellTimeoutMs: 200 })).toEqual({
       code: "NODE_FAILED",

@@ -1,4 +1,5 @@
 import type { Json } from "../../base/json";
+import { withCommas } from "../../base/wording";
 import { DEFAULT_LIMITS, dollarLimit } from "../../contracts/limits";
 import { type AgentInfo, PromptBuilder } from "./prompt-builder";
 import { signatureOf } from "./signature";
@@ -7,9 +8,6 @@ const MAX_INPUTS_LISTED = 100;
 
 const canDelegate = ({ depth, maxDepth }: AgentInfo): boolean => depth < maxDepth;
 const lines = (...items: (string | false)[]): string => items.filter(Boolean).join("\n");
-
-/** The prompt is built for every turn, and `toLocaleString` would take as long as all the rest of it. */
-const count = (number: number): string => String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 const ROLE =
   "You solve a task by writing JavaScript in a persistent REPL. Its data is in INPUTS, and may be far larger than " +
@@ -60,22 +58,10 @@ const structuredOutput = ({ outputSchema }: AgentInfo): string =>
     ? `The value that you give to done() must fit this JSON Schema:\n${JSON.stringify(outputSchema)}`
     : "";
 
-/** Data takes a token for every two characters, and models read a very long prompt less well. */
-function queryLength({ modelFacts, helperModel }: AgentInfo): number {
-  const { contextTokens = 32_000 } = modelFacts[helperModel] ?? {};
-  return Number(Math.min(1.5 * contextTokens, 400_000).toPrecision(2));
-}
-
 const tools = (agent: AgentInfo): string =>
   lines(
     "Await these. Inside { }, a field with no type is a string.",
-    "- llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
-      `of up to ${count(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
-    "- llm_query_batched([prompt, …], options?): many at once, in order. A failed one is an Error in its slot.",
-    canDelegate(agent) &&
-      "- launch_subagents([{ query, name?, inputs?: object, model?, output_schema?: object }]): the same for agents " +
-        "like you, which see only their query and inputs.",
-    agent.canAskUser && "- ask_user(question): only for what you cannot find out.",
+    ...agent.builtins.map((line) => `- ${line}`),
     ...agent.tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`),
   );
 
@@ -86,7 +72,7 @@ function status(agent: AgentInfo): string {
     `It is ${date}, in UTC. You are at depth ${depth} of at most ${maxDepth}, and have ${maxTurns} turns.`,
     // A retry may raise the budget, which must not change the prompts whose replies a branch could take again.
     agent.answersPerson &&
-      `The whole run may spend ${count(limits.tokens ?? DEFAULT_LIMITS.tokens)} tokens${dollars}.`,
+      `The whole run may spend ${withCommas(limits.tokens ?? DEFAULT_LIMITS.tokens)} tokens${dollars}.`,
     ...(models.length > 1 || modelFacts[agent.model] ? models.map((name) => describeModel(name, agent)) : []),
   );
 }
@@ -95,7 +81,7 @@ function describeModel(name: string, { model, helperModel, modelFacts }: AgentIn
   const { price, contextTokens, description } = modelFacts[name] ?? {};
   const facts = [
     name === model ? "you" : name === helperModel && "cheaper, the default for queries and sub-agents",
-    contextTokens && `context of ${count(contextTokens)} tokens`,
+    contextTokens && `context of ${withCommas(contextTokens)} tokens`,
     price && `$${price.input} in, $${price.output} out per million tokens`,
     description,
   ].filter(Boolean);

@@ -24,6 +24,8 @@ export interface AgentInfo {
   /** Its answer is the run's, and goes to no other code. */
   answersPerson: boolean;
   tools: readonly ToolDescription[];
+  /** A line on each builtin that it may use. */
+  builtins: readonly string[];
   /** The names that `model` may take, `default` first. */
   models: readonly string[];
   /** What is known of them, by name. */

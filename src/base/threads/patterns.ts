@@ -23,7 +23,7 @@ export async function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promi
 }
 
 /** Why a value does not fit a JSON Schema, or nothing if it does. */
-export async function mismatch(schema: Json, value: Json): Promise<string | undefined> {
+export async function schemaMismatch(schema: Json, value: Json): Promise<string | undefined> {
   const faults = await withPatterns((patterns) => patterns.mismatches(schema, value)).catch(
     (error: Error) => [`The schema could not be checked: ${error.message}`],
   );

@@ -4,10 +4,10 @@ import { type Compaction, type Entry, planCompaction } from "../../agent/prompt/
 import { estimatePromptTokens, type Message } from "../../contracts/model";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
-import { Repl } from "../code/repl";
 import type { Task } from "../driver/task";
 import type { Host } from "../host";
-import type { Answer, GatewayCall } from "../models/gateway";
+import type { Answer, GatewayCall } from "../models/gateway-call";
+import { replOf } from "./agent-repl";
 import { entriesOf, promptFor } from "./prompting";
 
 const MAX_VARIABLES = 100;
@@ -86,7 +86,7 @@ export async function summarise(
 
 /** They are read in a sandbox of their own, since reading a value may run its getters. */
 async function variablesOf({ runtime }: Host, { journal, signal }: Task, agent: Agent): Promise<string> {
-  const repl = new Repl(agent, runtime);
+  const repl = replOf(agent, runtime);
   const all = await repl.variables(journal.state.settings, signal).finally(() => repl.close());
   const names = all.map(({ name, type }) => (all.length > MAX_VARIABLES / 4 ? name : `${name}: ${type}`));
   const more = names.length - MAX_VARIABLES;

@@ -5,6 +5,7 @@ import { depthLimit, helperModelOf, outputLimit, type Settings, turnLimit } from
 import { DEFAULT_MODEL, type Message, type Summary } from "../../contracts/model";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
+import { builtinsOf } from "../builtins/table";
 import type { Host } from "../host";
 
 const histories = new WeakMap<Agent, History>();
@@ -25,7 +26,7 @@ export function promptFor(
 ): Message[] {
   const { prompts } = host;
   const { content, inputs = {}, files = {}, outputSchema, attachments, model = DEFAULT_MODEL } = agent.origin;
-  const info: AgentInfo = {
+  const facts = {
     id: agent.id,
     depth: agent.depth,
     maxDepth: depthLimit(settings, agent),
@@ -46,6 +47,10 @@ export function promptFor(
     model,
     helperModel: helperModelOf(settings, agent),
     canAskUser: host.askUser,
+  };
+  const info: AgentInfo = {
+    ...facts,
+    builtins: builtinsOf("agents").flatMap((one) => one.describe?.(facts) || []),
   };
   const instructions = [settings.instructions, agent.options.instructions].filter(Boolean).join("\n\n");
   const system =

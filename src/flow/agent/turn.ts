@@ -7,7 +7,7 @@ import { readReply } from "../../run/code-block";
 import type { Agent } from "../../run/state/agent";
 import type { Task } from "../driver/task";
 import type { Host } from "../host";
-import type { Answer } from "../models/gateway";
+import type { Answer } from "../models/gateway-call";
 import { type Ask, planSummary, summarise } from "./agent-summary";
 import { promptFor } from "./prompting";
 

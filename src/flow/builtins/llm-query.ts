@@ -1,20 +1,22 @@
-// A cell's `llm_query`: one model call, and with a schema, one more if its reply needs repair.
+// `llm_query`: one model call, and with a schema, one more if its reply needs repair.
 
+import type { AgentInfo } from "../../agent/prompt/prompt-builder";
 import { RunFailure } from "../../base/errors";
 import type { Json, JsonObject } from "../../base/json";
 import * as is from "../../base/options";
 import { faultInSchema } from "../../base/threads/patterns";
-import { helperModelOf, type Settings } from "../../contracts/limits";
-import { cutOffAfter, type Message } from "../../contracts/model";
+import { withCommas } from "../../base/wording";
+import { helperModelOf } from "../../contracts/limits";
+import { cutOffAfter, DEFAULT_MODEL, type Message } from "../../contracts/model";
 import { isOutage } from "../../contracts/model-faults";
 import { ModelClient } from "../../model/client";
-import { type JsonReading, readJson, repairOf } from "../../nodes/llm/json-mode";
-import type { Cell } from "../../run/state/agent";
+import { type JsonReading, readJson, repairOf } from "../../nodes/llm/json-repair";
 import { QUERY } from "../../run/views/items";
-import type { Call, CallOutcome, ModelPlan } from "../calls/calls";
-import type { Host } from "../host";
-import type { Answer } from "../models/gateway";
+import type { CallOutcome, CodeCall, ModelPlan } from "../calls/call-plan";
+import type { CallSource } from "../calls/tool-plan";
+import type { Answer } from "../models/gateway-call";
 import { modelOf } from "../models/models";
+import type { Builtin } from "./builtin";
 
 interface Query {
   prompt?: Json;
@@ -33,23 +35,42 @@ const QUERY_OPTIONS = is.optionsOf({
   output_schema: is.object,
 });
 
-export async function planQuery(
-  host: Host,
-  settings: Settings,
-  { id: scope, agent }: Cell,
-  { id, args }: Call,
-): Promise<ModelPlan> {
-  const usual = helperModelOf(settings, agent);
+export const llmQuery: Builtin = {
+  name: QUERY,
+  offeredTo: ["agents", "nodes"],
+  source: `(prompt, options) => call("${QUERY}", { ...options, prompt })`,
+  describe: (agent) =>
+    "llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
+    `of up to ${withCommas(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
+  plan: planQuery,
+};
+
+export const llmQueryBatched: Builtin = {
+  name: "llm_query_batched",
+  offeredTo: ["agents", "nodes"],
+  source: `async (prompts, options) => {
+    if (!Array.isArray(prompts)) throw new TypeError("llm_query_batched takes an array of prompts.");
+    return Promise.all(prompts.map((one) => llm_query(one, options).catch((error) => error)));
+  }`,
+  describe: () =>
+    "llm_query_batched([prompt, …], options?): many at once, in order. A failed one is an Error in its slot.",
+};
+
+/** Data takes a token for every two characters, and models read a very long prompt less well. */
+function queryLength({ modelFacts, helperModel }: Pick<AgentInfo, "modelFacts" | "helperModel">): number {
+  const { contextTokens = 32_000 } = modelFacts[helperModel] ?? {};
+  return Number(Math.min(1.5 * contextTokens, 400_000).toPrecision(2));
+}
+
+async function planQuery(source: CallSource, { id, args }: CodeCall): Promise<ModelPlan> {
+  const { host, journal, agent } = source;
+  const scope = source.scope.id;
+  const usual = agent ? helperModelOf(journal.state.settings, agent) : DEFAULT_MODEL;
   const { prompt, ...options }: Query = Object.fromEntries(
     Object.entries(Object(args)).filter(([, value]) => value !== null),
   );
-  const {
-    system,
-    model = usual,
-    temperature,
-    max_tokens,
-    output_schema: schema,
-  } = is.checked(QUERY, QUERY_OPTIONS, options);
+  is.checked(QUERY, QUERY_OPTIONS, options);
+  const { system, model = usual, temperature, max_tokens, output_schema: schema } = options;
   if (typeof prompt !== "string" || !prompt) throw new Error("llm_query takes its prompt as a string.");
   if (model !== usual && !host.models.has(model))
     throw new Error(
@@ -61,14 +82,14 @@ export async function planQuery(
   const shape = schema ? `\n\nReply with only JSON that fits this schema:\n${JSON.stringify(schema)}` : "";
   const messages: Message[] = [{ role: "user", content: prompt + shape }];
   if (system !== undefined) messages.unshift({ role: "system", content: system });
-  const { effort, maxOutputTokens } = agent.options;
+  const { effort, maxOutputTokens } = agent?.options ?? {};
   const maxTokens = max_tokens ? Math.min(max_tokens, maxOutputTokens ?? Infinity) : maxOutputTokens;
   // Text that is cut is of use only to code that has asked for that very length.
   const takesCut = (): boolean => {
     const client = modelOf(host, model);
     return !schema && client instanceof ModelClient && client.ceilingOf({ maxTokens }) === max_tokens;
   };
-  const request = { agentId: agent.id, tools: [], temperature, maxTokens, effort, responseSchema: schema };
+  const request = { agentId: source.id, tools: [], temperature, maxTokens, effort, responseSchema: schema };
 
   /** `firstHash` is set for the repair. Its reply is then on record as that to the query itself. */
   const plan = (messages: Message[], firstHash?: string): ModelPlan => {
@@ -104,7 +125,8 @@ export async function planQuery(
         return { ...end({ error: { message, fault: "mismatch" } }), hash: undefined };
       },
       onError({ fault, message }) {
-        if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);
+        if (isOutage(fault))
+          throw new RunFailure("LLM_FAILED", message, { about: agent ? undefined : scope });
         return { error: { message, fault } };
       },
     };

@@ -1,7 +1,6 @@
 import { abortable } from "../../base/async";
 import { messageOf, RunFailure } from "../../base/errors";
-import { outputLimit, type Settings } from "../../contracts/limits";
-import type { Agent, Cell } from "../../run/state/agent";
+import type { Settings } from "../../contracts/limits";
 import {
   type Call,
   type Progress,
@@ -9,10 +8,12 @@ import {
   type Sandbox,
   SandboxLost,
   type Slice,
+  sleepLimitMs,
   type Variable,
 } from "../../sandbox/runtime";
-
-import { type Filed, fileCheckpoint, resume } from "./checkpoints";
+import { resume, type SavedCheckpoint, saveCheckpoint } from "./checkpoints";
+import type { CellRecord, Program } from "./program";
+import { SleepMeter } from "./sleep-meter";
 
 /** A replay may be on a far slower machine, and must not fail what once succeeded. */
 const REPLAY_TIME_FACTOR = 10;
@@ -21,30 +22,34 @@ const MAX_REBUILDS = 20;
 
 /** How far the sandbox has got with a cell. */
 interface Position {
-  cell: Cell;
+  cell: CellRecord;
   /** How many of the cell's results it has been given. */
   given: number;
   /** The calls that it has made and awaits. */
   open: Map<number, Call>;
   spentMs: number;
+  sleep: SleepMeter;
   /** What the runtime offered at the cell's end. */
-  checkpoint?: Filed;
+  checkpoint?: SavedCheckpoint;
 }
 
-interface Leg {
+interface PlannedSlice {
   position: Position;
   slice: Slice;
   /** Whether the journal already knows how this slice ends. */
   replayed: boolean;
 }
 
-/** Keeps an agent's sandbox level with its journal. Whatever the sandbox lacks, it is given by replay. */
+/**
+ * The one host of sandboxed code, an agent's or a node's. It keeps a sandbox level with a program's record, and
+ * whatever the sandbox lacks, after a reload or the loss of a worker, it is given by replay.
+ */
 export class Repl {
   #sandbox?: Sandbox;
   #position?: Position;
 
   constructor(
-    private readonly agent: Agent,
+    private readonly program: Program,
     private readonly runtime: Runtime,
   ) {}
 
@@ -60,28 +65,33 @@ export class Repl {
 
   /** Runs the open cell as far as its results so far take it. */
   async advance(settings: Settings, signal: AbortSignal): Promise<Progress> {
-    const progress = await this.#run(settings, () => this.#legs(settings, true), signal);
+    const progress = await this.#run(settings, () => this.#slices(settings, true), signal);
+    if (
+      !progress.ending &&
+      (this.#position?.sleep.sleptMs(this.open) ?? 0) > sleepLimitMs(settings.cellTimeoutMs)
+    )
+      progress.ending = { kind: "stopped", cause: this.open.size > 0 ? "sleep" : "broken" };
     if (progress.ending?.kind === "stopped") this.close();
     return progress;
   }
 
   /** The variables as of the agent's last observation. */
   async variables(settings: Settings, signal: AbortSignal): Promise<Variable[]> {
-    const last = this.agent.cells.findLastIndex(
+    const last = this.program.cells.findLastIndex(
       (cell) => cell.ending !== "discarded" && provenResults(cell) !== undefined,
     );
     if (last < 0) return [];
-    const plan = (): Leg[] => {
-      const legs = this.#legs(settings, false);
-      (legs.at(-1) as Leg).slice.inspect = true;
-      return legs;
+    const plan = (): PlannedSlice[] => {
+      const planned = this.#slices(settings, false);
+      (planned.at(-1) as PlannedSlice).slice.inspect = true;
+      return planned;
     };
     return (await this.#run(settings, plan, signal, last)).variables ?? [];
   }
 
   /** Call it once the journal has the end of the cell that has just run. */
-  fileCheckpoint(): void {
-    if (this.#position?.checkpoint) fileCheckpoint(this.#position.cell, this.#position.checkpoint);
+  saveCheckpoint(): void {
+    if (this.#position?.checkpoint) saveCheckpoint(this.#position.cell, this.#position.checkpoint);
   }
 
   close(): void {
@@ -89,29 +99,31 @@ export class Repl {
     this.#sandbox = this.#position = undefined;
   }
 
-  /** Of the first `skippable` cells, those before a checkpoint are not run again. */
+  /** Runs some slices, in a new sandbox if the old one is lost. That may start from the checkpoint of any of the first `skippable` cells. */
   async #run(
     settings: Settings,
-    plan: () => Leg[],
+    plan: () => PlannedSlice[],
     signal: AbortSignal,
     skippable = Infinity,
   ): Promise<Progress> {
-    const { id, origin } = this.agent;
+    const { id, inputs, builtins } = this.program;
     for (let rebuilds = 0; ; rebuilds++) {
       try {
         if (this.#position && isAhead(this.#position)) this.close();
         if (!this.#sandbox && rebuilds === 0) this.#resume(skippable, settings);
-        const legs = plan();
+        const planned = plan();
         const seed = `${settings.seed}/${id}`;
         this.#sandbox ??= this.runtime.open({
           id,
-          inputs: origin.inputs ?? {},
+          inputs,
+          builtins,
           seed,
           memoryMb: settings.cellMemoryMb,
         });
-        const all = await abortable(this.#sandbox.run(legs.map(({ slice }) => slice)), signal);
+        const all = await abortable(this.#sandbox.run(planned.map(({ slice }) => slice)), signal);
         signal.throwIfAborted();
-        for (const [index, progress] of all.entries()) this.#take(legs[index] as Leg, progress, settings);
+        for (const [index, progress] of all.entries())
+          this.#take(planned[index] as PlannedSlice, progress, settings);
         return all.at(-1) as Progress;
       } catch (error) {
         this.close();
@@ -123,22 +135,23 @@ export class Repl {
   }
 
   #resume(skippable: number, { cellMemoryMb }: Settings): void {
-    const { cell, sandbox } = resume(this.agent.cells.slice(0, skippable), this.runtime, cellMemoryMb) ?? {};
+    const { cell, sandbox } =
+      resume(this.program.cells.slice(0, skippable), this.runtime, cellMemoryMb) ?? {};
     this.#sandbox = sandbox;
-    this.#position = cell && { cell, given: cell.results.length, open: new Map(), spentMs: 0 };
+    this.#position = cell && positionIn(cell, cell.results.length);
   }
 
   /** The slices that take the sandbox from where it is through all that is recorded, and then, if `live`, beyond. */
-  #legs(settings: Settings, live: boolean): Leg[] {
+  #slices(settings: Settings, live: boolean): PlannedSlice[] {
     const replayMs = Math.max(MIN_REPLAY_MS, REPLAY_TIME_FACTOR * settings.cellTimeoutMs);
-    const legs: Leg[] = [];
-    for (const cell of this.agent.cells.slice((this.#position?.cell.number ?? 1) - 1)) {
+    const planned: PlannedSlice[] = [];
+    for (const cell of this.program.cells.slice((this.#position?.cell.number ?? 1) - 1)) {
       if (cell.ending === "discarded") continue;
       const known = this.#position?.cell === cell ? this.#position : undefined;
-      const position = known ?? { cell, given: 0, open: new Map(), spentMs: 0 };
+      const position = known ?? positionIn(cell, 0);
       const { number, action, tools, clock, browser } = cell;
       // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
-      const seed = action.ownSeed && `${settings.seed}/${this.agent.id}/${number}`;
+      const seed = action.ownSeed && `${settings.seed}/${this.program.id}/${number}`;
       let source = known
         ? undefined
         : {
@@ -148,43 +161,53 @@ export class Repl {
             clock,
             browser,
             seed,
-            outputLimit: outputLimit(settings, this.agent),
+            outputLimit: this.program.outputLimit(settings),
           };
       const add = (upTo: number, replayed: boolean): void => {
         const results = cell.results
           .slice(position.given, upTo)
           .map(({ call, value, error }) => ({ id: call, value, error }));
         const timeoutMs = replayed ? replayMs : Math.max(1, settings.cellTimeoutMs - position.spentMs);
-        legs.push({ position, replayed, slice: { cell: source, results, timeoutMs } });
-        [position.given, source] = [upTo, undefined];
+        planned.push({ position, replayed, slice: { cell: source, results, timeoutMs } });
+        position.given = upTo;
+        source = undefined;
       };
       const proven = provenResults(cell);
       if (!known && proven !== undefined) add(proven, true);
       if (live && !cell.ending) add(cell.results.length, false);
     }
-    return legs;
+    return planned;
   }
 
-  #take({ position, slice, replayed }: Leg, progress: Progress, { cellMemoryMb: memoryMb }: Settings): void {
+  #take(
+    { position, slice, replayed }: PlannedSlice,
+    progress: Progress,
+    { cellMemoryMb: memoryMb }: Settings,
+  ): void {
     const { cell, open } = position;
     this.#position = position;
     for (const call of progress.calls) open.set(call.id, call);
     const taken = slice.results.slice(0, slice.results.length - (progress.ignored ?? 0));
     for (const id of [...progress.withdrawn, ...taken.map((result) => result.id)]) open.delete(id);
+    position.sleep.note(slice, progress);
     if (!replayed) position.spentMs += progress.spentMs;
     const departure = departureOf(cell, slice, progress, replayed);
     if (departure) {
-      const message = `Cell ${cell.number} of ${this.agent.id} did not replay as it was recorded: ${departure}.`;
+      const message = `Cell ${cell.number} of ${this.program.id} did not replay as it was recorded: ${departure}.`;
       throw new RunFailure("REPLAY_DIVERGED", message);
     }
     const { checkpoint } = progress;
     position.checkpoint = checkpoint && { checkpoint, runtime: this.runtime, memoryMb };
-    this.fileCheckpoint();
+    this.saveCheckpoint();
   }
 }
 
+function positionIn(cell: CellRecord, given: number): Position {
+  return { cell, given, open: new Map(), spentMs: 0, sleep: new SleepMeter() };
+}
+
 /** How many of its results a cell is known to take without running out of time. Absent if it never came to rest. */
-function provenResults(cell: Cell): number | undefined {
+function provenResults(cell: CellRecord): number | undefined {
   return cell.ending && cell.ending !== "abandoned" ? cell.results.length : cell.restedAt;
 }
 
@@ -195,7 +218,7 @@ function isAhead({ cell, given }: Position): boolean {
 
 /** Printed output is not compared: its wording may change with QuickJS, and that must not lose a run. */
 function departureOf(
-  cell: Cell,
+  cell: CellRecord,
   slice: Slice,
   { calls, ending }: Progress,
   replayed: boolean,

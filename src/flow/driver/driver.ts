@@ -1,4 +1,5 @@
 import { nextTask } from "../../base/async";
+import type { Clock } from "../../base/clock";
 import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
 import type { AgentOptions } from "../../contracts/limits";
@@ -55,6 +56,10 @@ export class Driver implements DriverHandle {
     this.#clockOffset = journal.state.elapsed - scheduler.host.clock.monotonic();
   }
 
+  get clock(): Clock {
+    return this.scheduler.host.clock;
+  }
+
   get windDown(): AbortSignal {
     return this.#windDown.signal;
   }
@@ -87,8 +92,8 @@ export class Driver implements DriverHandle {
   }
 
   append(drafts: Draft[]): void {
-    const { clock } = this.scheduler.host;
-    if (drafts.length > 0) this.journal.append(drafts, Math.round(clock.monotonic() + this.#clockOffset));
+    if (drafts.length > 0)
+      this.journal.append(drafts, Math.round(this.clock.monotonic() + this.#clockOffset));
   }
 
   async commit(): Promise<void> {
@@ -138,7 +143,7 @@ export class Driver implements DriverHandle {
     const timeOut = (): void =>
       this.#stop(new RunFailure("TIMEOUT", `The run took over its limit of ${timeoutMs} ms.`));
     const left = (timeoutMs ?? Infinity) - (state.elapsed - state.clockStart);
-    const cancelAlarm = setAlarm(this.scheduler.host.clock, left, timeOut);
+    const cancelAlarm = setAlarm(this.clock, left, timeOut);
     const unsubscribe = this.journal.subscribe((events) => this.#onAppend(events));
     signal?.addEventListener("abort", cancel);
     if (signal?.aborted) cancel();
@@ -201,8 +206,8 @@ export class Driver implements DriverHandle {
       for (const [unit, task] of this.#running)
         if (this.scheduler.isOvertaken(unit, events)) task?.abort(UNWANTED);
     }
-    for (const unit of this.scheduler.takeNews()) {
-      this.#running.get(unit)?.onNews?.();
+    for (const unit of this.scheduler.takeDirty()) {
+      this.#running.get(unit)?.onUnblocked?.();
       if (this.#runsAhead?.(unit)) this.#start(unit);
     }
   }

@@ -1,4 +1,3 @@
-import { onDemand } from "../../base/async";
 import { TabloomError } from "../../base/errors";
 import { sameJson } from "../../base/json";
 import type { Draft, RunEvent } from "../../run/events/events";
@@ -7,9 +6,8 @@ import { Run } from "../../run/run";
 import type { Store } from "../../store/store";
 import { type Bounds, capped, limitsOf, overlay } from "../ceilings";
 import { type Host, settingsFrom } from "../host";
-import type { Pace, Scheduler } from "./scheduler";
-
-export const loadEngine = onDemand(() => import("../engine"));
+import { Driver } from "./driver";
+import { type Pace, Scheduler } from "./scheduler";
 
 /** The models that each run was last driven with in this page. */
 export const modelsUsed = new WeakMap<Journal, Host["models"]>();
@@ -89,7 +87,6 @@ export class Drives {
   }
 
   async #drive(journal: Journal, request: Request): Promise<Run> {
-    const { Driver, Scheduler } = await loadEngine();
     const { store, maxConcurrency, bounds } = this.options;
     const live = this.#live.get(journal) ?? {
       scheduler: new Scheduler(this.host, journal),

@@ -8,9 +8,10 @@ import { isAgentEvent } from "../../run/events/guards";
 import type { Journal } from "../../run/journal";
 import { Agent } from "../../run/state/agent";
 import { isNote } from "../../run/steering";
+import { replOf } from "../agent/agent-repl";
 import { CellTransition } from "../agent/cell-transition";
 import { takeTurn } from "../agent/turn";
-import { Repl } from "../code/repl";
+import type { Repl } from "../code/repl";
 import type { DriveOptions } from "../flow-options";
 import type { Host } from "../host";
 import { plannerOf } from "../inspection";
@@ -62,12 +63,12 @@ export class Scheduler {
   }
 
   ready(): Unit[] {
-    this.takeNews();
+    this.takeDirty();
     return [...this.journal.state.movable, ...this.#planner.firings].filter((unit) => this.canMove(unit));
   }
 
   /** The units that may have become able to move since this was last asked. */
-  takeNews(): Unit[] {
+  takeDirty(): Unit[] {
     const { dirty } = this.journal.state;
     const { fresh } = this.#planner;
     if (dirty.size + fresh.size === 0) return [];
@@ -159,7 +160,7 @@ export class Scheduler {
     if (move?.action) task.append([move.action]);
     if (move?.kind === "think") return takeTurn(this.host, task, agent);
     if (!agent.cell) return;
-    const repl = this.#repls.get(agent) ?? new Repl(agent, this.host.runtime);
+    const repl = this.#repls.get(agent) ?? replOf(agent, this.host.runtime);
     this.#repls.set(agent, repl);
     await new CellTransition(this.host, task, repl, agent, agent.cell).run();
     if (!agent.outcome) return;

@@ -1,7 +1,8 @@
+import type { Clock } from "../../base/clock";
 import type { Draft } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
 import type { Effect } from "../../run/state/scope";
-import type { ModelGateway } from "../models/gateway";
+import type { Gateway } from "../models/gateway-call";
 import type { Slots } from "./slots";
 
 /** Why work is aborted: the run has halted, or goes on without it. */
@@ -11,7 +12,8 @@ export const UNWANTED = new DOMException("The result is no longer wanted.", "Abo
 /** What a driver lends to its tasks. */
 export interface DriverHandle {
   readonly journal: Journal;
-  readonly gateway: ModelGateway;
+  readonly gateway: Gateway;
+  readonly clock: Clock;
   /** Aborts with the failure once the run is to end. From then on nothing new starts. */
   readonly windDown: AbortSignal;
   /** Aborts when the run halts, which cuts off whatever is still under way. */
@@ -28,7 +30,7 @@ export interface DriverHandle {
 /** One transition under way. It holds a slot. */
 export class Task {
   /** Called when an answer, or the end of nested work, comes for the task's code. */
-  onNews?: () => void;
+  onUnblocked?: () => void;
   #controller?: AbortController;
   #reason?: Error;
 

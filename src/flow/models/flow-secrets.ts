@@ -2,7 +2,7 @@ import { type Credentials, credentialsOf } from "../../base/secrets/credentials"
 import { Secrets } from "../../base/secrets/secrets";
 import { isConfig } from "../../model/config";
 import type { Host } from "../host";
-import { FlowModel } from "./flow-model";
+import { InnerFlow } from "../host";
 
 const known = new WeakMap<Host, Secrets>();
 
@@ -10,7 +10,7 @@ const known = new WeakMap<Host, Secrets>();
 export function credentialsIn({ models, tools }: Host): Credentials[] {
   const ofTools = tools.names.flatMap((name) => credentialsOf(tools.get(name) ?? {}) ?? []);
   const ofModels = [...models.values()].flatMap(({ source }) => {
-    if (source instanceof FlowModel) return credentialsIn(source.host);
+    if (source instanceof InnerFlow) return credentialsIn(source.host);
     return isConfig(source) ? [source] : [];
   });
   return [...ofModels, ...new Set(ofTools)];

@@ -2,26 +2,19 @@ import { abortable } from "../../base/async";
 import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
 import { hashOf } from "../../base/hash";
-import {
-  type Compacts,
-  estimatePromptTokens,
-  type Message,
-  type ModelReply,
-  type Prompt,
-  type Usage,
-} from "../../contracts/model";
+import { estimatePromptTokens, type Message, type Prompt, type Usage } from "../../contracts/model";
 import { ModelClient, type SentRequest } from "../../model/client";
 import { diagnose, reasonToWait } from "../../model/diagnose";
 import type { Pause } from "../../model/endpoint";
 import { ModelError } from "../../model/model-error";
-import type { CallAddress, ReplyMarks } from "../../run/events/event-fields";
 import { spent } from "../../run/state/cost";
 import type { DriverHandle } from "../driver/task";
 import type { Host } from "../host";
 import type { FromModel } from "../updates";
 import { Budget, type Estimate } from "./budget";
-import { FlowModel } from "./flow-model";
+import { askFlow } from "./flow-model";
 import { secretsOf } from "./flow-secrets";
+import type { Gateway, GatewayCall } from "./gateway-call";
 import { describeModels, recall } from "./model-facts";
 import { identityOf, modelOf } from "./models";
 
@@ -30,48 +23,13 @@ const USUAL_REPLY_TOKENS = 4096;
 /** From this many messages on, an agent's prompt is kept so that the next one hashes only what is new. */
 const LONG_HISTORY = 10;
 
-/** One call of a model. */
-export interface GatewayCall {
-  /** A name in the Flow's `models`. */
-  model: string;
-  request: Prompt;
-  /** The same for this call in every try at it, and for no other call of the run. */
-  callId: string;
-  /** The cell or the node's try that asks, unless it is an agent's turn. */
-  scope?: string;
-  /** The call that it is, or for an agent's turn, the one that started the agent. */
-  owner?: CallAddress;
-  isQuery?: boolean;
-  /** Its reply is for Tabloom's own use, and is not streamed. */
-  isAside?: boolean;
-  compacts?: Compacts;
-  /** For the whole call, its waits included. */
-  timeoutMs?: number;
-  /** A ceiling on the reply's tokens, which is lowered to what the budget has left. */
-  tokenCap?: number;
-  /** Cuts the call off. */
-  signal: AbortSignal;
-  /** Keeps any further request from being sent, and lets one that is under way finish. */
-  windDown: AbortSignal;
-  /** Looks at the reply's text before it is recorded. */
-  review?(text: string): Promise<void>;
-  /** Puts the answer in the journal, before anything else can happen. */
-  record(answer: Answer): void;
-}
-
-export interface Answer extends ReplyMarks {
-  reply: ModelReply & { model: string; usage: Usage };
-  /** What the event that records it must add to the run's usage. */
-  usage: Usage;
-}
-
 const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
 
 /**
  * Every model call of a run goes through here. It takes a reply that has been paid for if there is one, waits out
  * passing trouble, holds the call's cost against the budget, and counts what is billed even if no reply comes.
  */
-export class ModelGateway {
+export class ModelGateway implements Gateway {
   #longestReply = USUAL_REPLY_TOKENS;
   #described?: Promise<void>;
   readonly #lastPrompts = new Map<string, readonly Message[]>();
@@ -81,13 +39,11 @@ export class ModelGateway {
     private readonly driver: DriverHandle,
   ) {}
 
-  /** Puts what is known of all the models in the run's settings, for prompts to tell. */
   describeModels(): Promise<void> {
     this.#described ??= describeModels(this.host, this.driver, [...this.host.models.keys()]);
     return this.#described;
   }
 
-  /** Resolves once the answer is recorded. Rejects with a `ModelError`, a `RunFailure`, or a signal's reason. */
   async ask(question: GatewayCall): Promise<void> {
     const { request, timeoutMs = Infinity } = question;
     const model = modelOf(this.host, question.model);
@@ -110,9 +66,9 @@ export class ModelGateway {
       timeoutMs < Infinity ? AbortSignal.any([signal, timeout.signal]) : signal;
     const asked = { ...question, signal: timed(question.signal), windDown: timed(question.windDown) };
     try {
-      await (model instanceof FlowModel
-        ? model.ask(this.driver, asked, hash, secretsOf(this.host))
-        : this.#persist(model, asked, hash));
+      if (model instanceof ModelClient) return await this.#persist(model, asked, hash);
+      asked.windDown.throwIfAborted();
+      await this.driver.seeThrough(askFlow(model, this.driver, asked, hash, secretsOf(this.host)));
     } catch (thrown) {
       question.signal.throwIfAborted();
       const error = timeout.signal.aborted

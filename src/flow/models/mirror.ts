@@ -4,7 +4,7 @@ import type { FlowActed } from "../../run/events/run-events";
 import type { Run } from "../../run/run";
 import { chargeIn, spent } from "../../run/state/cost";
 import type { DriverHandle } from "../driver/task";
-import type { GatewayCall } from "./gateway";
+import type { GatewayCall } from "./gateway-call";
 
 type Act = Pick<FlowActed, "key" | "name" | "args" | "end">;
 

@@ -2,11 +2,11 @@ import { RunFailure } from "../../base/errors";
 import { DEFAULT_MODEL } from "../../contracts/model";
 import { ModelClient } from "../../model/client";
 import type { Host } from "../host";
-import { FlowModel } from "./flow-model";
+import { InnerFlow } from "../host";
 import { credentialsIn } from "./flow-secrets";
 
 /** The model of this name, ready to be called. */
-export function modelOf(host: Host, name: string): ModelClient | FlowModel {
+export function modelOf(host: Host, name: string): ModelClient | InnerFlow {
   const model = host.models.get(name);
   if (!model) {
     const option = name === DEFAULT_MODEL ? "`model`" : "`models`";
@@ -16,7 +16,7 @@ export function modelOf(host: Host, name: string): ModelClient | FlowModel {
       { missingModel: name },
     );
   }
-  if (model.source instanceof FlowModel) return model.source;
+  if (model.source instanceof InnerFlow) return model.source;
   model.client ??= new ModelClient(name, model.source, credentialsIn(host), host.options);
   return model.client;
 }

@@ -8,11 +8,12 @@ import { failWalk, orphansOf } from "../../run/orphans";
 import { Cell } from "../../run/state/agent";
 import type { State } from "../../run/state/state";
 import type { Attempt, WalkRecord } from "../../run/state/walks";
-import { notBegun, UNKNOWN } from "../calls/calls";
+import { UNKNOWN } from "../calls/call-plan";
+import { commitIntent, mayHaveBegun } from "../calls/side-effects";
 import { type Task, UNWANTED } from "../driver/task";
 import type { Host } from "../host";
 import { NodeRun } from "./node-run";
-import { route } from "./routes";
+import { route } from "./pick-route";
 
 /** What a graph's own faults are. Under a cell they reject its call, where any other failure ends the run. */
 const GRAPH_FAULTS: readonly FailureCode[] = [
@@ -97,9 +98,7 @@ export class Firings {
     if (firing.node.type.repeatable) return this.#advance(firing, attempt, task);
 
     const start = async (): Promise<void> => {
-      notBegun.add(attempt.started);
-      await task.commit();
-      notBegun.delete(attempt.started);
+      await commitIntent(attempt.started, () => task.commit());
       if (attempt.isOpen) await this.#advance(firing, attempt, task);
     };
     return task.driver.seeThrough(isNew ? start() : this.#advance(firing, attempt, task), attempt.started);
@@ -113,7 +112,7 @@ export class Firings {
     // A node that has thrown by itself has failed. One whose call failed was cut off, perhaps after it had its effect.
     const { code = "NODE_FAILED", redo = [] } = last?.failure ?? {};
     const hasThrown = last?.failure && code === "NODE_FAILED" && redo.length === 0;
-    if (sideEffect && last && !hasThrown && !last.mayRepeat && !notBegun.has(last.started)) {
+    if (sideEffect && last && !hasThrown && !last.mayRepeat && mayHaveBegun(last.started)) {
       const advice = "It is not marked repeatable, so it was not started again. Retry the run to start it.";
       const message = `Node "${node.id}" was cut off, and may or may not have taken effect. ${advice}`;
       throw new RunFailure("OUTCOME_UNKNOWN", message, { about: last.id });
@@ -136,7 +135,7 @@ export class Firings {
     this.#drop(firing, run);
     if (!end || (!attempt.isOpen && firing.node.type.repeatable)) return;
     if ("effects" in end) return this.#end(firing, attempt, task, end.effects, end.routing);
-    const { redo, warning } = run.calls.blame.toRedo(end.error);
+    const { redo, warning } = run.calls.retries.toRedo(end.error);
     // However the code has worded it, the person must know that a retry starts this call again.
     const unknown = redo
       .map((call) => attempt.calls.get(call)?.ended?.error)

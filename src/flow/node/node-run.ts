@@ -1,23 +1,23 @@
 import { RunFailure } from "../../base/errors";
 import type { Firing } from "../../graph/execute/firing";
-import type { NodeEffects, Routing } from "../../run/events/graph-events";
 import type { CallEnded } from "../../run/events/scope-events";
 import type { Journal } from "../../run/journal";
 import type { Attempt } from "../../run/state/walks";
-import type { Call } from "../calls/calls";
+import type { CodeCall, PlanMaker } from "../calls/call-plan";
 import type { Task } from "../driver/task";
 import type { Host } from "../host";
+import { NodeCalls } from "./calls/node-calls";
+import type { RunningNode } from "./context";
 import { Context } from "./context";
-import { NodeCalls, type Plan } from "./node-calls";
+import type { NodeEnd } from "./pending-effects";
 import { PendingEffects } from "./pending-effects";
 
-export type NodeEnd = { effects: NodeEffects; routing?: Routing } | { error: unknown };
-
 /** A node's code in one attempt, from its start to its end, through however many tasks. */
-export class NodeRun {
+export class NodeRun implements RunningNode {
   readonly journal: Journal;
   readonly pending: PendingEffects;
   #calls?: NodeCalls;
+  #charges = 0;
   #isStarted = false;
   #isCutShort = false;
   #end?: NodeEnd;
@@ -26,7 +26,7 @@ export class NodeRun {
     readonly host: Host,
     private task: Task,
     firing: Firing,
-    private readonly attempt: Attempt,
+    readonly attempt: Attempt,
   ) {
     this.journal = task.journal;
     this.pending = new PendingEffects(firing);
@@ -64,10 +64,23 @@ export class NodeRun {
     return this.#end;
   }
 
-  call(made: Omit<Call, "id"> & { path: string }, plan: Plan): Promise<CallEnded> {
+  call(made: Omit<CodeCall, "id"> & { path: string }, plan: PlanMaker): Promise<CallEnded> {
     if (this.pending.isOver && (!this.#end || this.#isCutShort))
       return Promise.reject(this.pending.signal.reason);
     return this.calls.make(made, plan);
+  }
+
+  /** A replay or a retry makes the same charges in the same order, and does not pay again for those in the journal. */
+  charge(purpose: string): void {
+    const { scopes, settings, actions } = this.journal.state;
+    const paid = this.pending.firing.attempts.reduce((sum, id) => sum + (scopes.get(id)?.actions ?? 0), 0);
+    if (++this.#charges <= paid) return;
+    if (actions >= (settings.limits.actions ?? Infinity))
+      throw new RunFailure(
+        "ACTIVATION_DENIED",
+        `No action is left in the budget for ${purpose}. Retry with higher limits.actions.`,
+      );
+    this.calls.charge();
   }
 
   /** Code that has not ended gets a rejection from each of its calls, so that it can clean up. */

@@ -1,19 +1,27 @@
+import type { Json } from "../../base/json";
 import { isObject, type JsonObject, sameJson } from "../../base/json";
 import { toJson } from "../../base/packing/packing";
-import type { Address, Handover, Patch, Role, Scene } from "../../contracts/conversation";
+import type { Handover, NodeAddress, Patch, Role } from "../../contracts/conversation";
 import type { Message } from "../../contracts/model";
-import type { Container, Transcript } from "../../contracts/node";
+import type { Container, HopReport, Transcript } from "../../contracts/node-context";
 import { roleOf } from "../../graph/compile/roles";
 import type { Firing } from "../../graph/execute/firing";
+import * as flatIds from "../../graph/format/flat-ids";
 import { receiverOf } from "../../graph/structure/levels";
+import type { ConversationAccess, SharedState } from "../../nodes/llm/loop-context";
 import type { NodeEffects, Routing, StateChange } from "../../run/events/graph-events";
-import type { NodeEnd } from "./node-run";
+
+/** How a node's code has ended. */
+export type NodeEnd = { effects: NodeEffects; routing?: Routing } | { error: unknown };
 
 /** What one firing reads of its walk, and what it will change there if it ends well. */
-export class PendingEffects implements Scene {
+export class PendingEffects implements ConversationAccess {
   readonly effects: NodeEffects = {};
   /** Set by a node that has picked its route itself. */
   routing?: Routing;
+  hop?: HopReport;
+  /** Its writes to containers and its signals, in order. */
+  readonly writes: StateChange[] = [];
   isStopped = false;
   isOver = false;
   #own?: JsonObject;
@@ -44,21 +52,17 @@ export class PendingEffects implements Scene {
     return walk.id || node.loop ? { ...role, mode: "internal" } : role;
   }
 
-  get message(): Message | undefined {
-    return this.firing.message;
-  }
-
-  get state(): Scene["state"] {
+  get state(): SharedState {
     const { node, walk, inputs, seen } = this.firing;
     const nodes = { ...walk.state.nodeStates(seen), [node.id]: this.#saved };
     return { inputs: { ...walk.inputs, ...inputs }, context: walk.state.context(seen), nodes };
   }
 
   /** An id means a node of the same composite first, and then one further out. */
-  find(address: Address): string[] {
+  find(address: NodeAddress): string[] {
     const { node, walk } = this.firing;
     const { nodes } = walk.graph;
-    const prefixes = [...node.path.map(({ id }) => `${id}__`).reverse(), ""];
+    const prefixes = [...node.path.map(({ id }) => flatIds.prefixOf([id])).reverse(), ""];
     const found =
       typeof address === "string"
         ? prefixes.flatMap((prefix) => nodes.get(prefix + address) ?? []).slice(0, 1)
@@ -66,7 +70,7 @@ export class PendingEffects implements Scene {
     return found.filter((other) => !receiverOf(other).level.loop).map(({ id }) => id);
   }
 
-  stage(patches: readonly Patch[], handover?: Handover): void {
+  publish(patches: readonly Patch[], handover?: Handover): void {
     if (patches.length > 0) this.effects.patches = [...(this.effects.patches ?? []), ...patches];
     if (handover) this.effects.handover = toJson(handover) as Handover;
   }
@@ -77,23 +81,28 @@ export class PendingEffects implements Scene {
     if (!container)
       throw new Error(`It has no grant for the container "${name}". Add one to the graph's access_grants.`);
     return {
-      read: (state) => containers.read(container, state, this.effects.writes),
+      read: (state) => containers.read(container, state, this.writes),
       write: (state, given) => {
         const value = toJson(given);
         containers.check(container, state, value);
-        this.change({ container, state, value });
+        this.writes.push({ container, state, value });
       },
     };
   }
 
-  change(change: StateChange): void {
-    this.effects.writes ??= [];
-    this.effects.writes.push(change);
+  peek(name: string, state: string): Json | undefined {
+    const { node, walk } = this.firing;
+    const isDeclared = walk.graph.containers.get(node.containers.get(name) ?? "")?.has(state);
+    return isDeclared ? (this.container(name).read(state) ?? null) : undefined;
+  }
+
+  note(list: "logs" | "incomplete", line: string): void {
+    this.effects[list] = [...(this.effects[list] ?? []), String(line)];
   }
 
   transcript(name: string): Transcript {
     const { walk, seen } = this.firing;
-    const staged = (): NonNullable<NodeEffects["transcript"]> => {
+    const pending = (): NonNullable<NodeEffects["transcript"]> => {
       this.effects.transcript ??= { name, messages: [] };
       if (this.effects.transcript.name !== name) throw new Error("A firing may add to only one transcript.");
       return this.effects.transcript;
@@ -101,8 +110,8 @@ export class PendingEffects implements Scene {
     return {
       messages: walk.state.transcript(name, seen),
       summary: walk.state.summary(name, seen),
-      add: (...messages) => void staged().messages.push(...(toJson(messages) as unknown as Message[])),
-      summarise: (summary) => void Object.assign(staged(), { summary }),
+      add: (...messages) => void pending().messages.push(...(toJson(messages) as unknown as Message[])),
+      summarise: (summary) => void Object.assign(pending(), { summary }),
     };
   }
 
@@ -120,7 +129,9 @@ export class PendingEffects implements Scene {
       const state = own && !sameJson(own, this.#saved) ? own : undefined;
       const { clock, node } = this.firing;
       const rank: NodeEffects["rank"] = this.effects.data && [clock, node.index];
-      const effects: NodeEffects = { rank, outputs, state, stop: this.isStopped || undefined };
+      const hop = this.hop && (toJson(this.hop) as HopReport);
+      const writes = this.writes.length > 0 ? [...this.writes] : undefined;
+      const effects: NodeEffects = { rank, outputs, state, hop, writes, stop: this.isStopped || undefined };
       return { routing: this.routing, effects: Object.assign(effects, this.effects) };
     } catch (error) {
       return { error };

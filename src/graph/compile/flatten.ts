@@ -1,4 +1,5 @@
 // Checks a graph's nodes, containers and grants, and replaces each composite with the nodes inside it.
+
 import * as v from "valibot";
 import type { JsonObject } from "../../base/json";
 import type { NodeType } from "../../contracts/node";
@@ -15,6 +16,7 @@ import { UNKNOWN } from "../format/structural";
 import type { CompileContext } from "./compile-context";
 import { Expansion, type Member } from "./expansion";
 import { linkEdges } from "./linking";
+import { readConfig } from "./node-config";
 import { roleOf } from "./roles";
 import { stateSpecsOf } from "./state-specs";
 
@@ -101,13 +103,7 @@ function configOf(
   { config, subgraph }: GraphNode,
 ): JsonObject | undefined {
   const given = (subgraph ? { ...config, subgraph } : (config ?? {})) as JsonObject;
-  const what = `The config of node "${nodeId}"`;
-  const read = type.configSchema
-    ? problems.read(type.configSchema, given, what, { nodeId }, "NODE_LOAD_FAILED")
-    : given;
-  const fault = read && type.check?.(read, offer);
-  if (fault) problems.add(`Node "${nodeId}" ${fault}`, { nodeId }, "NODE_LOAD_FAILED");
-  return read;
+  return readConfig(nodeId, type, given, offer, problems);
 }
 
 function addContainers(expansion: Expansion): void {

@@ -1,5 +1,6 @@
 import { RunFailure } from "../../base/errors";
 import type { Draft, RunEvent } from "../../run/events/events";
+import { unhandled } from "../../run/events/events";
 import {
   type GraphEvent,
   type GraphStarted,
@@ -63,30 +64,58 @@ export class Planner {
 
   #apply(event: GraphEvent): void {
     const id = event.walk ?? ROOT_WALK;
-    if (event.type === "graph_started") this.#begin(id, event);
-    else if (event.type === "graph_ended") this.#end(id);
-    else if (event.type === "user_message") this.#beginTurn(event);
-    else if (event.type === "turn_ended") this.#recorded(({ type }) => type === event.type);
-    else if (event.type === "node_skipped")
-      this.#recorded(
-        (notice) =>
-          notice.type === event.type && notice.nodeId === event.nodeId && notice.walk === event.walk,
-      );
-    else {
-      const walk = this.walks.get(id);
-      // A node with side effects runs to its end, so its events may come after those that ended its nested walk.
-      if (!walk && id !== ROOT_WALK) return;
-      const node = walk?.graph.nodes.get(event.nodeId);
-      const firing = node && walk?.firingOf(node);
-      if (!walk || !firing) {
-        const message = `Node "${event.nodeId}" fired in the record, but cannot now. Has a node type's list of ports changed?`;
-        throw new RunFailure("REPLAY_DIVERGED", message);
+    switch (event.type) {
+      case "graph_started":
+        this.#begin(id, event);
+        break;
+      case "graph_ended":
+        this.#end(id);
+        break;
+      case "user_message":
+        this.#beginTurn(event);
+        break;
+      case "turn_ended":
+        this.#recorded(({ type }) => type === event.type);
+        break;
+      case "node_skipped":
+        this.#recorded(
+          (notice) =>
+            notice.type === event.type && notice.nodeId === event.nodeId && notice.walk === event.walk,
+        );
+        break;
+      case "node_started": {
+        const firing = this.#firingIn(id, event.nodeId);
+        firing?.attempts.push(event.id);
+        if (firing) this.#byScope.set(event.id, firing);
+        break;
       }
-      if (event.type === "node_started") {
-        firing.attempts.push(event.id);
-        this.#byScope.set(event.id, firing);
-      } else if (event.type !== "node_failed" && event.type !== "node_restarted") walk.end(firing, event);
+      case "node_ended":
+      case "iteration_started":
+      case "iteration_ended": {
+        const firing = this.#firingIn(id, event.nodeId);
+        if (firing) this.walks.get(id)?.end(firing, event);
+        break;
+      }
+      case "node_failed":
+      case "node_restarted":
+        // The firing stays as it is, for another try.
+        break;
+      default:
+        unhandled(event);
     }
+  }
+
+  /** Gives nothing if the walk has been ended, as it may be while one of its nodes with side effects is seen through. */
+  #firingIn(walkId: string, nodeId: string): Firing | undefined {
+    const walk = this.walks.get(walkId);
+    if (!walk && walkId !== ROOT_WALK) return undefined;
+    const node = walk?.graph.nodes.get(nodeId);
+    const firing = node && walk?.firingOf(node);
+    if (firing) return firing;
+    throw new RunFailure(
+      "REPLAY_DIVERGED",
+      `Node "${nodeId}" fired in the record, but cannot now. Has a node type's list of ports changed?`,
+    );
   }
 
   #begin(id: string, { graph: definition, inputs }: GraphStarted): void {

@@ -1,57 +1,86 @@
-import { isObject, type Json, type JsonObject } from "../../base/json";
-import type { Patch } from "../../contracts/conversation";
+// An `LlmNode` whose prompt is a template, and whose hooks and tools are code for the sandbox. It uses only what
+// `tabloom` exports, so a copy of this file is a start for a node type of your own.
+
+import type { Json, JsonObject } from "../../base/json";
 import type { Message, ModelReply } from "../../contracts/model";
-import type { NodeContext } from "../../contracts/node";
-import { type LlmConfig, LlmNode, type LlmNodeExitContext, type ResponseOutcome } from "../llm/llm-node";
-import { type ModelSwitch, Outcome, type OutcomeData } from "../llm/outcomes";
-import builders from "../llm/outcomes?guest";
-import type { LlmError, Recovery } from "../llm/runner";
+import type { ConfigOf } from "../define";
+import { field, modelOptions } from "../define";
+import type { LlmConfig, LlmError, LlmNodeExitContext, Recovery, ResponseOutcome } from "../llm/hooks";
+import { LlmNode } from "../llm/llm-node";
+import type { ModelSwitch } from "../llm/outcomes";
 import type { NodeTool } from "../llm/tool-round";
-import type { ChatConfig } from "../model-types";
-import { render } from "../templates/mustache";
+import { renderTemplate, templateFault } from "../templates/mustache";
 
-const IN_SCOPE =
-  "stay, direct, taskResult, go, directTo, fanout, finish, retryWithModel, getState, saveState, saveContext";
+const HOOKS = [
+  "onEnter",
+  "onResponse",
+  "onExit",
+  "checkResponse",
+  "shouldRetryLlmError",
+  "onLlmBlocked",
+  "onEmptyModelResponse",
+  "onLlmError",
+  "onInvalidJsonResponse",
+] as const;
 
-/** The code comes first, so that its errors give its own line numbers. */
-const program = (code: string): string => `const main = async ({ ${IN_SCOPE} }) => {${code}
-};
-const builders = ${builders}, patches = [];
-let own = $own;
-const given = await main({
-  ...builders,
-  getState: () => own,
-  saveState: (patch) => void patches.push({ channel: "", patch: (own = { ...own, ...patch }, patch) }),
-  saveContext: (patch) => void patches.push({ patch }),
+const CodeTool = field.object({
+  name: field.text,
+  description: field.optional(field.text, ""),
+  parameters: field.optional(field.anyObject),
+  code: field.text,
 });
-if (given?.cleanups?.length) throw new Error("A sandbox has nothing to clean up.");
-return given instanceof builders.Outcome ? { outcome: given.data, patches } : { value: given, patches };`;
 
-/** An `LlmNode` whose prompt is a template, and whose hooks and tools are code for the sandbox. */
-class ChatNode extends LlmNode {
+const Config = field.object({
+  prompt: field.text,
+  tools: field.optional(field.list(field.oneOf([field.text, CodeTool])), []),
+  hooks: field.optional(field.record(field.choice(HOOKS), field.text), {}),
+  state: field.optional(field.anyObject),
+  ...modelOptions.schema,
+});
+type ChatConfig = ConfigOf<typeof Config>;
+
+export class Chat extends LlmNode {
   static readonly type = "chat";
+  static readonly palette = {
+    title: "Chat",
+    about: "A stage of a conversation, with tools and hooks",
+    group: "Models",
+    config: { prompt: "You are a helpful assistant." },
+  };
+  static readonly configSchema = Config;
+  static readonly fields = {
+    ...modelOptions.fields,
+    prompt: { kind: "prose" },
+    tools: { kind: "tool" },
+    description: { kind: "prose" },
+    code: { kind: "code" },
+  } as const;
+  static readonly check = ({ prompt }: ChatConfig): string | undefined => templateFault(prompt);
 
   getPrompt(): string {
     const state = this.graphState as unknown as Record<string, JsonObject>;
-    return render(this.#config.prompt, { ...state.inputs, ...(this.getState() as JsonObject), ...state });
+    return renderTemplate(this.#config.prompt, {
+      ...state.inputs,
+      ...(this.getState() as JsonObject),
+      ...state,
+    });
   }
 
   override getTools(): NodeTool[] {
     return this.#config.tools.map((tool) =>
       typeof tool === "string"
         ? tool
-        : { ...tool, repeatable: true, run: (args: Json) => this.#evaluate(tool.code, { args }) },
+        : {
+            ...tool,
+            parameters: tool.parameters ?? undefined,
+            repeatable: true,
+            run: (args: Json) => this.evaluate(tool.code, { args }),
+          },
     );
   }
 
   override getLlmConfig(): LlmConfig {
-    const { profile, temperature, max_tokens, effort } = this.#config;
-    return {
-      model: profile || undefined,
-      temperature: temperature ?? undefined,
-      maxTokens: max_tokens ?? undefined,
-      effort: effort ?? undefined,
-    };
+    return modelOptions.read(this.#config);
   }
 
   protected override async onEnter(
@@ -62,7 +91,7 @@ class ChatNode extends LlmNode {
       ? await this.#hook<Json>("onEnter", { message, priorNode })
       : message;
     if (typeof given === "string") return { role: "user", content: given };
-    if (given != null && !(isObject(given) && typeof given.content === "string"))
+    if (given != null && typeof Object(given).content !== "string")
       throw new Error("onEnter must return a message, text or nothing.");
     return given ? { ...(given as unknown as Message), role: "user" } : undefined;
   }
@@ -105,30 +134,8 @@ class ChatNode extends LlmNode {
 
   async #hook<Result>(name: keyof ChatConfig["hooks"], args: object): Promise<Result | undefined> {
     const code = this.#config.hooks[name];
-    return code ? ((await this.#evaluate(code, args)) as Result) : undefined;
-  }
-
-  async #evaluate(code: string, args: object): Promise<unknown> {
-    const given = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? null]));
-    const ran = await this.context.evaluate(program(code), {
-      ...given,
-      state: this.graphState,
-      $own: this.getState(),
-    });
-    const {
-      outcome,
-      value,
-      patches = [],
-    } = (ran ?? {}) as { outcome?: OutcomeData; value?: Json; patches?: Patch[] };
-    for (const { channel, patch } of patches) {
-      if (channel === undefined) this.saveContext(patch);
-      else this.saveState(patch);
-    }
-    return outcome ? new Outcome({ ...outcome, patches: undefined }) : (value ?? undefined);
+    return code ? ((await this.evaluate(code, args)) as Result) : undefined;
   }
 }
 
 const plain = ({ message, fault }: LlmError): object => ({ error: { message, fault } });
-
-export const run = (_: JsonObject, context: NodeContext<ChatConfig>): Promise<JsonObject> =>
-  context.fireAs(ChatNode);

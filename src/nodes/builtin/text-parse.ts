@@ -1,8 +1,8 @@
-// What a `textParse` node does.
-
-import { jsonIn } from "../../base/find-json";
+import { findJson } from "../../base/find-json";
 import { asText, type Json, type JsonObject, lookUp } from "../../base/json";
 import { withPatterns } from "../../base/threads/patterns";
+import type { ConfigOf } from "../define";
+import { defineNode, field } from "../define";
 
 interface Found {
   value: Json;
@@ -10,20 +10,59 @@ interface Found {
   end: number;
 }
 
-interface Search {
-  mode: "choice" | "regex" | "json_field";
-  choices: string[];
-  pattern: string;
-  json_key: string;
-  default: unknown;
+const MAX_CHOICES = 2000;
+const MAX_CHOICE_LENGTH = 1000;
+
+const Config = field.object({
+  mode: field.optional(field.choice(["choice", "regex", "json_field"]), "choice"),
+  choices: field.optional(field.oneOf([field.text, field.list(field.text)]), ""),
+  pattern: field.optional(field.text, ""),
+  json_key: field.optional(field.text, ""),
+  default: field.optional(field.anything, ""),
+});
+
+export const textParse = defineNode({
+  type: "textParse",
+  palette: {
+    title: "Parse text",
+    about: "Picks a choice, a match or a JSON field",
+    group: "Logic",
+    config: { choices: "yes, no" },
+  },
+  repeatable: true,
+  inputs: [{ name: "text", wire_type: "TEXT", required: true }],
+  outputs: ["value", "index", { name: "rest", wire_type: "TEXT" }],
+  configSchema: Config,
+  check({ mode, choices, pattern }) {
+    if (mode === "choice") {
+      const list = choicesOf(choices);
+      if (list.length > MAX_CHOICES || list.some(({ length }) => length > MAX_CHOICE_LENGTH))
+        return `may have ${MAX_CHOICES} choices of ${MAX_CHOICE_LENGTH} characters.`;
+      return list.length > 0 ? undefined : "needs some choices, separated by commas.";
+    }
+    if (mode !== "regex") return undefined;
+    try {
+      return pattern && new RegExp(pattern) ? undefined : "needs a pattern.";
+    } catch (error) {
+      return `has a pattern that JavaScript does not accept. ${(error as Error).message}.`;
+    }
+  },
+
+  run: (inputs, { config, incomplete }) => parseText(asText(inputs.text), config, incomplete),
+});
+
+function choicesOf(choices: string | string[]): string[] {
+  return (typeof choices === "string" ? choices.split(",") : choices)
+    .map((choice) => choice.trim())
+    .filter(Boolean);
 }
 
 export async function parseText(
   text: string,
-  search: Search,
+  search: ConfigOf<typeof Config>,
   onMiss?: (reason: string) => void,
 ): Promise<JsonObject> {
-  const choices = search.mode === "choice" ? search.choices : [];
+  const choices = search.mode === "choice" ? choicesOf(search.choices) : [];
   const finders = {
     choice: () => findChoice(text, choices),
     regex: () => withPatterns((patterns) => patterns.match(search.pattern, text)),
@@ -47,10 +86,12 @@ function findChoice(text: string, choices: string[]): Found | undefined {
   // Words are only told apart in scripts that put spaces between them.
   const letter = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{N}]";
   const words = longestFirst.map((choice) => choice.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  let [match, lineEnd]: [RegExpExecArray | undefined, number] = [undefined, -1];
+  let match: RegExpExecArray | undefined;
+  let lineEnd = -1;
   for (const next of text.matchAll(new RegExp(`(?<!${letter})(?:${words.join("|")})(?!${letter})`, "giu"))) {
     if (next.index <= lineEnd) continue;
-    [match, lineEnd] = [next, text.indexOf("\n", next.index)];
+    match = next;
+    lineEnd = text.indexOf("\n", next.index);
     if (lineEnd < 0) break;
   }
   if (!match) return undefined;
@@ -60,7 +101,7 @@ function findChoice(text: string, choices: string[]): Found | undefined {
 }
 
 function findField(text: string, key: string): Found | undefined {
-  const found = jsonIn(text);
+  const found = findJson(text);
   const value = key ? lookUp(found?.value, key) : found?.value;
   return found && value !== undefined ? { ...found, value } : undefined;
 }

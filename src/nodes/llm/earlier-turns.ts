@@ -1,6 +1,6 @@
 import { type Compaction, planCompaction } from "../../agent/prompt/compaction";
 import { type Message, type Summary, TOOL_IMAGES } from "../../contracts/model";
-import type { Transcript } from "../../contracts/node";
+import type { Transcript } from "../../contracts/node-context";
 
 /** A conversation's earlier turns as the model is shown them: a summary of the older ones, and the rest in full. */
 export class EarlierTurns {

@@ -1,14 +1,23 @@
 import { RunFailure } from "../../base/errors";
 import { asText, type Json, type JsonObject } from "../../base/json";
 import { toJson } from "../../base/packing/packing";
-import type { Address, Patch, Role, Scene } from "../../contracts/conversation";
+import type { NodeAddress, Patch, Role } from "../../contracts/conversation";
 import type { Message, Usage } from "../../contracts/model";
-import type { NodeContext } from "../../contracts/node";
 import type { Tool } from "../../contracts/tool";
-import { asValidJson } from "./json-mode";
-import type { LlmConfig, LlmNodeClass, LlmNodeExitContext, LlmNodeExitOutcome } from "./llm-node";
-import { direct, finish, Outcome, type OutcomeData } from "./outcomes";
-import { type LlmLifecycle, LlmRunner, type LlmRunResult, type Maybe } from "./runner";
+import type {
+  LlmConfig,
+  LlmLifecycle,
+  LlmNodeClass,
+  LlmNodeExitContext,
+  LlmNodeExitOutcome,
+  Maybe,
+} from "./hooks";
+import { asValidJson } from "./json-repair";
+import { LlmRunner } from "./llm-runner";
+import type { LoopContext, SharedState } from "./loop-context";
+import type { LlmRunResult } from "./loop-request";
+import { direct, Outcome, type OutcomeData } from "./outcomes";
+import { isTerminate, withTerminate } from "./terminate-tool";
 import { type NodeTool, outcomeOf } from "./tool-round";
 
 const MAX_NESTING = 32;
@@ -17,43 +26,25 @@ const CUT_REPLY = "The reply was cut off at the model's output limit.";
 /** An `LlmNode` from outside, its protected hooks included. */
 interface Hooks extends LlmLifecycle {
   invocation: Invocation;
-  getPrompt(state: Scene["state"]): string | Promise<string>;
+  getPrompt(state: SharedState): string | Promise<string>;
   getTools(): readonly NodeTool[];
   getLlmConfig(): LlmConfig;
   onEnter(message: Message | undefined, priorNode?: string): Maybe<Message | null>;
-  onResponse(response: Json, state: Scene["state"]): Maybe<string | Outcome>;
-  onExit(context: LlmNodeExitContext<Scene["state"], Json>): void | Promise<void>;
+  onResponse(response: Json, state: SharedState): Maybe<string | Outcome>;
+  onExit(context: LlmNodeExitContext<SharedState, Json>): void | Promise<void>;
   onInvalidJsonResponse(text: string, fault: string): Maybe<string>;
 }
 
-const TERMINATE: Tool<{ message?: string }> = {
-  name: "terminate_session",
-  description: "Ends the conversation for good. Call it only when the user wants to stop.",
-  parameters: {
-    type: "object",
-    properties: { message: { type: "string", description: "Your last words to the user." } },
-  },
-  repeatable: true,
-  run: ({ message }) => finish(message || "Goodbye."),
-};
-
-/** Where all that the user is told must be the graph's JSON, there are no last words, and the result is null. */
-const TERMINATE_SILENTLY: Tool = {
-  name: TERMINATE.name,
-  description: TERMINATE.description,
-  repeatable: true,
-  run: () => new Outcome({ kind: "finish" }),
-};
-
+/** The node or the invocation that has invoked another. */
 interface Caller {
   id: string;
   depth: number;
-  state: Scene["state"];
+  state: SharedState;
   /** A child's usage counts even if it fails. */
   spend?(usage: Usage): void;
 }
 
-/** One run of an `LlmNode` through its lifecycle. Nothing that it stages gets out unless all of it succeeds. */
+/** One run of an `LlmNode` through its lifecycle. Nothing that it saves is published unless all of it succeeds. */
 export class Invocation {
   readonly patches: Patch[] = [];
   readonly usage: Usage = { inputTokens: 0, outputTokens: 0 };
@@ -63,17 +54,12 @@ export class Invocation {
   #toolUsage?: Usage;
 
   /** Runs a node as a firing of its graph, and gives the firing's outputs. */
-  static async fire(context: NodeContext<unknown>, kind: LlmNodeClass): Promise<JsonObject> {
-    const { scene, nodeId } = context;
+  static async fire(context: LoopContext, kind: LlmNodeClass): Promise<JsonObject> {
+    const { conversation, nodeId } = context;
     const invocation = new Invocation(context, kind, nodeId);
-    const converses = scene.role.mode === "conversation";
-    const {
-      kind: ending,
-      text,
-      value,
-      targets = [],
-      message,
-    } = await invocation.#run(converses ? scene.message : undefined);
+    const converses = conversation.role.mode === "conversation";
+    const ended = await invocation.#run(converses ? context.message : undefined);
+    const { kind: ending, text, value, targets = [], message } = ended;
     const ids = targets as string[];
     const next = { direct: nodeId, taskResult: nodeId, directTo: ids[0] }[ending as string];
     const handover = {
@@ -83,53 +69,49 @@ export class Invocation {
       message,
       finish: ending === "finish" || undefined,
     };
-    scene.stage(invocation.patches, converses ? handover : undefined);
+    conversation.publish(invocation.patches, converses ? handover : undefined);
     return toJson({ text, value }) as JsonObject;
   }
 
   /** Runs a node as internal work of a firing that is no `LlmNode`, in a fork of its context. */
   static async within(
-    context: NodeContext<unknown>,
+    context: LoopContext,
     kind: LlmNodeClass,
     message?: string | Message,
   ): Promise<Json | undefined> {
-    const caller = { id: context.nodeId, depth: 0, state: context.scene.state };
+    const caller = { id: context.nodeId, depth: 0, state: context.conversation.state };
     const [child, output] = await Invocation.#nest(context, caller, kind, message);
-    context.scene.stage(child.patches);
+    context.conversation.publish(child.patches);
     return output;
   }
 
   static async #nest(
-    context: NodeContext<unknown>,
+    context: LoopContext,
     caller: Caller,
     kind: LlmNodeClass,
     input?: string | Message,
   ): Promise<[Invocation, Json | undefined]> {
     if (caller.depth >= MAX_NESTING) throw new Error(`Nodes may invoke one another ${MAX_NESTING} deep.`);
-    const [id = kind.type, another] = context.scene.find({ type: kind.type });
+    const [id = kind.type, another] = context.conversation.find({ type: kind.type });
     const child = new Invocation(context, kind, another ? kind.type : id, caller);
-    const {
-      kind: ending,
-      text,
-      value,
-    } = await child.#run(typeof input === "string" ? { role: "user", content: input } : input);
-    return [child, ending === "taskResult" ? value : text];
+    const ended = await child.#run(typeof input === "string" ? { role: "user", content: input } : input);
+    return [child, ended.kind === "taskResult" ? ended.value : ended.text];
   }
 
   private constructor(
     /** While one of the node's tools runs, the context of that call. */
-    public context: NodeContext<unknown>,
+    public context: LoopContext,
     kind: LlmNodeClass,
     private readonly id: string,
     private readonly caller?: Caller,
   ) {
-    this.#role = caller ? { ...context.scene.role, mode: "internal" } : context.scene.role;
+    this.#role = caller ? { ...context.conversation.role, mode: "internal" } : context.conversation.role;
     this.#node = new kind() as unknown as Hooks;
     this.#node.invocation = this;
   }
 
-  get state(): Scene["state"] {
-    const base = this.caller?.state ?? this.context.scene.state;
+  get state(): SharedState {
+    const base = this.caller?.state ?? this.context.conversation.state;
     const nodes = new Map(Object.entries(base.nodes));
     let { context } = base;
     for (const { channel, patch } of this.patches) {
@@ -167,7 +149,8 @@ export class Invocation {
 
   /** Gives the final outcome, with its targets as ids. */
   async #run(incoming?: Message): Promise<OutcomeData> {
-    const [node, { mode, space, policy, maxRounds }] = [this.#node, this.#role];
+    const node = this.#node;
+    const { mode, space, maxRounds } = this.#role;
     const transcript = mode === "conversation" ? this.context.transcript(space) : undefined;
     const input = await this.#unlessCancelled(() => node.onEnter(incoming, this.caller?.id));
     const request = {
@@ -176,13 +159,13 @@ export class Invocation {
       prompt: await this.#unlessCancelled(() => node.getPrompt(this.state)),
       transcript,
       history: input ? [input] : [],
-      policy,
       isForUser: transcript && !this.#role.json,
       onUsage: (usage: Usage) => this.#spend(usage),
     };
     const execute = async (_: unknown, proceed: () => Promise<Outcome>): Promise<Outcome> => {
       const outcome = await proceed();
       this.patches.push(...(outcome.data.patches ?? []));
+      this.context.conversation.writes.push(...(outcome.data.writes ?? []));
       if (outcome.data.usage) this.#spend(outcome.data.usage);
       return outcome;
     };
@@ -223,31 +206,34 @@ export class Invocation {
   /** The node's tools. What one saves goes into its recorded outcome, since a replay does not run it. */
   #tools(): NodeTool[] {
     const given = this.#node.getTools();
-    const isNamed = (tool: NodeTool): boolean =>
-      (typeof tool === "string" ? tool : tool.name) === TERMINATE.name;
-    if (given.some(isNamed)) this.#mustOwnConversation("end the session");
-    const tools =
-      this.#role.mode === "internal" || given.some(isNamed)
-        ? given
-        : [...given, this.#role.json ? TERMINATE_SILENTLY : TERMINATE];
-    return tools.map((tool) => {
-      if (typeof tool === "string" || "graph" in tool) return tool;
-      const run: Tool["run"] = async (args, context) => {
-        const [outer, saved, usage] = [
-          this.context,
-          this.patches.length,
-          { inputTokens: 0, outputTokens: 0 },
-        ];
-        [this.context, this.#toolUsage] = [context.node ?? outer, usage];
-        try {
-          const outcome = outcomeOf(await (tool as Tool).run(args, context));
-          return outcome.with({ patches: this.patches.slice(saved), usage });
-        } finally {
-          [this.context, this.patches.length, this.#toolUsage] = [outer, saved, undefined];
-        }
-      };
-      return { ...tool, run } as Tool;
-    });
+    if (given.some(isTerminate)) this.#mustOwnConversation("end the session");
+    return withTerminate(given, this.#role).map((tool) =>
+      typeof tool === "string" || "graph" in tool
+        ? tool
+        : ({ ...tool, run: this.#recording(tool as Tool) } as Tool),
+    );
+  }
+
+  /** Runs a tool with the context of its call, and moves what it saves and spends into its outcome. */
+  #recording(tool: Tool): Tool["run"] {
+    return async (args, toolContext) => {
+      const outer = this.context;
+      const { writes } = outer.conversation;
+      const saved = this.patches.length;
+      const written = writes.length;
+      const usage = { inputTokens: 0, outputTokens: 0 };
+      this.context = toolContext.node as LoopContext;
+      this.#toolUsage = usage;
+      try {
+        const outcome = outcomeOf(await tool.run(args, toolContext));
+        const own = writes.length > written ? writes.splice(written) : undefined;
+        return outcome.with({ patches: this.patches.slice(saved), writes: own, usage });
+      } finally {
+        this.context = outer;
+        this.patches.length = saved;
+        this.#toolUsage = undefined;
+      }
+    };
   }
 
   /** Accepted output goes through `onResponse`. Routing and completion that a tool selected do not. */
@@ -276,8 +262,8 @@ export class Invocation {
     return { ...outcome, targets };
   }
 
-  #idOf(target: Address): string {
-    const [id, another] = this.context.scene.find(target);
+  #idOf(target: NodeAddress): string {
+    const [id, another] = this.context.conversation.find(target);
     const name = typeof target === "string" ? `"${target}"` : `of type "${target.type}"`;
     if (id === undefined)
       throw new Error(`The graph has no node ${name} to hand over to, outside its loops.`);

@@ -1,50 +1,31 @@
 import type { JsonObject } from "../../base/json";
 import type { GraphState } from "../../contracts/conversation";
-import type { Message, ModelReply, Usage } from "../../contracts/model";
-import type { ModelCall, NodeContext, NodeType } from "../../contracts/node";
-import type { Invocation } from "./invocation";
-import type { ModelSwitch, Outcome, OutcomeKind } from "./outcomes";
-import type { LlmError, Maybe, Recovery } from "./runner";
+import type { Message, ModelReply } from "../../contracts/model";
+import type { AnyNodeType, NodeType } from "../../contracts/node";
+import type { NodeContext } from "../../contracts/node-context";
+import type {
+  LlmConfig,
+  LlmError,
+  LlmNodeClass,
+  LlmNodeExitContext,
+  Maybe,
+  Recovery,
+  ResponseOutcome,
+} from "./hooks";
+import { Invocation } from "./invocation";
+import type { LoopContext } from "./loop-context";
+import type { ModelSwitch } from "./outcomes";
+import { evaluateHook } from "./sandboxed-hook";
 import type { NodeTool } from "./tool-round";
 
-export type LlmConfig = Pick<ModelCall, "model" | "temperature" | "maxTokens" | "stop" | "effort">;
-
-export type LlmNodeExitOutcome<Output = string> =
-  | { readonly kind: "reply"; readonly response: string }
-  | { readonly kind: "taskResult"; readonly value: Output }
-  | { readonly kind: "go"; readonly targets: readonly [string] }
-  | { readonly kind: "fanout"; readonly targets: readonly [string, string, ...string[]] }
-  | { readonly kind: "directTo"; readonly targets: readonly [string]; readonly response: string }
-  | { readonly kind: "finish"; readonly response: string };
-
-export interface LlmNodeExitContext<State extends GraphState = GraphState, Output = string> {
-  readonly nodeId: string;
-  readonly mode: "conversation" | "internal";
-  /** With all that the invocation has staged. */
-  readonly state: Readonly<State>;
-  readonly outcome: LlmNodeExitOutcome<Output>;
-  /** Of this invocation, and those nested in it. */
-  readonly usage: Usage;
+/** The node type that a subclass of `LlmNode` stands for. */
+export function nodeTypeOf(kind: LlmNodeClass): AnyNodeType {
+  const { type, configSchema, fields, palette, check } = kind;
+  const run: NodeType["run"] = (_, context) => Invocation.fire(context as LoopContext, kind);
+  return { type, configSchema, fields, palette, check, run, ...CONVERSING };
 }
 
-/** What `onResponse` may give in place of the accepted output. */
-export type ResponseOutcome<Output = string> = string | Outcome<Exclude<OutcomeKind, "stay">, Output, never>;
-
-export interface LlmNodeClass<Output = unknown> {
-  readonly type: string;
-  new (): { readonly output?: Output };
-}
-
-/** What the node types of all `LlmNode`s have in common. */
-export const STAGE = { repeatable: true, isModel: true, converses: true, outputs: ["text", "value"] };
-
-export function nodeTypeOf(kind: LlmNodeClass): NodeType {
-  return {
-    type: kind.type,
-    ...STAGE,
-    run: (_, context) => context.fireAs(kind),
-  };
-}
+const CONVERSING = { repeatable: true, isModel: true, converses: true, outputs: ["text", "value"] };
 
 /**
  * A stage of a conversation, a worker, or a nested call: the graph or the caller decides which. Each
@@ -67,7 +48,7 @@ export abstract class LlmNode<
     message?: string | Message,
   ): Promise<string | Output> {
     // biome-ignore lint/complexity/noThisInStatic: it is the subclass that is invoked.
-    return context.invoke(this, message) as Promise<string | Output>;
+    return Invocation.within((context as LoopContext).fork(), this, message) as Promise<string | Output>;
   }
 
   /** The system prompt, built once `onEnter` has ended. */
@@ -78,6 +59,7 @@ export abstract class LlmNode<
     return [];
   }
 
+  /** Which model to call, and how. */
   getLlmConfig(): LlmConfig {
     return {};
   }
@@ -104,9 +86,10 @@ export abstract class LlmNode<
 
   /** For recorded calls: models, tools, `record` and the rest. */
   get context(): NodeContext<JsonObject> {
-    return this.invocation.context as NodeContext;
+    return this.invocation.context;
   }
 
+  /** Aborts when the run stops. */
   get signal(): AbortSignal {
     return this.context.signal;
   }
@@ -117,6 +100,14 @@ export abstract class LlmNode<
     message?: string | Message,
   ): Promise<string | ChildOutput> {
     return this.invocation.invoke(child, message) as Promise<string | ChildOutput>;
+  }
+
+  /**
+   * Runs code in the sandbox, as a hook or a tool of this node: the body of an async function of `args`, with `state`,
+   * `getState`, `saveState`, `saveContext` and the outcome builders. Gives what it returns, which may be an outcome.
+   */
+  evaluate(code: string, args: object = {}): Promise<unknown> {
+    return evaluateHook(this.invocation, code, args);
   }
 
   /** Gives the invocation's input, or nothing to leave it out. `priorNode` is the caller of a nested invocation. */
@@ -130,14 +121,19 @@ export abstract class LlmNode<
   /** Runs once after success, before anything is published. */
   protected onExit(_context: LlmNodeExitContext<State, Output>): void | Promise<void> {}
 
+  /** Gives false, or the reason, to reject a reply and have it asked for again. */
   protected checkResponse(_candidate: ModelReply): Maybe<boolean | string> {}
 
+  /** Gives true to make a failed call again. Passing trouble has been waited for already. */
   protected shouldRetryLlmError(_error: LlmError, _attempt: number): Maybe<boolean> {}
 
+  /** A content filter has withheld the reply. */
   protected onLlmBlocked(_error: LlmError): Maybe<Recovery> {}
 
+  /** The model has given nothing, however often it was asked. */
   protected onEmptyModelResponse(): Maybe<Recovery> {}
 
+  /** The last resort, for any fault that the hooks above leave. */
   protected onLlmError(_error: LlmError): Maybe<Recovery | ModelSwitch> {}
 
   /** In JSON mode, after the repair round has failed too. It may give JSON to use in place of the text. */

@@ -1,7 +1,9 @@
 // What a tool or a hook may ask for. A chat node's sandbox gets these builders too, so this imports only types.
+
 import type { Json, JsonObject } from "../../base/json";
-import type { Address, Patch } from "../../contracts/conversation";
+import type { NodeAddress, Patch } from "../../contracts/conversation";
 import type { Message, Usage } from "../../contracts/model";
+import type { StateChange } from "../../run/events/graph-events";
 
 export type OutcomeKind = "stay" | "direct" | "taskResult" | "go" | "directTo" | "fanout" | "finish";
 
@@ -10,15 +12,16 @@ export interface OutcomeData {
   kind: OutcomeKind;
   text?: string;
   value?: Json;
-  targets?: Address[];
+  targets?: NodeAddress[];
   message?: Message;
   state?: JsonObject;
   feedback?: string;
   /** The call did not run, or its outcome is not known. The feedback says why. */
   refused?: true;
   messages?: Message[];
-  /** What the tool saved and spent while it ran, which count again in a replay that does not run it. */
+  /** What the tool saved, wrote to containers and spent while it ran, which count again in a replay that does not run it. */
   patches?: Patch[];
+  writes?: StateChange[];
   usage?: Usage;
 }
 
@@ -31,6 +34,7 @@ type Cleanup = () => void | Promise<void>;
 const asMessage = (message: string | Message): Message =>
   typeof message === "string" ? { role: "user", content: message } : message;
 
+/** What a tool or a hook asks for: another round, a reply, or a handover. Make one with `stay`, `go` and the like. */
 export class Outcome<Kind extends OutcomeKind = OutcomeKind, Value = unknown, Local = JsonObject> {
   /** For the compiler alone. */
   declare readonly value?: Value;
@@ -81,7 +85,7 @@ export class Outcome<Kind extends OutcomeKind = OutcomeKind, Value = unknown, Lo
   }
 }
 
-const addressOf = (target: Target<unknown>): Address =>
+const addressOf = (target: Target<unknown>): NodeAddress =>
   typeof target === "string" ? target : { type: target.type };
 
 /** Another round, in which the model sees this as the tool's answer. */
@@ -112,6 +116,7 @@ export const fanout = (
 /** The run completes with this text. */
 export const finish = (text: string): Outcome<"finish", never> => new Outcome({ kind: "finish", text });
 
+/** What `retryWithModel` gives. */
 export interface ModelSwitch {
   retryWithModel: string;
 }

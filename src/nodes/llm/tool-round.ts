@@ -2,9 +2,9 @@ import { asText, type Json, sameJson } from "../../base/json";
 import { salvage } from "../../base/packing/packing";
 import { clip } from "../../base/text";
 import { type Message, TOOL_IMAGES, type ToolCall, type ToolDescription } from "../../contracts/model";
-import type { NodeContext } from "../../contracts/node";
 import type { AnyTool, Tool } from "../../contracts/tool";
 import { Toolbox } from "../../tools/toolbox";
+import type { LoopContext } from "./loop-context";
 import { Outcome, type OutcomeData, stay } from "./outcomes";
 
 /** A tool, or the name of one of the Flow's. */
@@ -50,7 +50,7 @@ export class ToolRounds {
   readonly #cleanups: Outcome["cleanups"][number][] = [];
 
   constructor(
-    private readonly context: NodeContext<unknown>,
+    private readonly context: LoopContext,
     tools: readonly NodeTool[],
   ) {
     const named = tools.filter((tool) => typeof tool === "string");
@@ -58,7 +58,8 @@ export class ToolRounds {
     if (missing) throw new Error(`The Flow has no tool "${missing}".`);
     this.#own = new Toolbox(
       tools.filter((tool) => typeof tool !== "string"),
-      /^[\w-]{1,64}$/,
+      // No cell calls these, so any name will do that providers take.
+      (name) => /^[\w-]{1,64}$/.test(name),
     );
     this.descriptions = [
       ...this.#own.descriptions,

@@ -1,7 +1,11 @@
 import Mustache from "mustache";
 import { asText, type Json, lookUp } from "../../base/json";
-import { measurer } from "./template";
+import { measurer } from "./placeholders";
 
+const MAX_LENGTH = 2_000_000;
+const MAX_DEPTH = 100;
+/** Mustache looks for a tag's end afresh from each space in it. */
+const LONG_BLANK = /(?<!\s)\s{1001}/;
 /** Sections inside sections multiply, so the work of one rendering is bounded. */
 const MAX_STEPS = 4_000_000;
 
@@ -54,8 +58,8 @@ class PlainWriter extends Mustache.Writer {
   }
 }
 
-/** Fills a template that `templateFault` has passed. A name that `view` lacks is looked for in `fallback`. */
-export function render(template: string, view: Json, fallback: Json = null): string {
+/** Fills a Mustache template that `templateFault` has passed. A name that `view` lacks is looked for in `fallback`. */
+export function renderTemplate(template: string, view: Json, fallback: Json = null): string {
   let steps = 0;
   const count: Count = (more) => {
     steps += more;
@@ -65,4 +69,28 @@ export function render(template: string, view: Json, fallback: Json = null): str
     template,
     new OwnContext(view, count, new OwnContext(fallback, count)),
   );
+}
+
+/** What is wrong with a Mustache template, if anything, worded for the `check` of a node type. */
+export function templateFault(template: string): string | undefined {
+  if (template.length > MAX_LENGTH || LONG_BLANK.test(template))
+    return `has a template of over ${MAX_LENGTH} characters, or 1000 blanks in a row.`;
+  try {
+    let tokens: Mustache.TemplateSpans = new Mustache.Writer().parse(template);
+    for (let depth = 0; tokens.length > 0; depth++) {
+      if (depth > MAX_DEPTH) return `has a template nested more than ${MAX_DEPTH} deep.`;
+      tokens = tokens.flatMap(([, , , , inner]) => (Array.isArray(inner) ? inner : []));
+    }
+    return undefined;
+  } catch (error) {
+    return `has a template that does not parse: ${(error as Error).message.slice(0, 200)}.`;
+  }
+}
+
+/** The names that a sound Mustache template looks up outside its sections. */
+export function templateNames(template: string): string[] {
+  const tokens: Mustache.TemplateSpans = new Mustache.Writer().parse(template);
+  return [
+    ...new Set(tokens.filter(([kind]) => ["name", "&", "#", "^"].includes(kind)).map(([, name]) => name)),
+  ];
 }

@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import type { Handover, Patch } from "../../contracts/conversation";
-import type { HopReport } from "../../contracts/hop";
+import type { HopReport } from "../../contracts/node-context";
 import type { Infer } from "./event-fields";
 import {
   count,

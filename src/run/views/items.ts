@@ -7,7 +7,9 @@ import type { CallEnding, CallRecord } from "../state/scope";
 import type { State } from "../state/state";
 import { Attempt, ITEM_FAILED, WalkRecord } from "../state/walks";
 
+/** The names of the calls that work on items. */
 export const QUERY = "llm_query";
+export const LAUNCH = "launch_subagents";
 
 type Kind = FailedItem["kind"];
 

@@ -1,8 +1,8 @@
 import type { Failure } from "../../base/errors";
 import type { JsonObject } from "../../base/json";
-import type { ToolCallNote } from "../../contracts/hop";
 import { DEFAULT_LIMITS } from "../../contracts/limits";
 import { totalTokens } from "../../contracts/model";
+import type { ToolCallNote } from "../../contracts/node-context";
 import type { RunEvent } from "../events/events";
 import type { Tried } from "../events/graph-events";
 import type { State, Status } from "../state/state";

@@ -2,14 +2,14 @@ import { host } from "./bridge";
 import { print } from "./cell";
 import { call } from "./open-calls";
 
-type ChildOutcome = { value: unknown } | { error: string };
+const FunctionConstructor = Function;
 
 /** Defines a global that a cell cannot replace, by accident or otherwise. */
-export function reserve(name: string, value: unknown, configurable = false): void {
+export function reserve(name: string, get: () => unknown, configurable = false): void {
   Object.defineProperty(globalThis, name, {
     configurable,
     enumerable: false,
-    get: () => value,
+    get,
     set() {
       throw new TypeError(`"${name}" is a builtin and cannot be replaced. Choose another name.`);
     },
@@ -28,7 +28,7 @@ export function offerTools(names: readonly string[]): void {
       if (more.length > 0) throw new TypeError(`${name} takes one object of named arguments.`);
       return call(name, args);
     };
-    reserve(name, tool, true);
+    reserve(name, () => tool, true);
   }
 }
 
@@ -38,27 +38,23 @@ function done(value: unknown): never {
   for (;;);
 }
 
-async function launchSubagents(specs: unknown): Promise<unknown[]> {
-  const outcomes = (await call("launch_subagents", specs)) as ChildOutcome[];
-  return outcomes.map((outcome) => ("error" in outcome ? new Error(outcome.error) : outcome.value));
-}
-
-function llmQuery(prompt: unknown, options?: object): Promise<unknown> {
-  return call("llm_query", { ...options, prompt });
-}
-
-async function llmQueryBatched(prompts: unknown, options?: object): Promise<unknown[]> {
-  if (!Array.isArray(prompts)) throw new TypeError("llm_query_batched takes an array of prompts.");
-  return Promise.all(prompts.map((prompt) => llmQuery(prompt, options).catch((error: unknown) => error)));
-}
-
-export function installBuiltins(): void {
+/** What every sandbox has. */
+export function installBasics(): void {
   const levels = ["log", "info", "warn", "error", "debug", "dir", "table"];
-  reserve("console", Object.fromEntries(levels.map((level) => [level, print])));
-  reserve("print", print);
-  reserve("done", done);
-  reserve("launch_subagents", launchSubagents);
-  reserve("llm_query", llmQuery);
-  reserve("llm_query_batched", llmQueryBatched);
-  reserve("ask_user", (question: unknown) => call("ask_user", question));
+  const console = Object.fromEntries(levels.map((level) => [level, print]));
+  reserve("console", () => console);
+  reserve("print", () => print);
+  reserve("done", () => done);
+}
+
+/** Each is compiled when it is first used, which for most is never. It sees the real `Error` and so on, whatever a cell has declared. */
+export function installBuiltins(sources: Readonly<Record<string, string>>): void {
+  const inScope = { call, Array, Error, Promise, TypeError };
+  for (const [name, source] of Object.entries(sources)) {
+    let value: unknown;
+    reserve(name, () => {
+      value ??= FunctionConstructor(...Object.keys(inScope), `return ${source}`)(...Object.values(inScope));
+      return value;
+    });
+  }
 }

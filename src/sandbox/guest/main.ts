@@ -2,7 +2,7 @@
 
 import { type GuestCommands, REJECTIONS } from "../protocol";
 import { host, receive } from "./bridge";
-import { installBuiltins, offerTools, reserve } from "./builtins";
+import { installBasics, installBuiltins, offerTools, reserve } from "./builtins";
 import { beginCell, fail, printUnhandled } from "./cell";
 import { structuredClone } from "./clone";
 import { atob, btoa, TextDecoder, TextEncoder } from "./encoding";
@@ -32,10 +32,10 @@ const webGlobals = {
   crypto: { randomUUID },
 };
 
-installBuiltins();
+installBasics();
 installLocales();
 followPromises();
-reserve(REJECTIONS, rejections);
+reserve(REJECTIONS, () => rejections);
 Object.assign(globalThis, webGlobals);
 
 function randomUUID(): string {
@@ -56,8 +56,9 @@ function previewOf(value: unknown): string {
 let random: () => number;
 
 const commands: GuestCommands = {
-  open({ inputs, seed }) {
-    reserve("INPUTS", inputs);
+  open({ inputs, seed, builtins }) {
+    reserve("INPUTS", () => inputs);
+    installBuiltins(builtins);
     random = seededRandom(seed);
     Math.random = () => random();
   },

@@ -91,7 +91,7 @@ export class SandboxServer {
     }
     if (typeof origin === "object") {
       interpreter.handler = undefined;
-      interpreter.command("open", { inputs: origin.inputs, seed: origin.seed });
+      interpreter.command("open", { inputs: origin.inputs, seed: origin.seed, builtins: origin.builtins });
       if (heap.exhausted) return { ...stopped("inputs"), heapBytes: 0 };
     }
     if (slice.cell) {

@@ -1,7 +1,7 @@
 // A graph's nodes as the canvas draws them: their ports, and where each of those sits.
 
 import type { Graph, GraphNode, Outline, Port } from "../../index";
-import { flatIds } from "../../index";
+import { flatIds, standardConfig } from "../../index";
 
 export const CARD = { width: 196, header: 44, row: 20 };
 /** More nodes than this in one level are not drawn. */
@@ -76,11 +76,12 @@ function compositeOutline({ id, subgraph }: GraphNode, outline: Outline): Pick<C
 }
 
 /** For a node that takes any input, the names that its code or template reads: `inputs.a` or `{a}` gives "a". */
-function inputsReadBy({ type, config }: GraphNode): string[] {
+function inputsReadBy(node: GraphNode): string[] {
+  const { type } = node;
   if (type === "graphOut" || type === "map") return [type === "map" ? "items" : "value"];
-  const [text, pattern] =
-    type === "code"
-      ? [config?.code, /\binputs\.(\w+)/g]
-      : [config?.template ?? config?.query, /(?<!\{)\{(\w+)\}/g];
+  if (!["code", "llmCall", "vlmCall", "agent"].includes(type)) return [];
+  const { code, prompt } = standardConfig(node);
+  const text = code ?? prompt;
+  const pattern = type === "code" ? /\binputs\.(\w+)/g : /\{(\w+)\}/g;
   return typeof text === "string" ? Array.from(text.matchAll(pattern), ([, name]) => name as string) : [];
 }

@@ -1,77 +1,62 @@
+import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import type { JSONSchema7 as Schema } from "json-schema";
+import type { AnyNodeType, NodeTypeSource } from "../../index";
 import { type Graph, type GraphNode, NODE_TYPES } from "../../index";
 
 /** Something that the palette adds. */
-export interface PaletteEntry {
+export interface PaletteItem {
   name: string;
   about: string;
+  group: string;
   nodes: GraphNode[];
 }
 
-const piece = (name: string, about: string, type: string, config = {}, more = {}): PaletteEntry => ({
-  name,
-  about,
-  nodes: [{ id: type, type, config, ...more }],
-});
-
-const PASS_THROUGH: Graph = {
+/** A loop is two nodes that name each other, so neither type can offer it alone. */
+const LOOP: PaletteItem = {
+  name: "Loop",
+  about: "A pair that repeats all between them",
+  group: "Logic",
   nodes: [
-    { id: "input", type: "graphIn" },
-    { id: "output", type: "graphOut" },
-  ],
-  edges: [{ source: "input", sourceHandle: "value", target: "output", targetHandle: "value" }],
-};
-
-export const PALETTE: Record<string, PaletteEntry[]> = {
-  Models: [
-    piece("Model call", "Fills a template, and asks a model once", "llmCall", { template: "{question}" }),
-    piece("Agent", "A code agent, which may delegate", "agent", { query: "{task}" }),
-    piece("Chat", "A stage of a conversation, with tools and hooks", "chat", {
-      prompt: "You are a helpful assistant.",
-    }),
-    piece("Prompt", "A hop of a routed flow, which extracts fields", "prompt", {
-      content: "Summarise: {{input}}",
-    }),
-  ],
-  Logic: [
-    {
-      name: "Loop",
-      about: "A pair that repeats all between them",
-      nodes: [
-        { id: "iterIn", type: "iterIn", config: { pairedWith: "iterOut", step_budget: 10 } },
-        { id: "iterOut", type: "iterOut", config: { pairedWith: "iterIn", ports: [{ name: "value" }] } },
-      ],
-    },
-    piece("Code", "JavaScript in the sandbox", "code", { code: "return { value: inputs.value };" }),
-    piece("Map", "Runs a subgraph for each item of a list", "map", {}, { subgraph: PASS_THROUGH }),
-    piece("Tool call", "Calls a tool by name", "toolCall"),
-    piece("Parse text", "Picks a choice, a match or a JSON field", "textParse", { choices: "yes, no" }),
-    piece("History", "Gathers a line each iteration", "historyLog"),
-    piece("Ask the user", "Waits for a person's answer", "askUser"),
-  ],
-  Values: [
-    piece("Input", "A value that the run starts with", "graphIn"),
-    piece("Output", "A value of the result", "graphOut"),
-    piece("Constant", "A fixed value", "constant", { value: "" }),
-    piece("Viewer", "Shows what arrives", "textViewer"),
-    piece("Note", "Text for people, or for prompts to refer to", "note", { markdown: "" }),
+    { id: "iterIn", type: "iterIn", config: { pairedWith: "iterOut", step_budget: 10 } },
+    { id: "iterOut", type: "iterOut", config: { pairedWith: "iterIn", ports: [{ name: "value" }] } },
   ],
 };
 
-const UNCHECKED = new Map<string, Schema>([
-  ["constant", { properties: { value: {} } }],
-  ["note", { properties: { markdown: { type: "string" } } }],
-]);
+/** What the palette offers. A host's type that does not describe itself is listed by its name. */
+export function paletteOf(custom: readonly NodeTypeSource[]): PaletteItem[] {
+  const builtIn = NODE_TYPES.filter(
+    ({ type, palette }) => palette && !custom.some((own) => own.type === type),
+  );
+  const pieces = [...builtIn, ...custom].map(({ type, palette }): PaletteItem => {
+    const { title = type, about = "", group = "Your own", config = {}, subgraph } = palette ?? {};
+    return {
+      name: title,
+      about,
+      group,
+      nodes: [{ id: type, type, config, ...(subgraph && { subgraph: subgraph as Graph }) }],
+    };
+  });
+  return pieces.toSpliced(
+    pieces.findIndex(({ group }) => group === LOOP.group),
+    0,
+    LOOP,
+  );
+}
 
-/** What a node type's config may hold. Nothing for a type that is not known. */
-export function schemaOf(type: string): Schema | undefined {
-  const found = NODE_TYPES.find((known) => known.type === type);
-  if (!found?.configSchema) return found && (UNCHECKED.get(type) ?? { properties: {} });
-  const schema = toJsonSchema(found.configSchema as never, { errorMode: "ignore" }) as Schema;
+/** What a node type's config may hold. Nothing if its schema cannot tell, or if a host's type has none. */
+export function schemaOf(type: NodeTypeSource): Schema | undefined {
+  const { configSchema } = type;
+  if (!configSchema) return NODE_TYPES.includes(type as AnyNodeType) ? { properties: {} } : undefined;
+  const standard: Partial<StandardJSONSchemaV1["~standard"]> = configSchema["~standard"];
+  const schema = (
+    standard.vendor === "valibot"
+      ? toJsonSchema(configSchema as never, { errorMode: "ignore" })
+      : standard.jsonSchema?.input({ target: "draft-07" })
+  ) as Schema | undefined;
   // These two are edited on the canvas.
-  const { subgraph: _, pairedWith: __, ...properties } = schema.properties ?? {};
-  return { ...schema, properties };
+  const { subgraph: _, pairedWith: __, ...properties } = schema?.properties ?? {};
+  return schema && { ...schema, properties };
 }
 
 const [text, count]: Schema[] = [{ type: "string" }, { type: "integer" }];

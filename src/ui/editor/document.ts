@@ -35,7 +35,9 @@ export class GraphDocument {
   readonly cards = computed(() =>
     cardsOf(
       this.level.value,
-      this.path.value.length > 0 ? outlineGraph(this.level.value) : this.outline.value,
+      this.path.value.length > 0
+        ? outlineGraph(this.level.value, { nodeTypes: this.workbench.flows.nodeTypes.value })
+        : this.outline.value,
     ),
   );
   readonly prefix = computed(() => flatIds.prefixOf(this.path.value));

@@ -1,5 +1,6 @@
 // Changes to one level of a graph. Each gives a new graph, and keeps the fields that it does not know.
 
+import type { NodeTypeSource } from "../../index";
 import {
   flatIds,
   type Graph,
@@ -8,6 +9,7 @@ import {
   idOfEdge,
   kindOfEdge,
   nameOfEdge,
+  standardConfig,
 } from "../../index";
 import { type End, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
 
@@ -205,9 +207,17 @@ export function standIn({ id, type, label, config }: GraphNode, outputs: string[
 }
 
 /** Has every node that names one model, at any depth, name another. */
-export function withModel(graph: Graph, from: string, to: string | undefined): Graph {
-  return withNodes(graph, ({ config, subgraph }) => ({
-    ...(config?.profile === from && { config: { ...config, profile: to } }),
-    ...(subgraph && { subgraph: withModel(subgraph, from, to) }),
-  }));
+export function withModel(
+  graph: Graph,
+  from: string,
+  to: string | undefined,
+  nodeTypes: readonly NodeTypeSource[],
+): Graph {
+  return withNodes(graph, (node) => {
+    const config = standardConfig(node, nodeTypes);
+    return {
+      ...(config.model === from && { config: { ...config, model: to } }),
+      ...(node.subgraph && { subgraph: withModel(node.subgraph, from, to, nodeTypes) }),
+    };
+  });
 }

@@ -1,12 +1,12 @@
 // Forms made from JSON Schemas. What has no control of its own is edited as JSON.
+
 import type { JSONSchema7 as Schema } from "json-schema";
 import { Plus, X } from "lucide-preact";
 import type { JSX } from "preact";
+import type { NodeType } from "../../index";
 import { Button, Check, Field, IconButton, Select } from "../kit/controls";
 import { CodeEditor } from "./code-editor";
 import { AS_JSON, AS_LITERAL, useTyped } from "./typed";
-
-const PROSE = /^(template|system_prompt|prompt|content|query|instructions|question|markdown|description)$/;
 
 interface Props<Value = unknown> {
   name: string;
@@ -14,32 +14,22 @@ interface Props<Value = unknown> {
   value: Value;
   /** `undefined` takes the field away. */
   onChange(value: unknown): void;
-  /** The names that some fields choose from. */
-  choices?: Record<string, readonly string[]>;
+  /** By the name of a field, at any depth. */
+  hints?: NodeType["fields"];
+  /** The names that a field for a model chooses from. */
+  models?: readonly string[];
 }
 
 type Fields = Record<string, unknown>;
 const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
-const LABELS = new Map([
-  ["profile", "Model"],
-  ["cheap_profile", "Cheaper model"],
-  ["max_iters", "Max turns"],
-]);
-/** What holds while nothing is picked. */
-const UNSET = new Map([
-  ["profile", "default"],
-  ["cheap_profile", "as in the settings"],
-  ["effort", "the model’s own"],
-]);
 const labelOf = (name: string): string =>
-  LABELS.get(name) ??
   name
     .replace(/_|(?<=[a-z])(?=[A-Z])/g, " ")
     .toLowerCase()
     .replace(/^./, (first) => first.toUpperCase());
 
-export function Form({ schema, value, onChange, choices }: Omit<Props, "name">): JSX.Element {
+export function Form({ schema, value, onChange, ...shared }: Omit<Props, "name">): JSX.Element {
   const fields = isFields(value) ? value : {};
   return (
     <>
@@ -49,7 +39,7 @@ export function Form({ schema, value, onChange, choices }: Omit<Props, "name">):
           name={name}
           schema={part as Schema}
           value={fields[name] ?? undefined}
-          choices={choices}
+          {...shared}
           onChange={(changed) =>
             onChange({ ...fields, [name]: changed ?? (schema.required?.includes(name) ? "" : undefined) })
           }
@@ -66,16 +56,20 @@ function optionsOf({ anyOf, ...schema }: Schema): Schema[] {
 }
 
 function Control({ schema: given, ...rest }: Props): JSX.Element {
-  const { name, value, onChange, choices } = rest;
+  const { name, value, onChange, hints, models } = rest;
+  const hint = hints?.[name] ?? {};
   const type = Array.isArray(value) ? "array" : typeof value;
   const options = optionsOf(given);
   const schema =
     options.find(
       (option) => value === undefined || option.type?.toString().replace("integer", "number") === type,
     ) ?? (options[0]?.enum ? options[0] : {});
-  const [label, props] = [labelOf(name), { ...rest, schema }];
+  const [label, props] = [hint.label ?? labelOf(name), { ...rest, schema }];
   const fallback = schema.default === undefined ? "" : String(schema.default);
-  const offered = choices?.[name] ?? (schema.enum as string[] | undefined);
+  const offered =
+    hint.kind === "model"
+      ? models?.filter((model) => model !== hint.unset)
+      : (schema.enum as string[] | undefined);
   const hooks = (schema.propertyNames as Schema | undefined)?.enum as string[] | undefined;
   if (offered) {
     const names = [...new Set([...offered, ...(value ? [String(value)] : [])])];
@@ -83,7 +77,7 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
       <Field label={label}>
         <Select
           value={String(value ?? "")}
-          none={fallback || (UNSET.get(name) ?? "none")}
+          none={fallback || (hint.unset ?? "none")}
           options={names.filter((one) => one !== fallback || one === value)}
           onPick={(picked) => onChange(picked || undefined)}
         />
@@ -107,8 +101,8 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
   if (schema.type !== "string") return <JsonField label={label} value={value} onChange={onChange} />;
 
   const text = String(value ?? "");
-  if (name === "code") return <CodeField label={label} text={text} onInput={onChange} />;
-  const Input = PROSE.test(name) ? "textarea" : "input";
+  if (hint.kind === "code") return <CodeField label={label} text={text} onInput={onChange} />;
+  const Input = hint.kind === "prose" ? "textarea" : "input";
   return (
     <Field label={label}>
       <Input
@@ -123,7 +117,7 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
   );
 }
 
-function List({ name, schema, value, onChange, choices }: Props<unknown[]>): JSX.Element {
+function List({ name, schema, value, onChange, ...shared }: Props<unknown[]>): JSX.Element {
   const items = (schema.items ?? {}) as Schema;
   const options = optionsOf(items);
   const blankOf = ({ type, required = [] }: Schema): unknown =>
@@ -139,7 +133,7 @@ function List({ name, schema, value, onChange, choices }: Props<unknown[]>): JSX
             name={`${name} ${index + 1}`}
             schema={items}
             value={item}
-            choices={choices}
+            {...shared}
             onChange={(changed) => onChange(value.with(index, changed ?? ""))}
           />
           <IconButton

@@ -207,7 +207,12 @@ function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
           </details>
         </fieldset>
       )}
-      <Form schema={graphSchemaOf(level)} value={level} onChange={(changed) => set(changed as Graph)} />
+      <Form
+        hints={{ description: { kind: "prose" } }}
+        schema={graphSchemaOf(level)}
+        value={level}
+        onChange={(changed) => set(changed as Graph)}
+      />
     </>
   );
 }

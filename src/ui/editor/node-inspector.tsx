@@ -2,6 +2,7 @@ import { Cable, FolderOpen, Replace, Ungroup } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { GraphNode } from "../../index";
+import { NODE_TYPES, standardConfig } from "../../index";
 import { type Card, type End, isComposite, NEW_PORT, type Side, TOKEN } from "../canvas/cards";
 import { Button, Field, Select, submitting } from "../kit/controls";
 import { schemaOf } from "./catalog";
@@ -13,9 +14,12 @@ import { Form, JsonField } from "./form";
 export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card }): JSX.Element {
   const { node } = card;
   const { workbench } = doc;
-  const { models } = workbench.flows.offer.value;
-  const schema = useMemo(() => schemaOf(node.type), [node.type]);
-  const profile = node.config?.profile;
+  const { models, nodeTypes } = workbench.flows.offer.value;
+  const type = [...nodeTypes, ...NODE_TYPES].find((known) => known.type === node.type);
+  const schema = useMemo(() => type && schemaOf(type), [type]);
+  // A node that is edited is saved with the names that the form shows.
+  const config = standardConfig(node, nodeTypes);
+  const model = type?.fields?.model?.kind === "model" && config.model;
   const set = (change: Partial<GraphNode>, name?: string): void =>
     doc.change(
       (level) => withNodes(level, ({ id }) => id === node.id && change),
@@ -35,7 +39,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
 
   return (
     <>
-      {!schema && !isComposite(node) && (
+      {!type && !isComposite(node) && (
         <Button
           label="Stand a code node in"
           icon={Replace}
@@ -49,14 +53,15 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
           }
         />
       )}
-      {typeof profile === "string" && profile && !models.includes(profile) && (
-        <Field label={`Wherever the model is "${profile}", use`}>
+      {typeof model === "string" && model && !models.includes(model) && (
+        <Field label={`Wherever the model is "${model}", use`}>
           <Select
             value=""
             none="Choose…"
             options={models}
             onPick={(name) =>
-              name && doc.replace(withModel(doc.graph.value, profile, name === "default" ? undefined : name))
+              name &&
+              doc.replace(withModel(doc.graph.value, model, name === "default" ? undefined : name, nodeTypes))
             }
           />
         </Field>
@@ -92,8 +97,9 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
       {schema && !isComposite(node) && (
         <Form
           schema={schema}
-          value={node.config}
-          choices={{ profile: models.filter((name) => name !== "default"), cheap_profile: models }}
+          value={config}
+          hints={type?.fields}
+          models={models}
           onChange={(config) => set({ config: config as GraphNode["config"] }, "config")}
         />
       )}

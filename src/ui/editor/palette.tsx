@@ -1,20 +1,28 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { NodeTypeSource } from "../../index";
 import { submitting, TextInput } from "../kit/controls";
-import { PALETTE, type PaletteEntry } from "./catalog";
+import type { PaletteItem } from "./catalog";
+import { paletteOf } from "./catalog";
 
-export function Palette({ onAdd }: { onAdd(piece: PaletteEntry): void }): JSX.Element {
+export function Palette({
+  nodeTypes,
+  onAdd,
+}: {
+  nodeTypes: readonly NodeTypeSource[];
+  onAdd(piece: PaletteItem): void;
+}): JSX.Element {
   const [query, setQuery] = useState("");
   const has = (text: string): boolean => text.toLowerCase().includes(query.trim().toLowerCase());
-  const groups = Object.entries(PALETTE)
-    .map(([title, pieces]) => ({
-      title,
-      pieces: pieces.filter(({ name, about, nodes }) => has(`${name} ${about} ${nodes[0]?.type}`)),
-    }))
-    .filter(({ pieces }) => pieces.length > 0);
-  const found = groups.flatMap(({ pieces }) => pieces);
+  const found = paletteOf(nodeTypes).filter(({ name, about, nodes }) =>
+    has(`${name} ${about} ${nodes[0]?.type}`),
+  );
+  const groups = Array.from(
+    Map.groupBy(found, ({ group }) => group),
+    ([title, pieces]) => ({ title, pieces }),
+  );
   const best = found.find(({ name }) => has(name)) ?? found[0];
-  function add(piece: PaletteEntry): void {
+  function add(piece: PaletteItem): void {
     onAdd(piece);
     setQuery("");
   }

@@ -90,6 +90,7 @@ export function VisualEditor({ doc }: { doc: GraphDocument }): JSX.Element {
     // biome-ignore lint/a11y/noStaticElementInteractions: these keys are shortcuts for the buttons.
     <div class="studio" onKeyDown={onKeyDown}>
       <Palette
+        nodeTypes={doc.workbench.flows.nodeTypes.value}
         onAdd={({ nodes }) =>
           add({
             nodes: nodes.map((node, index) => ({ ...node, position: { x: index * 2 * CELL.width, y: 0 } })),

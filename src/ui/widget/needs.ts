@@ -6,6 +6,7 @@ import {
   isWellFormed,
   type ModelConfig,
   NODE_TYPES,
+  standardConfig,
 } from "../../index";
 import { DEMO_MODEL, demoModel, isScripted, scriptedModelOf } from "../demo/scripted";
 import type { StartRequest, WidgetOptions } from "./options";
@@ -76,14 +77,12 @@ export function modelsLacking(
   const calling = [...NODE_TYPES, ...nodeTypes]
     .filter((kind) => typeof kind === "function" || kind.isModel || kind.type === "agent")
     .map(({ type }) => type);
-  const namesIn = ({ type, config, subgraph }: GraphNode): string[] =>
-    subgraph?.nodes.flatMap(namesIn) ??
-    (calling.includes(type)
-      ? [
-          String(config?.profile || "default"),
-          ...(config?.cheap_profile ? [String(config.cheap_profile)] : []),
-        ]
-      : []);
+  const namesIn = (node: GraphNode): string[] => {
+    if (node.subgraph) return node.subgraph.nodes.flatMap(namesIn);
+    if (!calling.includes(node.type)) return [];
+    const { model, cheap_model } = standardConfig(node, nodeTypes);
+    return [String(model || "default"), ...(cheap_model ? [String(cheap_model)] : [])];
+  };
   const names = graph
     ? (isWellFormed(graph) ? graph.nodes : []).flatMap(namesIn)
     : (run?.events.filter(isUserQuery).map((query) => query.model ?? "default") ?? ["default"]);

@@ -5,7 +5,7 @@ import { followUrl } from "./state/routes";
 import { Workbench, type WorkbenchOptions } from "./state/workbench";
 
 /** Shows the application in a shadow root, until the signal aborts. */
-export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, signal: AbortSignal): void {
+export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, signal: AbortSignal): Workbench {
   const workbench = new Workbench(options);
   if (options.ownsUrl) {
     finishLogin();
@@ -16,4 +16,5 @@ export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, sign
     renderInShadow(null, root);
     workbench.close();
   });
+  return workbench;
 }

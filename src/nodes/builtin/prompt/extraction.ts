@@ -1,8 +1,15 @@
-import { jsonIn } from "../../../base/find-json";
-import { isObject, type Json, type JsonObject } from "../../../base/json";
-import type { PromptConfig } from "../../model-types";
+// The fields that a `prompt` node asks its model for, and how they are read from the reply.
+import { findJson } from "../../../base/find-json";
+import type { Json, JsonObject } from "../../../base/json";
+import type { ConfigOf } from "../../define";
+import { field } from "../../define";
 
-type Field = PromptConfig["extractionSpec"][number];
+export const FieldSchema = field.object({
+  field: field.name,
+  description: field.optional(field.text),
+  shape: field.optional(field.anything),
+});
+type Field = ConfigOf<typeof FieldSchema>;
 
 interface Shape {
   schema: JsonObject;
@@ -18,17 +25,7 @@ const asString = (value: Json): string | undefined =>
 
 const SHAPES = new Map<unknown, Shape>([
   ["number", { schema: { type: "number" }, convert: asNumber }],
-  [
-    "boolean",
-    {
-      schema: { type: "boolean" },
-      convert: (value) =>
-        new Map([
-          ["true", true],
-          ["false", false],
-        ]).get(asString(value)?.trim().toLowerCase() ?? ""),
-    },
-  ],
+  ["boolean", { schema: { type: "boolean" }, convert: asBoolean }],
   ["string[]", { schema: { type: "array", items: { type: "string" } }, convert: asStrings }],
 ]);
 const STRING: Shape = { schema: { type: "string" }, convert: asString };
@@ -41,6 +38,11 @@ function asNumber(value: Json): number | undefined {
   // More digits than a double holds would be rounded, which is not exact.
   const isExact = /^-?(\d+(\.\d*)?|\.\d+)$/.test(digits) && digits.replace(/^[-0.]+|\./g, "").length <= 15;
   return isExact ? Number(digits) : undefined;
+}
+
+function asBoolean(value: Json): boolean | undefined {
+  const word = asString(value)?.trim().toLowerCase();
+  return word === "true" || word === "false" ? word === "true" : undefined;
 }
 
 function asStrings(value: Json): string[] | undefined {
@@ -69,8 +71,8 @@ export function instructionFor(fields: Field[]): string {
 
 /** The fields that a reply has in the right shape. None is required, but `onMisfit` is told of what had to be left out. */
 export function extract(fields: Field[], reply: string, onMisfit?: (reason: string) => void): JsonObject {
-  const found = jsonIn(reply)?.value;
-  if (!isObject(found)) {
+  const found = findJson(reply)?.value;
+  if (typeof found !== "object" || found === null || Array.isArray(found)) {
     onMisfit?.("The reply has no JSON object, so no field was extracted.");
     return {};
   }

@@ -1,4 +1,5 @@
-import { computed, type ReadonlySignal } from "@preact/signals";
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { NodeTypeSource } from "../../../index";
 import {
   FILE_TOOLS,
   Flow,
@@ -15,14 +16,17 @@ import { FRONTEND_OPTIONS } from "../../state/frontend";
 
 /** The workbench's Flows: the person's own, and those with scripted models. They are made anew when the settings change. */
 export class Flows {
+  /** The node types that the host page has added. */
+  readonly nodeTypes = signal<readonly NodeTypeSource[]>([]);
   readonly own = computed(() =>
     this.#make({ ...ownOptionsOf(this.settings.value), ...boundsOf(this.settings.value) }),
   );
   readonly demo = computed(() => this.#make({ models: { [DEMO_MODEL]: demoModel } }));
-  /** The names of the models and tools that a graph may use. */
+  /** The models, tools and node types that a graph may use. */
   readonly offer = computed(() => ({
     models: this.settings.value.models.map(({ name }) => name),
     tools: this.#tools.value.map(({ name }) => name),
+    nodeTypes: this.nodeTypes.value,
   }));
   readonly #tools = computed(() => [...FILE_TOOLS, ...this.serverTools.value]);
   readonly #scripted = new WeakMap<object, Flow>();
@@ -55,6 +59,7 @@ export class Flows {
       ...FRONTEND_OPTIONS,
       store: this.store.value,
       tools: this.#tools.value,
+      nodeTypes: this.nodeTypes.value,
       runtime: this.runtime,
     });
   }

@@ -1,135 +1,29 @@
-import * as v from "valibot";
 import { askWithinContext } from "../../agent/prompt/compaction";
 import * as is from "../../base/options";
-import { DEFAULT_LLM_POLICY, type LlmPolicy } from "../../contracts/conversation";
+import type { LlmPolicy } from "../../contracts/conversation";
 import {
   cutOffAfter,
   estimatePromptTokens,
   type Message,
   type ModelReply,
-  type ToolCall,
   type ToolDescription,
   type Usage,
-  type Verbatim,
 } from "../../contracts/model";
 import { isOutage } from "../../contracts/model-faults";
-import type { ModelCall, NodeContext, Transcript } from "../../contracts/node";
+import type { NodeContext } from "../../contracts/node-context";
 import { EarlierTurns } from "./earlier-turns";
+import type { Awaitable, LlmError, LlmLifecycle } from "./hooks";
+import type { LoopCall, LoopContext } from "./loop-context";
+import type { FollowUp, LlmRunRequest, LlmRunResult } from "./loop-request";
+import { REQUEST } from "./loop-request";
 import { direct, type ModelSwitch, Outcome } from "./outcomes";
-import { Conflict, type NodeTool, runBatch, ToolRounds } from "./tool-round";
+import { Conflict, runBatch, ToolRounds } from "./tool-round";
 
 /** How often a rejected reply is asked for again, and the most that `shouldRetryLlmError` may ask for. */
 const MAX_REJECTIONS = 2;
 const MAX_ERROR_RETRIES = 5;
 
 type Reply = ModelReply & { usage: Usage };
-type Awaitable<T> = T | Promise<T>;
-// biome-ignore lint/suspicious/noConfusingVoidType: a hook that has nothing to say need not return.
-export type Maybe<T> = Awaitable<T | void>;
-
-/** A model call that failed for good. */
-export interface LlmError extends Error {
-  code: "LLM_FAILED";
-  /** Such as `key`, `rate_limit`, `server`, `timeout`, `blocked`, `truncated`, `empty` or `rejected`. */
-  fault: string;
-}
-
-/** Text or an outcome that stands in for the model's reply. */
-export type Recovery = string | Outcome;
-
-export interface LlmLifecycle {
-  /** Gives false, or the reason, to reject a reply. It is asked for again, and never enters the history. */
-  checkResponse?(candidate: ModelReply): Maybe<boolean | string>;
-  /** Whether to make a failed call again. Passing trouble has been waited for already. */
-  shouldRetryLlmError?(error: LlmError, attempt: number): Maybe<boolean>;
-  onLlmBlocked?(error: LlmError): Maybe<Recovery>;
-  /** The model has given nothing, however often it was asked. */
-  onEmptyModelResponse?(): Maybe<Recovery>;
-  /** The last resort, for any fault that the hooks above leave. */
-  onLlmError?(error: LlmError): Maybe<Recovery | ModelSwitch>;
-}
-
-export interface LlmRunRequest
-  extends Omit<ModelCall, "messages" | "tools" | "timeoutMs" | "isFromLoop" | "compacts" | "isAside"> {
-  /** The system prompt. */
-  prompt?: string;
-  /** The conversation so far, which goes before `history`. It is summarised when it outgrows the model's context. */
-  transcript?: Transcript;
-  history: readonly Message[];
-  tools?: readonly NodeTool[];
-  /** Goes around each tool call. `proceed` checks its arguments, runs it and records it. */
-  execute?(call: ToolCall, proceed: () => Promise<Outcome>): Promise<Outcome>;
-  lifecycle?: LlmLifecycle;
-  onUsage?(usage: Usage): void;
-  policy?: Partial<LlmPolicy>;
-  /** The most rounds of the model, 8 by default. More is an error, unless the loop is to end with its last text. */
-  maxRounds?: number;
-  endAtLimit?: boolean;
-  /** The response is plain text for a person to read, who can ask for the rest of one that is cut off. */
-  isForUser?: boolean;
-}
-
-const HOOKS = is.optionsOf(
-  {
-    checkResponse: is.callback,
-    shouldRetryLlmError: is.callback,
-    onLlmBlocked: is.callback,
-    onEmptyModelResponse: is.callback,
-    onLlmError: is.callback,
-  },
-  "hook",
-);
-
-const REQUEST = is.optionsOf({
-  // The model's own options are checked where it is called.
-  ...Object.fromEntries(
-    ["model", "agentId", "temperature", "maxTokens", "stop", "effort", "responseSchema", "tokenCap"].map(
-      (name) => [name, is.anything],
-    ),
-  ),
-  prompt: is.text,
-  transcript: is.object,
-  history: is.listOf(is.object),
-  tools: is.listOf(is.anything),
-  execute: is.callback,
-  // A node may stand as its own hooks, and has other fields.
-  lifecycle: v.lazy((given) => (Object(given).constructor === Object ? HOOKS : is.object)),
-  onUsage: is.callback,
-  policy: is.optionsOf({
-    timeoutMs: is.number(0),
-    emptyHistorySeed: v.nullable(is.text),
-    emptyResponseRetries: is.number(0),
-  }),
-  maxRounds: is.number(1),
-  endAtLimit: is.flag,
-  isForUser: is.flag,
-});
-
-export interface LlmRunResult {
-  /** The model's last text. */
-  response: string;
-  /** To keep with the response in a history. */
-  verbatim?: Verbatim;
-  /** With `isForUser`: the response was cut off at the output limit. */
-  truncated?: boolean;
-  /** What a tool selected, or a hook recovered with, where the loop did not end in text. */
-  outcome?: Outcome;
-  /** What came before the response: the seed, and each round's calls and answers. */
-  messages: Message[];
-  /** `endAtLimit` has ended the loop. */
-  isAtLimit?: true;
-  /** Rejected replies count too. */
-  usage: Usage;
-}
-
-/** The loop once it has ended, for whoever finds fault with its response. */
-export interface FollowUp {
-  /** One more round with no tools, after these messages. It has the loop's model and its hooks. */
-  ask(messages: Message[]): Promise<string>;
-  /** Gives the error, having noted that a retry must ask for the latest reply again. */
-  blame(error: Error): Error;
-}
-
 /** The one model/tool loop. It asks the model and answers its tool calls, until there is text or an outcome. */
 export class LlmRunner {
   readonly #usage = { inputTokens: 0, outputTokens: 0 };
@@ -146,7 +40,7 @@ export class LlmRunner {
     request: LlmRunRequest,
     after: (result: LlmRunResult, followUp: FollowUp) => Awaitable<Result> = (result) => result as Result,
   ): Promise<Result> {
-    const runner = new LlmRunner(context, is.checked("LlmRunner.run", REQUEST, request));
+    const runner = new LlmRunner(context as LoopContext, is.checked("LlmRunner.run", REQUEST, request));
     try {
       const result = await runner.#loop();
       return await after(result, {
@@ -159,11 +53,11 @@ export class LlmRunner {
   }
 
   private constructor(
-    private readonly context: NodeContext<unknown>,
+    private readonly context: LoopContext,
     request: LlmRunRequest,
   ) {
     this.#request = request;
-    this.#policy = { ...DEFAULT_LLM_POLICY, ...request.policy };
+    this.#policy = { ...context.conversation.role.policy, ...request.policy };
     this.#earlier = new EarlierTurns(request.transcript);
     this.#tools = new ToolRounds(context, request.tools ?? []);
   }
@@ -321,19 +215,11 @@ export class LlmRunner {
     }
   }
 
-  async #call(call: ModelCall): Promise<Reply> {
+  async #call(call: LoopCall): Promise<Reply> {
     const { agentId, effort, tokenCap, onUsage } = this.#request;
     const model = this.#alternate ?? this.#request.model;
     const { timeoutMs } = this.#policy;
-    const reply = await this.context.model({
-      agentId,
-      ...call,
-      model,
-      effort,
-      tokenCap,
-      timeoutMs,
-      isFromLoop: true,
-    });
+    const reply = await this.context.modelForLoop({ agentId, ...call, model, effort, tokenCap, timeoutMs });
     onUsage?.(reply.usage);
     this.#usage.inputTokens += reply.usage.inputTokens;
     this.#usage.outputTokens += reply.usage.outputTokens;

@@ -1,18 +1,17 @@
-import { nextTask } from "../../base/async";
-import { RunFailure } from "../../base/errors";
-import type { Firing } from "../../graph/execute/firing";
-import type { CallEnded } from "../../run/events/scope-events";
-import type { State } from "../../run/state/state";
-import type { Attempt } from "../../run/state/walks";
-import { type Call, type CallPlan, Calls } from "../calls/calls";
-import type { Task } from "../driver/task";
+import { nextTask } from "../../../base/async";
+import { RunFailure } from "../../../base/errors";
+import type { Firing } from "../../../graph/execute/firing";
+import type { CallEnded } from "../../../run/events/scope-events";
+import type { State } from "../../../run/state/state";
+import type { Attempt } from "../../../run/state/walks";
+import type { CodeCall, PlanMaker } from "../../calls/call-plan";
+import { Calls } from "../../calls/calls";
+import type { Task } from "../../driver/task";
 import { EarlierTries, type Replayed, RetryTracker } from "./retry";
 
-export type Plan = (call: Call) => CallPlan | Promise<CallPlan>;
-
 interface OpenCall {
-  call: Call;
-  plan(): CallPlan | Promise<CallPlan>;
+  call: CodeCall;
+  plan: PlanMaker;
   settle(result: CallEnded): void;
   reject(reason: Error): void;
 }
@@ -22,7 +21,7 @@ interface OpenCall {
  * has done all that it can, in the journal's order. So a replay makes the same calls in the same order.
  */
 export class NodeCalls extends Calls {
-  readonly blame: RetryTracker;
+  readonly retries: RetryTracker;
   /** How the code has departed from its record. */
   departure?: string;
   readonly #open = new Map<number, OpenCall>();
@@ -33,7 +32,7 @@ export class NodeCalls extends Calls {
   readonly #due = new Set<CallEnded>();
   readonly #earlier: EarlierTries;
   /** Results of failed tries that are not in this one's record yet, the earliest last. */
-  readonly #replayed: (Replayed & { call: Call })[] = [];
+  readonly #replayed: (Replayed & { call: CodeCall })[] = [];
   /** Calls that are made anew once those have been handed over, so that a retry first retraces the failed try. */
   readonly #fresh: OpenCall[] = [];
   #seen = 0;
@@ -49,7 +48,7 @@ export class NodeCalls extends Calls {
     this.#earlier = new EarlierTries(
       firing.attempts.slice(0, -1).map((id) => state.scopes.get(id) as Attempt),
     );
-    this.blame = new RetryTracker(attempt);
+    this.retries = new RetryTracker(attempt);
     for (const [id, { asked, started }] of attempt.calls) {
       this.#recorded.set((asked ?? started)?.path ?? String(id), id);
       this.#nextId = Math.max(this.#nextId, id + 1);
@@ -61,13 +60,13 @@ export class NodeCalls extends Calls {
     return this.#recorded.keys().some((path) => !path.includes("."));
   }
 
-  make(made: Omit<Call, "id"> & { path: string }, plan: Plan): Promise<CallEnded> {
+  make(made: Omit<CodeCall, "id"> & { path: string }, plan: PlanMaker): Promise<CallEnded> {
     const id = this.#recorded.get(made.path) ?? this.#nextId++;
     const call = { ...made, id, path: made.path === String(id) ? undefined : made.path };
     this.#recorded.delete(made.path);
-    this.blame.made(id);
+    this.retries.made(id);
     return new Promise((settle, reject) => {
-      const open = { call, plan: () => plan(call), settle, reject };
+      const open = { call, plan, settle, reject };
       this.#open.set(id, open);
       this.#unbegun.push(open);
       this.wake();
@@ -109,7 +108,7 @@ export class NodeCalls extends Calls {
   }
 
   /** Once the code has ended, only the calls inside its unfinished side effects are seen to. */
-  #isWanted(call?: Call): boolean {
+  #isWanted(call?: CodeCall): boolean {
     return call !== undefined && (call.isInner === true || !(this.departure || this.ending()));
   }
 
@@ -164,7 +163,7 @@ export class NodeCalls extends Calls {
   #handOver(): void {
     const result = this.#nextResult();
     if (!result) return;
-    this.blame.handed(result);
+    this.retries.handed(result);
     this.#open.get(result.call)?.settle(result);
     this.#open.delete(result.call);
     this.#due.delete(result);

@@ -1,11 +1,11 @@
 // The rule for a retry of a node: what succeeded stands, and what failed is made again. `RetryTracker` applies it when a try
 // fails, and `EarlierTries` hands the results that stand to the next one.
 
-import { sameJson } from "../../base/json";
-import type { CallEnded } from "../../run/events/scope-events";
-import type { CallRecord } from "../../run/state/scope";
-import { type Attempt, isPrompted, WalkRecord } from "../../run/state/walks";
-import { type Call, type CallOutcome, pathOf, UNKNOWN, unknownOutcome } from "../calls/calls";
+import { sameJson } from "../../../base/json";
+import type { CallEnded } from "../../../run/events/scope-events";
+import type { CallRecord } from "../../../run/state/scope";
+import { type Attempt, isPrompted, WalkRecord } from "../../../run/state/walks";
+import { type CallOutcome, type CodeCall, pathOf, UNKNOWN, unknownOutcome } from "../../calls/call-plan";
 import { requestIn } from "./call-keys";
 
 /** Follows what a node's code does with its results, to tell which calls a retry must make again. */
@@ -161,7 +161,7 @@ export class EarlierTries {
   }
 
   /** The result that a call has had already, or else what it goes on from. */
-  recall(made: Call): Replayed | Pick<Call, "receipt" | "resumes"> {
+  recall(made: CodeCall): Replayed | Pick<CodeCall, "receipt" | "resumes"> {
     const alike = this.#byKey.get(made.key);
     const isAlike = alike?.started?.name === made.name && sameJson(alike.started.args, made.args);
     const inPlace = this.#byPlace.get(made.place) ?? this.#byPlace.get(pathOf(made));

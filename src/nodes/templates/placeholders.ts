@@ -1,5 +1,7 @@
+// Templates that only have names to fill in, and how values and images are shown in a prompt.
+
 import { asText, type Json, type JsonObject } from "../../base/json";
-import type { NodeContext } from "../../contracts/node";
+import type { NodeContext } from "../../contracts/node-context";
 
 /** The container that templates read, and `write_to_state` writes. */
 export const GRAPH_STATE = "graph_state";
@@ -36,13 +38,20 @@ export function measurer(): (piece: string) => string {
   };
 }
 
-/** Fills each `{name}` that `lookUp` knows, once. Other braces, such as a JSON example's, stay as they are. */
+/**
+ * Fills each `{{name}}` that `lookUp` knows, once, and likewise AgentCanvas's spelling `{name}`. Other braces, such as
+ * a JSON example's, stay as they are.
+ */
 export function fill(template: string, lookUp: (name: string) => Json | undefined): string {
   const measure = measurer();
-  return template.replace(/\{([^{}\s"]{1,200})\}/g, (written, name: string) => {
-    const value = lookUp(name);
-    return value === undefined ? written : measure(shown(value));
-  });
+  return template.replace(
+    /\{\{ ?([^{}\s"]{1,200}) ?\}\}|\{([^{}\s"]{1,200})\}/g,
+    (written, double, single) => {
+      const name: string = double ?? single;
+      const value = lookUp(name);
+      return value === undefined ? written : measure(shown(value));
+    },
+  );
 }
 
 /** What a template's names mean: an input, the loop's count, a state, or a declared name that has no value yet. */

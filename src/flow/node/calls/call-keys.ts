@@ -1,10 +1,10 @@
-import { hashOf, mix } from "../../base/hash";
+import { hashOf, mix } from "../../../base/hash";
 
 /** A longer string is sampled, so that a large input costs no more than a small one. */
 const MAX_SAMPLES = 16_384;
 
 /** What a call is known by from one try of a node to the next. */
-export interface Identity {
+export interface CallIdentity {
   /** Follows from what it asks for, and how many like it came before. It holds when other calls come or go. */
   key: string;
   /** Follows from the result that it was made after. It holds when the code words the call differently. */
@@ -19,11 +19,11 @@ export class CallKeys {
   readonly #since = new Map<string, number>();
 
   /** `outer` is the call that these are made inside. */
-  constructor(private readonly outer: Identity = { key: "", place: "" }) {
+  constructor(private readonly outer: CallIdentity = { key: "", place: "" }) {
     this.#after = outer.place;
   }
 
-  next(name: string, ...request: unknown[]): Identity {
+  next(name: string, ...request: unknown[]): CallIdentity {
     const hash = sample(sample(0, this.outer.key), name ? [name, ...request] : []) >>> 0;
     return {
       key: `${hash.toString(36)}-${countIn(this.#counts, hash)}`,
@@ -31,7 +31,7 @@ export class CallKeys {
     };
   }
 
-  answered({ place }: Identity): void {
+  answered({ place }: CallIdentity): void {
     this.#after = `after ${place}`;
     this.#since.clear();
   }
