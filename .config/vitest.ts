@@ -13,6 +13,18 @@ export async function testConfig(mode: string): Promise<TestUserConfig> {
     ...(mode === "quick" ? ["**/*.long.*"] : []),
     ...(process.env.TABLOOM_DATA ? [] : ["**/*.data.*"]),
   ];
+  const inBrowser = () => ({
+    globalSetup,
+    testTimeout: 60_000,
+    browser: {
+      enabled: true,
+      fileParallelism: false,
+      headless: true,
+      screenshotFailures: false,
+      provider: playwright({ launchOptions: launchOptions() }),
+      instances: [{ browser: "chromium" as const }],
+    },
+  });
   return {
     maxWorkers: 2,
     projects: [
@@ -29,16 +41,21 @@ export async function testConfig(mode: string): Promise<TestUserConfig> {
           name: "library",
           include: ["test/*/*.test.js"],
           exclude: [...exclude, "**/*.{built,unit}.test.js"],
-          globalSetup,
-          testTimeout: 60_000,
-          browser: {
-            enabled: true,
-            fileParallelism: false,
-            headless: true,
-            screenshotFailures: false,
-            provider: playwright({ launchOptions: launchOptions() }),
-            instances: [{ browser: "chromium" }],
-          },
+          ...inBrowser(),
+        },
+      },
+      {
+        // The tests of `prompt` and `chat` again, on copies of the two that import only "tabloom".
+        extends: true,
+        resolve: { alias: { tabloom: "/test/nodes/copies/tabloom.js" } },
+        test: {
+          name: "copies",
+          include:
+            mode === "quick"
+              ? []
+              : ["test/*/{routed-flows,llm-node,code-calls,node-retry,failed-items}.test.js"],
+          ...inBrowser(),
+          globalSetup: [globalSetup, "test/nodes/copies/write.js"],
         },
       },
       {

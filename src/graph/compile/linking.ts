@@ -67,8 +67,8 @@ function faultOfCondition({ condition, sourceHandle }: GraphEdge, name: string):
 /** A node that is referred to lends its content. If it is a model node, it then runs only when a token reaches it. */
 function addReference(source: Member, target: Member): void {
   if (source instanceof Expansion || target instanceof Expansion) return;
-  const { content, markdown, text } = target.config;
-  const lent = [content, markdown, text].find((value) => typeof value === "string");
+  const { content, markdown, text, prompt } = target.config;
+  const lent = [content, markdown, text, prompt].find((value) => typeof value === "string");
   if (lent) {
     source.references ??= [];
     source.references.push({ name: target.label || target.id, content: lent });
