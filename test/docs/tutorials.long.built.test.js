@@ -106,7 +106,7 @@ test("the tutorial on debugging a graph can be followed", async ({ built }) => {
   await reader.press("Input");
   await reader.sets("Port name", "claim");
   await reader.press("Agent");
-  await reader.sets("Query", "Add up this expense claim: {claim}");
+  await reader.sets("Prompt", "Add up this expense claim: {{claim}}");
   await reader.press("Code");
   await reader.sets("Code", rule.trim());
   await reader.press("Output");
