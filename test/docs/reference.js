@@ -158,7 +158,9 @@ function declarationOf(checker, { name, symbol }, shared) {
   if (!(symbol.flags & SymbolFlags.Type)) {
     const calls = callsOf(checker, symbol).map((call) => checker.signatureToString(call, node, FORMAT));
     if (calls.length > 0) return calls.map((call) => `function ${name}${call};`).join("\n");
-    return `const ${name}: ${checker.typeToString(checker.getTypeOfSymbol(symbol), node, FORMAT)};`;
+    const value = checker.getTypeOfSymbol(symbol);
+    const text = checker.typeToString(value, node, FORMAT);
+    return `const ${name}: ${/^\{.*\bv\.\w+Schema/.test(text) ? outlineOfSchemas(checker, value) : text};`;
   }
   const parameters = node.typeParameters?.map((parameter) => parameter.getText()).join(", ");
   const generic = parameters ? `${name}<${parameters}>` : name;
@@ -190,6 +192,18 @@ function declarationOf(checker, { name, symbol }, shared) {
   const alias = `type ${generic} = ${checker.typeToString(type, node, FORMAT | TypeFormatFlags.InTypeAlias)};`;
   if (name !== "RunEvent") return alias;
   return `${alias}\n\n// This page's name for the fields that all events have.\n${block("interface EveryEvent", shared)}`;
+}
+
+/** An object of valibot schemas, and of functions that make them. Their full types would fill a screen and say little. */
+function outlineOfSchemas(checker, type) {
+  const lines = checker.getPropertiesOfType(type).flatMap((member) => {
+    const parameters = callsOf(checker, member)[0]
+      ?.getParameters()
+      .map((parameter) => parameter.name + (checker.isOptionalParameter(nodeOf(parameter)) ? "?" : ""));
+    const head = parameters ? `${member.name}(${parameters.join(", ")})` : member.name;
+    return [...asComments(checker.getDocumentationCommentOfSymbol(member)), `${head}: Schema;`];
+  });
+  return ["{", ...lines, "}"].join("\n");
 }
 
 function isPlainObject(checker, type) {
