@@ -8,6 +8,8 @@ const ADVICE: Record<string, string> = {
   QuotaExceededError: "The browser's storage for this site is full. Delete some runs, then retry.",
   VersionError: "The store was written by a newer version of Tabloom. Reload the page.",
   InvalidStateError: LOST,
+  // What a request gets if it is under way when the browser closes the database.
+  AbortError: LOST,
   SecurityError: "The browser denies this page storage. Allow site data for it.",
 };
 
