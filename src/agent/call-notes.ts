@@ -10,16 +10,16 @@ import { type Call, TIMER } from "../sandbox/runtime";
 const MAX_LISTED = 20;
 const MAX_INDEXES = 200;
 
-interface Account {
+interface CallNotes {
   notes: string[];
   /** Something failed or was left undone, so an answer from this very cell may rest on less than it seems to. */
-  isLacking: boolean;
+  isIncomplete: boolean;
 }
 
 /** A call, and how it ended. */
-type Fate = [call: string, ending: "done" | "failed" | "never started" | "cancelled" | "unknown"];
+type NamedEnding = [call: string, ending: "done" | "failed" | "never started" | "cancelled" | "unknown"];
 
-const HEADINGS: Record<Fate[1], string> = {
+const HEADINGS: Record<NamedEnding[1], string> = {
   done: "These calls were done, and their effects stand",
   failed: "These calls failed",
   "never started": "These calls were never started",
@@ -31,14 +31,17 @@ export function effectsOf({ calls }: Cell): Effect[] {
   return [...calls.values()].flatMap(({ effects = [] }) => effects);
 }
 
-/** `unread` are the calls whose results the code did not take. Unless it ended well, the model is told of all its side effects. */
-export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" | "undone"): Account {
+/**
+ * `unread` are the calls whose results the code did not take. After a cell that threw or was undone, the model is told
+ * of every side effect, so that its next cell does not send the same mail again.
+ */
+export function callNotesOf(cell: Cell, unread: Call[], ending: "well" | "threw" | "undone"): CallNotes {
   const hasFailed = ending !== "well";
   const failed = failedItemsIn(cell);
   const queries = queriesOf(cell);
   const isUnread = new Set(unread.map(({ id }) => id));
   const isTool = ({ name }: Call): boolean => name !== TIMER && name !== QUERY && name !== LAUNCH;
-  const unreadTools = unread.filter(isTool).flatMap((call) => fatesOf(cell.calls.get(call.id), call));
+  const unreadTools = unread.filter(isTool).flatMap((call) => endingsOf(cell.calls.get(call.id), call));
   const unreadAsks = unread.filter(({ name }) => name === QUERY || name === LAUNCH);
   // The code cannot know what a graph, an agent or a Flow had done before it failed.
   const hidesEffects = ({ started, ended }: CallRecord): boolean =>
@@ -48,13 +51,13 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   const others = [...cell.calls].filter(
     ([id, record]) => !isUnread.has(id) && (hasFailed || hidesEffects(record)),
   );
-  const fates = [
-    ...others.flatMap(([, record]) => (record.effects || record.ended?.changes ? fatesOf(record) : [])),
+  const endings = [
+    ...others.flatMap(([, record]) => (record.effects || record.ended?.changes ? endingsOf(record) : [])),
     ...unreadTools,
-    ...unreadAsks.flatMap(({ id }) => fatesOfEffects(cell.calls.get(id)?.effects)),
+    ...unreadAsks.flatMap(({ id }) => endingsOfEffects(cell.calls.get(id)?.effects)),
     ...unread
       .filter((call) => !isTool(call) && !cell.calls.get(call.id)?.ended)
-      .map(({ name }): Fate => [name, "cancelled"]),
+      .map(({ name }): NamedEnding => [name, "cancelled"]),
   ];
   const kept = cell.results.filter(({ hash, call }) => hash && (isUnread.has(call) || ending === "undone"));
   const notes = [
@@ -72,7 +75,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       cell,
     ),
     ...Array.from(
-      Map.groupBy(fates, ([, ending]) => ending),
+      Map.groupBy(endings, ([, ending]) => ending),
       ([ending, alike]) => `${HEADINGS[ending]}: ${tally(alike)}.`,
     ),
     ...(kept.length > 0
@@ -80,7 +83,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
       : []),
     ...refusalsIn(cell),
   ];
-  // Calls that never began, or of which none was read, have not lost a race. The code has forgotten to await them.
+  // Some unread queries may just have lost a `Promise.race`. If none began, or none was read, an `await` is missing.
   const hasForgotten =
     unreadAsks.length > 0 &&
     (unreadAsks.every(({ id }) => !cell.calls.get(id)?.started) ||
@@ -89,7 +92,7 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
   const hasTriedAgain = cell.unknown.some(({ effects }) => !effects);
   return {
     notes,
-    isLacking:
+    isIncomplete:
       failed.length + cell.failedInside.length > 0 ||
       hasForgotten ||
       hasTriedAgain ||
@@ -98,21 +101,21 @@ export function accountOf(cell: Cell, unread: Call[], ending: "well" | "threw" |
 }
 
 /** How a call ended, or for one that started a graph or agents, how each of their side effects did. */
-function fatesOf({ started, ended, effects = [] }: CallRecord = {}, call?: Call): Fate[] {
+function endingsOf({ started, ended, effects = [] }: CallRecord = {}, call?: Call): NamedEnding[] {
   if (!started) return call ? [[nameOf(call), "never started"]] : [];
-  const own = started.sideEffect ? [] : [fateOf(nameOf(started), ended, "cancelled")];
+  const own = started.sideEffect ? [] : [endingOf(nameOf(started), ended, "cancelled")];
   return (started.nested || started.name === QUERY) && !call
-    ? fatesOfEffects(effects)
-    : [...own, ...fatesOfEffects(effects)];
+    ? endingsOfEffects(effects)
+    : [...own, ...endingsOfEffects(effects)];
 }
 
-function fatesOfEffects(effects: Effect[] = []): Fate[] {
+function endingsOfEffects(effects: Effect[] = []): NamedEnding[] {
   return effects.map(({ intent, end }) =>
-    fateOf(intent.type === "node_started" ? `the node ${intent.nodeId}` : nameOf(intent), end, "unknown"),
+    endingOf(intent.type === "node_started" ? `the node ${intent.nodeId}` : nameOf(intent), end, "unknown"),
   );
 }
 
-function fateOf(name: string, end: Effect["end"], unended: Fate[1]): Fate {
+function endingOf(name: string, end: Effect["end"], unended: NamedEnding[1]): NamedEnding {
   if (!end?.error) return [name, end ? "done" : unended];
   const { code, message } = end.error;
   if (code === "OUTCOME_UNKNOWN") return [name, "unknown"];
@@ -126,9 +129,9 @@ function nameOf({ name, args }: Pick<Call, "name" | "args">): string {
   return shown === "{}" ? name : `${name}(${shown.length > 160 ? `${shown.slice(0, 160)}…` : shown})`;
 }
 
-function tally(fates: Fate[]): string {
+function tally(endings: NamedEnding[]): string {
   const counted = Array.from(
-    Map.groupBy(fates, ([name]) => name),
+    Map.groupBy(endings, ([name]) => name),
     ([name, { length }]) => (length > 1 ? `${name} (${length})` : name),
   );
   return listed(counted, MAX_LISTED, ", ");

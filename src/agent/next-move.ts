@@ -3,7 +3,7 @@ import { DEFAULT_MODEL, totalTokens } from "../contracts/model";
 import type { Draft } from "../run/events/events";
 import type { Agent, Cell } from "../run/state/agent";
 import type { State } from "../run/state/state";
-import { accountOf } from "./call-notes";
+import { callNotesOf } from "./call-notes";
 
 /** The share of a budget at which the root is told to wrap up. */
 const LOW_BUDGET = 0.8;
@@ -15,12 +15,13 @@ interface Move {
   action?: Draft;
 }
 
+/** What an agent does next, from its phase alone. Gives nothing while it waits, and once it has finished. */
 export function nextMove(state: State, agent: Agent): Move | undefined {
   const agentId = agent.id;
   switch (agent.phase) {
     case "observed": {
       const model = agent.origin.model ?? DEFAULT_MODEL;
-      const cutOff = overtakenCells(agent).flatMap((cell) => accountOf(cell, [], "undone").notes);
+      const cutOff = overtakenCells(agent).flatMap((cell) => callNotesOf(cell, [], "undone").notes);
       const notice = [...cutOff, limitNotice(state, agent)].filter(Boolean).join("\n\n") || undefined;
       return { kind: "think", action: { type: "llm_action", agentId, model, notice } };
     }
@@ -59,13 +60,15 @@ export function overtakenCells({ cells, events }: Agent): Cell[] {
   return since.filter(({ end }) => end?.injected);
 }
 
+/** What the model is told when its turns or the budget are running out. */
 function limitNotice({ settings, usage, cost }: State, agent: Agent): string | undefined {
   const turnsLeft = turnLimit(settings, agent) - agent.turns;
   if (turnsLeft <= 1) return "This is your last turn. Call done() now with the best answer you have.";
   if (turnsLeft === FEW_TURNS && agent.turns > 0)
     return `You have ${FEW_TURNS} turns left, this one included.`;
   if (agent.parent) return undefined;
-  const [tokens, dollars] = [settings.limits.tokens ?? DEFAULT_LIMITS.tokens, dollarLimit(settings.limits)];
+  const tokens = settings.limits.tokens ?? DEFAULT_LIMITS.tokens;
+  const dollars = dollarLimit(settings.limits);
   const used =
     totalTokens(usage) >= LOW_BUDGET * tokens
       ? `${totalTokens(usage)} of its budget of ${tokens} tokens`

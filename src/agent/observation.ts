@@ -12,7 +12,7 @@ import { isLlmOutput } from "../run/events/guards";
 import type { Agent, Cell } from "../run/state/agent";
 import { isNote } from "../run/steering";
 import { type Call, type Ending, type StopCause, sleepLimitMs } from "../sandbox/runtime";
-import { accountOf } from "./call-notes";
+import { callNotesOf } from "./call-notes";
 import type { CellReport } from "./prompt/cell-report";
 
 /** What came of a cell. */
@@ -37,19 +37,19 @@ export function observe(
   const { ending, output } = outcome;
   const reply = replyBehind(agent);
   const fault = faultOf(settings, outcome, reply);
-  const account = accountOf(
+  const calls = callNotesOf(
     cell,
     outcome.unread,
     ending.kind === "stopped" ? "undone" : ending.kind === "threw" ? "threw" : "well",
   );
-  const notes = [...account.notes, ...notesOn(reply)];
+  const notes = [...calls.notes, ...notesOn(reply)];
   const kept: CellEnding = ending.kind === "stopped" || ending.kind === "unrun" ? "discarded" : ending.kind;
   const content = format({ output, error: fault?.message, notes });
   const report = { agentId: agent.id, output, content, resumedFrom: cell.waitingOn, ending: kept };
 
   const hasMessage = hasUnreadNote(agent);
   if (ending.kind === "done" && !fault) {
-    const heldBack = (account.isLacking && !agent.wasHeldBack) || undefined;
+    const heldBack = (calls.isIncomplete && !agent.wasHeldBack) || undefined;
     if (heldBack || hasMessage) {
       const held = heldBack
         ? "Your answer was held back, because of the above. Make up for what is missing, or say so in your answer. Then call done() again."

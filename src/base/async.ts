@@ -48,15 +48,3 @@ export class Pacer {
     return this.#pause;
   }
 }
-
-/** Loads code when it is first needed. A load that has failed is tried again. */
-export function onDemand<Module>(load: () => Promise<Module>): () => Promise<Module> {
-  let loading: Promise<Module> | undefined;
-  return () => {
-    loading ??= load().catch((error) => {
-      loading = undefined;
-      throw error;
-    });
-    return loading;
-  };
-}

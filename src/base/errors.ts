@@ -50,7 +50,7 @@ export class RunFailure extends TabloomError {
   declare readonly code: FailureCode;
 
   /** The scope of the node's try that failed, or the `callId` of a call to a Flow. */
-  readonly about?: string;
+  about?: string;
   /** The kind of a model's failure, where that is the cause. */
   readonly fault?: string;
   readonly missingModel?: string;

@@ -72,6 +72,7 @@ export interface Settings extends AgentLimits, Pick<AgentOptions, "instructions"
   recordedBy?: string;
 }
 
+/** What holds where a run's `limits` leave these out. The other limits are off by default. */
 export const DEFAULT_LIMITS = Object.freeze({
   tokens: 2_000_000,
   agents: 2000,
@@ -79,6 +80,7 @@ export const DEFAULT_LIMITS = Object.freeze({
   toolStepsPerHop: 8,
 });
 
+/** What holds for agents where a Flow's options leave these out. */
 export const DEFAULT_AGENT_LIMITS: Readonly<Required<AgentLimits>> = Object.freeze({
   maxDepth: 2,
   maxIters: 20,

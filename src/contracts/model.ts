@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../base/json";
 /** The name of a Flow's `model` among its `models`. */
 export const DEFAULT_MODEL = "default";
 
+/** The tokens of one model call, or of several. */
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
@@ -11,6 +12,7 @@ export interface Usage {
 
 /** How hard a model reasons before it answers. Each provider takes the nearest level that it has. */
 export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+/** One of `EFFORTS`. */
 export type Effort = (typeof EFFORTS)[number];
 
 export interface ReplyOptions {
@@ -36,6 +38,7 @@ export interface ModelFacts {
   description?: string;
 }
 
+/** A model's request to call a tool. */
 export interface ToolCall {
   name: string;
   args: Json;
@@ -63,6 +66,7 @@ export interface Verbatim {
   providerData?: JsonObject;
 }
 
+/** One message of a prompt. */
 export interface Message {
   role: "system" | "user" | "assistant" | "tool";
   content: string;
@@ -110,6 +114,7 @@ export interface ToolDescription {
   hasEffects?: boolean;
 }
 
+/** What a model is asked. */
 export interface ModelRequest {
   /** The agent or node that asks. */
   agentId: string;
@@ -126,6 +131,7 @@ export interface ModelRequest {
   onToken(text: string): void;
 }
 
+/** What a model answers. */
 export interface ModelReply {
   text: string;
   /** What the model thought, or said in passing, before it answered. It is only ever shown. */
@@ -142,6 +148,7 @@ export interface ModelReply {
   blocked?: boolean;
 }
 
+/** A model as a function. It may give its text alone. */
 export type ModelFunction = (request: ModelRequest) => string | ModelReply | Promise<string | ModelReply>;
 
 /** A request apart from how it is stopped and streamed. */

@@ -28,6 +28,7 @@ export function limitsOf({ limits }: JsonObject | Bounds): Limits {
   return numbersIn(Object(limits), LIMIT_NAMES, (value) => value > 0);
 }
 
+/** The limits among a Flow's or a retry's options. */
 export function boundsOf(options: Bounds): Bounds {
   return {
     ...numbersIn(options, Object.keys(DEFAULT_AGENT_LIMITS), (value) => value >= 0),
@@ -35,6 +36,7 @@ export function boundsOf(options: Bounds): Bounds {
   };
 }
 
+/** Some limits with others in their place, where those are set. */
 export function overlay<Base extends Bounds>(base: Base, bounds: Bounds): Base {
   return { ...base, ...bounds, limits: { ...base.limits, ...bounds.limits } };
 }

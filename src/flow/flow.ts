@@ -54,6 +54,7 @@ const SHARED_RUNTIME = quickJs();
 
 /** Starts runs and drives them, with one set of models, tools and limits. */
 export class Flow implements Prompts {
+  /** Makes agents' system prompts. It may be replaced at any time. */
   promptBuilder: PromptBuilder;
   /** The store's records, or without a store, some that last as long as the Flow. */
   readonly records: Records;
@@ -224,10 +225,12 @@ export class Flow implements Prompts {
     this.#drives.freeSandboxes();
   }
 
+  /** An agent's system prompt. This and the next three are for a subclass to override. */
   buildSystemPrompt(agent: AgentInfo): string {
     return this.promptBuilder.build(agent);
   }
 
+  /** The first message of an agent: its task, and what its inputs are. */
   firstPrompt(agent: AgentInfo): string {
     return firstPrompt(agent);
   }
@@ -237,6 +240,7 @@ export class Flow implements Prompts {
     return messages;
   }
 
+  /** What the model is told about its cell. */
   formatExecOutput(report: CellReport): string {
     return formatExecOutput(report);
   }

@@ -9,7 +9,7 @@ import type { RunEvent } from "../run/events/events";
 import { ROOT_WALK } from "../run/events/graph-events";
 import type { CallStarted } from "../run/events/scope-events";
 import type { Run } from "../run/run";
-import { type Moment, promptFor } from "./agent/prompting";
+import { promptFor, type TurnState } from "./agent/prompting";
 import type { Host } from "./host";
 
 /** One call of a model. */
@@ -86,13 +86,13 @@ function requestOf({ args }: CallStarted, memory: WalkState): Exchange["request"
   return { ...rest, messages: memory.expand(messages) };
 }
 
-function ofTurn(host: Host, run: Run, event: LlmOutput, moment: Moment): Exchange {
+function ofTurn(host: Host, run: Run, event: LlmOutput, before: TurnState): Exchange {
   const { agentId, reply: text, reasoning, model, flaw, reused } = event;
   return {
     request: {
       agentId,
       tools: [],
-      messages: promptFor(host, run.journal, run.agent(agentId), moment),
+      messages: promptFor(host, run.journal, run.agent(agentId), before),
     },
     reply: { text, reasoning, model, truncated: flaw === "reply_cut_short" || undefined, reused },
   };

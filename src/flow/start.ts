@@ -74,7 +74,8 @@ function load(
  */
 export function repliesToReuse({ models }: Host, { journal, events }: Run): SpareReply[] {
   const isAnother = (name: string): boolean => {
-    const [then, now] = [modelsUsed.get(journal), models].map((known) => known?.get(name)?.source);
+    const then = modelsUsed.get(journal)?.get(name)?.source;
+    const now = models.get(name)?.source;
     if (then instanceof InnerFlow) return !(now instanceof InnerFlow && now.host === then.host);
     return typeof then === "function" && then !== now;
   };

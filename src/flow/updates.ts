@@ -1,6 +1,7 @@
 import type { RunEvent } from "../run/events/events";
 import type { Run } from "../run/run";
 
+/** Which model call an update is about. */
 export interface FromModel {
   runId: string;
   /** The agent or node that asks. */
@@ -22,6 +23,7 @@ export interface Wait extends FromModel {
   tryNow(): void;
 }
 
+/** What `flow.subscribe` tells. */
 export type Update =
   /** `run` ends with the group of events that this one was appended in. */
   | { type: "event"; run: Run; event: RunEvent }
@@ -33,6 +35,7 @@ export type Update =
   /** Its wait is over. */
   | (FromModel & { type: "resume" });
 
+/** A Flow's listeners, and the model calls that are waiting. */
 export class Updates {
   readonly waits = new Set<Wait>();
   readonly #listeners = new Set<(update: Update) => void>();

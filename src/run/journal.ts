@@ -53,6 +53,7 @@ export class Journal {
     return () => this.#listeners.delete(listener);
   }
 
+  /** The state after the first events. For an earlier point it is worked out afresh. */
   stateAt(length: number): State {
     if (length === this.events.length) return this.state;
     const state = new State();
@@ -104,7 +105,7 @@ export class Journal {
     return Object.freeze(value);
   }
 
-  /** A Map would read the whole of a text to look it up. */
+  /** The copy that is kept of a long text. It is found by a sample, since a Map would read the whole text to look it up. */
   #shared(text: string): string {
     const key = text.length + text.slice(text.length / 2, text.length / 2 + 256);
     const known = this.#texts.get(key);

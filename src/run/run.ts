@@ -21,6 +21,7 @@ import { offer, repliesOf, repliesReplaced } from "./views/paid-replies";
 import { type Spending, spendingOf } from "./views/spending";
 import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./views/trail";
 
+/** One agent of a run, at a glance. */
 export interface AgentSummary {
   id: string;
   parentId?: string;
@@ -44,9 +45,12 @@ const INJECTION = optionsOf({
 
 /** An immutable view of a run up to some point. Taking and keeping one costs next to nothing. */
 export class Run {
+  /** The same in all views of a run. A branch has its own. */
   readonly id: string;
   readonly status: Status;
+  /** Why the run, or the latest turn of a conversation, has failed. */
   readonly failure?: Failure;
+  /** The tokens of all model calls so far. */
   readonly usage: Usage;
   readonly cost: Cost;
   /** How many transitions have been completed. */
@@ -69,6 +73,7 @@ export class Run {
     Object.freeze(this);
   }
 
+  /** It is neither running nor waiting for a person. */
   get finished(): boolean {
     return this.status !== "RUNNING" && this.status !== "WAITING";
   }
@@ -84,6 +89,7 @@ export class Run {
     return this.#snapshot.reply ?? (result === undefined ? undefined : asText(result));
   }
 
+  /** The journal up to this view. */
   get events(): readonly RunEvent[] {
     this.#events ??= Object.freeze(this.#journal.events.slice(0, this.length));
     return this.#events;
@@ -98,6 +104,7 @@ export class Run {
     return [...this.state.agents.keys()];
   }
 
+  /** One agent's actions and observations, in order. */
   trajectory(agentId = ROOT): AgentEvent[] {
     return [...this.agent(agentId).events];
   }
@@ -153,6 +160,7 @@ export class Run {
     return new Map(this.state.files);
   }
 
+  /** The limits and options that the run carries. */
   get settings(): Readonly<Settings> {
     return this.state.settings;
   }

@@ -12,7 +12,7 @@ import type { State } from "./state/state";
 import { Attempt } from "./state/walks";
 import { offer, repliesReplaced } from "./views/paid-replies";
 
-/** An event from outside. The journal fills in the rest. */
+/** An event to inject, or to put in the place of another. Only these fields are given, and the journal fills in the rest. */
 export type Injection =
   | { type: "user_message"; content: string }
   | { type: "user_query"; content: string }
@@ -145,7 +145,7 @@ function untilParentMoves(later: RunEvent[], child: Agent): RunEvent[] {
   );
 }
 
-/** A note is read on the agent's next turn, and disturbs no cell. */
+/** A note is an injected message or output. The agent reads it on its next turn, and a cell under way goes on. */
 export function isNote(event: Draft<AgentEvent>): boolean {
   if (!event.injected) return false;
   return (

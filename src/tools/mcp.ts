@@ -60,7 +60,7 @@ export async function connect(server: McpServer, builtins: readonly string[]): P
 
   const session = new McpSession(address, headers, timeoutMs);
   const listing = await guarded(session.sendBriefly(listTools)).catch((error) => {
-    session.close().catch(Boolean);
+    session.close().catch(() => "The first error is the one to tell.");
     throw error;
   });
   const names = new Set<string>();

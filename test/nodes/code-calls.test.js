@@ -154,3 +154,9 @@ test.each([
     );
   }
 });
+
+test("the log shows the node whose call has failed the run, and shows it fired after a retry", async () => {
+  const { run } = await walk(alone("return { value: await llm_query('hi') }"));
+  expect([run.failure.missingModel, run.log[0].status]).toEqual(["default", "failed"]);
+  expect((await new Flow({ model: shout }).retry(run)).log[0].status).toBe("fired");
+});

@@ -88,6 +88,7 @@ function describeModel(name: string, { model, helperModel, modelFacts }: AgentIn
   return `Model "${name}"${facts.length > 0 ? `: ${facts.join("; ")}` : ""}`;
 }
 
+/** The system prompt that agents get by default. Derive your own from it. */
 export const DEFAULT_BUILDER: PromptBuilder = new PromptBuilder()
   .section("role", ROLE)
   .section("strategy", strategy, { title: "Strategy" })

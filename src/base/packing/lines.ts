@@ -19,7 +19,8 @@ export function* pagesOf(lines: Iterable<Line>): Generator<Line[], undefined> {
     length += typeof line === "string" ? line.length : line.piece.length;
     if (length < PAGE_LENGTH && page.length < PAGE_LINES) continue;
     yield page;
-    [page, length] = [[], 0];
+    page = [];
+    length = 0;
   }
   if (page.length > 0) yield page;
 }

@@ -10,8 +10,8 @@ import type { Host } from "../host";
 
 const histories = new WeakMap<Agent, History>();
 
-/** How things stood before some turn. `length` counts the agent's events. */
-export interface Moment {
+/** How things stood before some turn, so that its prompt can be made again. `length` counts the agent's events. */
+export interface TurnState {
   settings: Settings;
   summary?: Summary;
   length?: number;
@@ -22,7 +22,7 @@ export function promptFor(
   host: Host,
   journal: Journal,
   agent: Agent,
-  { settings, summary, length }: Moment = { settings: journal.state.settings, summary: agent.summary },
+  { settings, summary, length }: TurnState = { settings: journal.state.settings, summary: agent.summary },
 ): Message[] {
   const { prompts } = host;
   const { content, inputs = {}, files = {}, outputSchema, attachments, model = DEFAULT_MODEL } = agent.origin;

@@ -125,8 +125,7 @@ async function planQuery(source: CallSource, { id, args }: CodeCall): Promise<Mo
         return { ...end({ error: { message, fault: "mismatch" } }), hash: undefined };
       },
       onError({ fault, message }) {
-        if (isOutage(fault))
-          throw new RunFailure("LLM_FAILED", message, { about: agent ? undefined : scope });
+        if (isOutage(fault)) throw new RunFailure("LLM_FAILED", message);
         return { error: { message, fault } };
       },
     };

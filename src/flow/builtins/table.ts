@@ -5,8 +5,9 @@ import { container, emit, stop } from "./graph-control";
 import { launchSubagents } from "./launch-subagents";
 import { llmQuery, llmQueryBatched } from "./llm-query";
 import { timer } from "./timer";
+
 /** Every builtin, in the order that an agent's prompt lists them. A new one is a file in this folder and a line here. */
-export const BUILTINS: readonly Builtin[] = [
+const BUILTINS: readonly Builtin[] = [
   llmQuery,
   llmQueryBatched,
   launchSubagents,

@@ -10,8 +10,11 @@ interface Branch {
 }
 
 /**
- * The calls of one piece of code that are under way, by path. A call that ends the run never gives a result, so
- * the call around it would hold its slot for ever. It fails likewise, once its other calls have ended.
+ * The calls of one piece of code that are under way, by path, so that each knows the call that it is inside.
+ *
+ * Say a tool (call "2") asks a model (call "2.0"), and that finds the budget spent. This fails the run and gives the
+ * tool no result, so the tool would wait for ever and hold its slot. It is therefore failed in the same way, once its
+ * other inner calls have ended.
  */
 export class CallTree {
   readonly #branches = new Map<string, Branch>();

@@ -1,4 +1,5 @@
 import { abortable } from "../../base/async";
+import { RunFailure } from "../../base/errors";
 import { newId } from "../../base/hash";
 import { asText } from "../../base/json";
 import type { CallAddress } from "../../run/events/event-fields";
@@ -125,6 +126,9 @@ export class Calls {
     } catch (error) {
       if (error !== UNWANTED) {
         this.#leftOpen.push([call, plan]);
+        // The log shows the node whose call has failed the run.
+        if (error instanceof RunFailure && !this.agentId && !task.driver.windDown.aborted)
+          error.about ??= this.scope.id;
         task.fail(error);
       }
     }

@@ -12,7 +12,7 @@ const MAX_GRAPH_NESTING = 32;
 const MAX_NAME_LENGTH = 48;
 
 /** What the first event of a nested agent says about its task. */
-export type AgentStart = Pick<UserQuery, "content" | "inputs" | "model" | "outputSchema" | "options">;
+type AgentStart = Pick<UserQuery, "content" | "inputs" | "model" | "outputSchema" | "options">;
 
 /**
  * The one way for a cell or a node to start agents and graphs inside its run. It keeps them within the run's limits,

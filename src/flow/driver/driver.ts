@@ -32,7 +32,7 @@ export class Driver implements DriverHandle {
   readonly #running = new Map<Unit, Task | undefined>();
   readonly #writeBehind?: WriteBehind;
   readonly #clockOffset: number;
-  /** Picks the units that need not wait for the next round. */
+  /** Picks the units that may move again at once, and need not wait for the others of their round. */
   #runsAhead?: (unit: Unit) => boolean;
   #endRound?: () => void;
   /** The side effects and paid calls, each by its intent if it has one. */
@@ -68,7 +68,7 @@ export class Driver implements DriverHandle {
     return this.#halt.signal;
   }
 
-  /** Makes rounds, in each of which all that is ready moves at least once. */
+  /** Makes rounds, in each of which every agent and firing that is ready moves at least once. A `step` is one round. */
   async drive(): Promise<void> {
     const { writer, rounds } = this.options;
     if (!this.journal.state.failure) await this.scheduler.catchUp().catch(this.#onFault);
@@ -198,6 +198,7 @@ export class Driver implements DriverHandle {
     task.abort(UNWANTED);
   }
 
+  /** After each group of events: has it written, and starts or aborts the work that it has made ready or needless. */
   #onAppend(events: readonly RunEvent[]): void {
     if (this.halt.aborted) return;
     this.#writeBehind?.follow(events);
@@ -247,7 +248,7 @@ export class Driver implements DriverHandle {
     if (failure) this.#record(failure, how);
   }
 
-  /** A run may have come to its end by itself meanwhile. Then only a failure to store it is news. */
+  /** A run may have come to its end by itself meanwhile. Then a failure is recorded only if it is one of storage. */
   #record({ code, message, about, fault, missingModel }: RunFailure, how?: "wound down" | "cut off"): void {
     const { failure: earlier, status, turn } = this.journal.state;
     const hasEnded = earlier || status === "COMPLETED" || (turn === "awaited" && how === "wound down");
@@ -259,6 +260,7 @@ export class Driver implements DriverHandle {
   }
 }
 
+/** An injection, or the end of a graph by an error, may leave work under way with nobody to want its result. */
 function mayOvertake(event: RunEvent): boolean {
   return event.injected === true || (event.type === "graph_ended" && event.error !== undefined);
 }

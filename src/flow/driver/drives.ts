@@ -31,7 +31,10 @@ interface LiveRun {
   left: number;
 }
 
-/** Takes a view to a journal that may be written, has it driven, and keeps its live code for the next step. */
+/**
+ * Prepares each `step` or `drive` of a Flow: it branches from a view that is not the newest, takes the lock on the run,
+ * starts a `Driver`, and afterwards keeps the scheduler for the next step.
+ */
 export class Drives {
   readonly #live = new WeakMap<Journal, LiveRun>();
   readonly #drives = new WeakMap<Run, Journal>();
@@ -68,6 +71,7 @@ export class Drives {
     for (const scheduler of this.#resting.keys()) this.#wake(scheduler).freeSandboxes();
   }
 
+  /** Drives a journal, unless this page or another is driving it already. */
   async #claim(from: Run, journal: Journal, request: Request): Promise<Run> {
     if (journal.drivenFrom) throw busy();
     journal.drivenFrom = journal.events.length;

@@ -18,9 +18,10 @@ import { plannerOf } from "../inspection";
 import { Firings } from "../node/firings";
 import type { Task } from "./task";
 
-/** What moves in a run. */
+/** What moves in a run: an agent, or one firing of a node. */
 export type Unit = Agent | Firing;
 
+/** How far one call of `step` or `drive` takes a run. */
 export interface Pace {
   /** One for a step, and no end of them for a drive. */
   rounds: number;
@@ -28,7 +29,10 @@ export interface Pace {
   breakpoints?: DriveOptions["breakpoints"];
 }
 
-/** A run's agents and firings as work for the driver, with the live code that they keep from step to step. */
+/**
+ * Tells the driver which agents and firings can move, and moves them. It lasts from step to step, and holds their
+ * sandboxes and their nodes' running code meanwhile.
+ */
 export class Scheduler {
   readonly #repls = new Map<Agent, Repl>();
   readonly #planner: Planner;
@@ -51,6 +55,7 @@ export class Scheduler {
     );
   }
 
+  /** Has the planner read a long journal, without freezing the page. */
   async catchUp(): Promise<void> {
     const pacer = new Pacer();
     while (this.#planner.follow(this.journal.events, 500)) await pacer.breathe();
@@ -118,7 +123,7 @@ export class Scheduler {
     return unit instanceof Agent ? this.#move(unit, task) : this.#firings.perform(unit, task);
   }
 
-  /** Whether these events from outside leave the unit's transition with nothing to end. A firing ends itself. */
+  /** Whether these events, such as an injected cell, have made an agent's transition needless. A needless firing is ended here. */
   isOvertaken(unit: Unit, events: readonly RunEvent[]): boolean {
     if (!(unit instanceof Agent)) {
       this.#firings.endIfUnwanted(unit);

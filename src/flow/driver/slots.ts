@@ -4,6 +4,7 @@ import { Pacer } from "../../base/async";
 export class Slots {
   readonly pacer: Pacer;
   #waiting: (() => void)[] = [];
+  /** How many of those have had their turn. Taking each off the front of a long list would be slow. */
   #served = 0;
   #taken = 0;
 
@@ -52,7 +53,10 @@ export class Slots {
       this.#taken--;
       return;
     }
-    if (++this.#served === this.#waiting.length) [this.#waiting, this.#served] = [[], 0];
+    if (++this.#served === this.#waiting.length) {
+      this.#waiting = [];
+      this.#served = 0;
+    }
     next();
   }
 }

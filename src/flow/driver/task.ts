@@ -9,7 +9,7 @@ import type { Slots } from "./slots";
 export const HALTED = new DOMException("The run stopped.", "AbortError");
 export const UNWANTED = new DOMException("The result is no longer wanted.", "AbortError");
 
-/** What a driver lends to its tasks. */
+/** What a task may ask of its driver. */
 export interface DriverHandle {
   readonly journal: Journal;
   readonly gateway: Gateway;
@@ -27,7 +27,7 @@ export interface DriverHandle {
   endOf(effects: readonly Effect[]): Promise<unknown>;
 }
 
-/** One transition under way. It holds a slot. */
+/** One transition under way: an agent's turn, a cell up to its next wait, or a node's firing. It holds a slot. */
 export class Task {
   /** Called when an answer, or the end of nested work, comes for the task's code. */
   onUnblocked?: () => void;
@@ -72,7 +72,7 @@ export class Task {
     if (this.#reason) throw this.#reason;
   }
 
-  /** Ends the run over an error. What an aborted task throws is only the echo of its abort. */
+  /** Ends the run over an error. An aborted task throws only because it was aborted, so that is ignored. */
   fail(error: unknown): void {
     if (!this.#reason) this.driver.fail(error);
   }

@@ -1,8 +1,10 @@
 import type { RunEvent } from "../../run/events/events";
 import type { JournalWriter } from "../../store/database/journal-writer";
 
-/** The least time from one write to the next, for plain events and for results in a burst. */
-const [GAP_MS, BURST_GAP_MS] = [25, 10];
+/** The least time from one write to the next. */
+const GAP_MS = 25;
+/** The same for results that come in a burst. Any other result is written at once. */
+const BURST_GAP_MS = 10;
 /** Results this close together come from no real model, or would wait for the write under way in any case. */
 const BURST_MS = 2;
 

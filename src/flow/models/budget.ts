@@ -80,7 +80,7 @@ export class Budget {
     return this.#held.calls > 0 && (this.#freeTokens < tokens || this.#freeDollars < (dollars?.whole ?? 0));
   }
 
-  /** Throws if the call may not start. */
+  /** Throws if the budget is spent, or cannot be kept because the price is unknown. */
   #admit({ model, dollars }: Estimate): void {
     const deny = (message: string): never => {
       throw new RunFailure("ACTIVATION_DENIED", message);

@@ -105,6 +105,7 @@ export class ModelGateway implements Gateway {
     ]);
   }
 
+  /** Sends the request once the budget has room, and again after passing trouble. */
   async #persist(client: ModelClient, question: GatewayCall, hash: string): Promise<void> {
     const { request, tokenCap, windDown } = question;
     const lookingUp = client.lookUp();
@@ -137,6 +138,7 @@ export class ModelGateway implements Gateway {
     });
   }
 
+  /** One request. Whatever it may have cost is recorded, also if no reply comes of it. */
   async #send(
     client: ModelClient,
     question: GatewayCall,
@@ -157,7 +159,8 @@ export class ModelGateway implements Gateway {
       const streaming = (type: "token" | "reasoning") => (text: string) => {
         if (!signal.aborted && !isAside) this.host.updates.emit({ type, ...from, text });
       };
-      const [onToken, onReasoning] = [streaming("token"), streaming("reasoning")];
+      const onToken = streaming("token");
+      const onReasoning = streaming("reasoning");
       const goesOn =
         compacts || request.tools.length > 0 || request.messages.some(({ role }) => role === "assistant");
       const isContinued = Boolean(goesOn) && !isQuery && !isAside;

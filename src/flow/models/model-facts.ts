@@ -13,7 +13,7 @@ import { modelOf } from "./models";
 /** All that these providers offer today has at least this context, also a model too new for the price list. */
 const HOSTED = { providers: ["anthropic", "openai", "google"], contextTokens: 128_000 };
 
-/** A lesson is void once the name means another model, or one with other options. */
+/** What was learnt of a model no longer holds once its name means another one, or one with other options. */
 const keyOf = ({ identity, window }: ModelClient): string => hashOf([identity, window.configured]);
 
 /** Tells a model's client what this run has learnt about it in another page. */

@@ -26,7 +26,7 @@ const GRAPH_FAULTS: readonly FailureCode[] = [
   "OUTPUT_WRITE_FAILED",
 ];
 
-/** Carries out firings. A node's code stays alive here while it waits, from one task to the next. */
+/** Runs nodes, and records how each try ends. A node's code stays alive here while it waits, from one task to the next. */
 export class Firings {
   readonly #live = new Map<Firing, NodeRun>();
 
@@ -63,6 +63,7 @@ export class Firings {
       if (!keepsEffects || firing.node.type.repeatable || !run.canOutlastHalt) this.#drop(firing);
   }
 
+  /** An `iterIn` or an `iterOut` has no code. The planner has decided what it does, and that is recorded here. */
   async #turnLoop(firing: Firing, task: Task): Promise<void> {
     const { node, stall, endedBy } = firing;
     this.#checkHops(firing);
@@ -104,7 +105,7 @@ export class Firings {
     return task.driver.seeThrough(isNew ? start() : this.#advance(firing, attempt, task), attempt.started);
   }
 
-  /** Records that the node's code is about to run from its start, unless that could repeat what it has done. */
+  /** Records that the node's code is about to run from its start. Throws if it is not repeatable and may have run before. */
   #declare(firing: Firing, task: Task, last?: Attempt): void {
     const { node } = firing;
     const sideEffect = !node.type.repeatable || undefined;
@@ -179,7 +180,7 @@ export class Firings {
     kept: Pick<NodeFailed, "redo" | "effects">,
     warning?: string,
   ): RunFailure {
-    const failure = failureOf(firing.node.id, scope, error);
+    const failure = nodeFailure(firing.node.id, scope, error);
     if (warning) failure.message += `\n${warning}`;
     task.append([
       firing.draft("node_failed", { scope, error: failure.message, code: failure.code, ...kept }),
@@ -238,7 +239,7 @@ function retryRepeats({ message }: { message: string }): RunFailure {
   return new RunFailure(UNKNOWN, `${message} Retry the run to start it.`);
 }
 
-function failureOf(nodeId: string, about: string, error: unknown): RunFailure {
+function nodeFailure(nodeId: string, about: string, error: unknown): RunFailure {
   const { code: given, fault, missingModel }: Partial<RunFailure> = Object(error);
   const keepsCode = error instanceof RunFailure || given === "LLM_FAILED" || given === "OUTCOME_UNKNOWN";
   const message = messageOf(error);

@@ -71,7 +71,7 @@ export async function callModel(
     onError({ fault, message, room }) {
       if (caller === "loop" || !isOutage(fault))
         return { error: { code: "LLM_FAILED", message, fault, room } };
-      throw new RunFailure("LLM_FAILED", `Node "${node.id}" failed: ${message}`, { about: scope });
+      throw new RunFailure("LLM_FAILED", `Node "${node.id}" failed: ${message}`);
     },
   });
   return (await site.call("model", args, plan)).value as unknown as ModelReply & { usage: Usage };

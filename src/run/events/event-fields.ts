@@ -151,7 +151,7 @@ export const startFields = {
   ),
 };
 
-export const failedItem = v.object({
+const failedItem = v.object({
   kind: v.picklist(["query", "agent", "item", "node"]),
   /** The agent or node that asked for it. */
   ownerId: text,

@@ -10,8 +10,10 @@ import type { Agent, Cell } from "../state/agent";
 import { callersFrom } from "../state/scope";
 import { isReplied, replyIn } from "../state/spare-replies";
 
+/** An event's id is its place in the journal, as in `e12`. */
 const indexOf = (id: string): number => Number(id.slice(1));
 
+/** The event that offers replies to later requests, if there are any. */
 export function offer(replies: SpareReply[]): Draft[] {
   return replies.length > 0 ? [{ type: "replies_offered", replies }] : [];
 }

@@ -59,7 +59,8 @@ export function schemaOf(type: NodeTypeSource): Schema | undefined {
   return schema && { ...schema, properties };
 }
 
-const [text, count]: Schema[] = [{ type: "string" }, { type: "integer" }];
+const text: Schema = { type: "string" };
+const count: Schema = { type: "integer" };
 
 /** A graph's own fields. */
 export function graphSchemaOf({ nodes }: Graph): Schema {

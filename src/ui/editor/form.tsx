@@ -64,7 +64,8 @@ function Control({ schema: given, ...rest }: Props): JSX.Element {
     options.find(
       (option) => value === undefined || option.type?.toString().replace("integer", "number") === type,
     ) ?? (options[0]?.enum ? options[0] : {});
-  const [label, props] = [hint.label ?? labelOf(name), { ...rest, schema }];
+  const label = hint.label ?? labelOf(name);
+  const props = { ...rest, schema };
   const fallback = schema.default === undefined ? "" : String(schema.default);
   const offered =
     hint.kind === "model"

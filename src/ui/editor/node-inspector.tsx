@@ -125,10 +125,12 @@ function Connector({ doc, card }: { doc: GraphDocument; card: Card }): JSX.Eleme
     ...(of?.open.includes(side) && { [` ${NEW_PORT}`]: "a new port" }),
     [` ${TOKEN}`]: "routing edge",
   });
-  const [outputs, inputs] = [portsOf(card, "outputs"), portsOf(target, "inputs")];
+  const outputs = portsOf(card, "outputs");
+  const inputs = portsOf(target, "inputs");
   const chosen = (ports: Record<string, string>, key: string): string =>
     key in ports ? key : (Object.keys(ports)[0] as string);
-  const [output, input] = [chosen(outputs, picked.output), chosen(inputs, picked.input)];
+  const output = chosen(outputs, picked.output);
+  const input = chosen(inputs, picked.input);
   const end = (node: string, port: string): End => ({ node, port: JSON.parse(port) });
   const connect = (): void =>
     doc.change((level) => connected(level, end(card.node.id, output), end(picked.target, input)));

@@ -5,9 +5,9 @@ const MAX_SAMPLES = 16_384;
 
 /** What a call is known by from one try of a node to the next. */
 export interface CallIdentity {
-  /** Follows from what it asks for, and how many like it came before. It holds when other calls come or go. */
+  /** From what it asks for, and how many like it came before: "the second `look({ id: 1 })`". Other calls do not change it. */
   key: string;
-  /** Follows from the result that it was made after. It holds when the code words the call differently. */
+  /** From the result that it was made after: "the first `look` after that reply". Its own arguments do not change it. */
   place: string;
 }
 

@@ -21,10 +21,12 @@ interface OpenCall {
  * has done all that it can, in the journal's order. So a replay makes the same calls in the same order.
  */
 export class NodeCalls extends Calls {
+  /** Works out which calls a retry must make again. */
   readonly retries: RetryTracker;
   /** How the code has departed from its record. */
   departure?: string;
   readonly #open = new Map<number, OpenCall>();
+  /** Calls that the code has made, and that have not been compared with the record yet. */
   readonly #unbegun: OpenCall[] = [];
   /** The ids of the recorded calls that the code has not made again yet, by path. */
   readonly #recorded = new Map<string, number>();
@@ -112,6 +114,7 @@ export class NodeCalls extends Calls {
     return call !== undefined && (call.isInner === true || !(this.departure || this.ending()));
   }
 
+  /** Finds for each new call whether this try's record has its result, a failed try has, or it must really be made. */
   async #sortCalls(task: Task): Promise<void> {
     for (const open of this.#unbegun.splice(0)) {
       const { call } = open;
@@ -154,6 +157,7 @@ export class NodeCalls extends Calls {
     }
   }
 
+  /** The earliest result in the journal that the code is waiting for. In a replay it may not have asked for earlier ones yet. */
   #nextResult(): CallEnded | undefined {
     const { results } = this.attempt;
     while (this.#seen < results.length) this.#due.add(results[this.#seen++] as CallEnded);

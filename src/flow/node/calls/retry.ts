@@ -53,7 +53,8 @@ export class RetryTracker {
    */
   toRedo(error: unknown): { redo: number[]; warning?: string } {
     const culprits = this.#behind(error);
-    const [ledToEffects, madeGood] = [this.#ledToEffects(), this.#madeGood()];
+    const ledToEffects = this.#ledToEffects();
+    const madeGood = this.#madeGood();
     const failed = this.attempt.results.filter(
       (result) =>
         result.error &&
@@ -99,6 +100,7 @@ export class RetryTracker {
     return new Set(found.map(([call]) => call));
   }
 
+  /** The calls whose results the code had, directly or through other calls, before it went on to a side effect. */
   #ledToEffects(): Set<number> {
     const found = new Set<number>();
     for (const [id, { effects }] of this.attempt.calls) {
@@ -116,6 +118,7 @@ export interface Replayed {
   order: number;
 }
 
+/** A call of a failed try. It `stands` if the next try is to be given its result, and not to make it again. */
 interface Earlier extends CallRecord {
   attempt: Attempt;
   call: number;
@@ -160,7 +163,10 @@ export class EarlierTries {
     }
   }
 
-  /** The result that a call has had already, or else what it goes on from. */
+  /**
+   * The result that a call has had in a failed try, or else what it goes on from. A call is matched by what it asks for.
+   * Failing that it is matched by its place, so that `charge({ at: Date.now() })` is not taken for a new charge.
+   */
   recall(made: CodeCall): Replayed | Pick<CodeCall, "receipt" | "resumes"> {
     const alike = this.#byKey.get(made.key);
     const isAlike = alike?.started?.name === made.name && sameJson(alike.started.args, made.args);
