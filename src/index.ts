@@ -54,6 +54,7 @@ export {
   type Outline,
 } from "./graph/compile/outline";
 export type { Need } from "./graph/execute/needs";
+/** Makes and takes apart the ids of nodes inside composites, such as `outer__inner`. */
 export * as flatIds from "./graph/format/flat-ids";
 export type { Graph, GraphEdge, GraphNode } from "./graph/format/graph-schema";
 export { importGraph } from "./graph/format/import";
