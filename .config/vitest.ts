@@ -42,6 +42,8 @@ export async function testConfig(mode: string): Promise<TestUserConfig> {
           include: ["test/*/*.test.js"],
           exclude: [...exclude, "**/*.{built,unit}.test.js"],
           ...inBrowser(),
+          // The files share a page, since loading the source anew for each would take longer than many of them.
+          isolate: false,
         },
       },
       {
