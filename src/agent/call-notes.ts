@@ -35,8 +35,12 @@ export function effectsOf({ calls }: Cell): Effect[] {
  * `unread` are the calls whose results the code did not take. After a cell that threw or was undone, the model is told
  * of every side effect, so that its next cell does not send the same mail again.
  */
-export function callNotesOf(cell: Cell, unread: Call[], ending: "well" | "threw" | "undone"): CallNotes {
-  const hasFailed = ending !== "well";
+export function callNotesOf(
+  cell: Cell,
+  unread: Call[],
+  ending: "succeeded" | "threw" | "rolled back",
+): CallNotes {
+  const hasFailed = ending !== "succeeded";
   const failed = failedItemsIn(cell);
   const queries = queriesOf(cell);
   const isUnread = new Set(unread.map(({ id }) => id));
@@ -59,7 +63,9 @@ export function callNotesOf(cell: Cell, unread: Call[], ending: "well" | "threw"
       .filter((call) => !isTool(call) && !cell.calls.get(call.id)?.ended)
       .map(({ name }): NamedEnding => [name, "cancelled"]),
   ];
-  const kept = cell.results.filter(({ hash, call }) => hash && (isUnread.has(call) || ending === "undone"));
+  const kept = cell.results.filter(
+    ({ hash, call }) => hash && (isUnread.has(call) || ending === "rolled back"),
+  );
   const notes = [
     ...describeQueries(
       failed.filter(({ kind }) => kind === "query"),

@@ -21,7 +21,7 @@ export function nextMove(state: State, agent: Agent): Move | undefined {
   switch (agent.phase) {
     case "observed": {
       const model = agent.origin.model ?? DEFAULT_MODEL;
-      const cutOff = overtakenCells(agent).flatMap((cell) => callNotesOf(cell, [], "undone").notes);
+      const cutOff = overtakenCells(agent).flatMap((cell) => callNotesOf(cell, [], "rolled back").notes);
       const notice = [...cutOff, limitNotice(state, agent)].filter(Boolean).join("\n\n") || undefined;
       return { kind: "think", action: { type: "llm_action", agentId, model, notice } };
     }

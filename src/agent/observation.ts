@@ -36,19 +36,19 @@ export function observe(
 ): Draft<ExecOutput | ErrorOutput | DoneOutput> {
   const { ending, output } = outcome;
   const reply = replyBehind(agent);
-  const fault = faultOf(settings, outcome, reply);
+  const error = cellErrorOf(settings, outcome, reply);
   const calls = callNotesOf(
     cell,
     outcome.unread,
-    ending.kind === "stopped" ? "undone" : ending.kind === "threw" ? "threw" : "well",
+    ending.kind === "stopped" ? "rolled back" : ending.kind === "threw" ? "threw" : "succeeded",
   );
   const notes = [...calls.notes, ...notesOn(reply)];
   const kept: CellEnding = ending.kind === "stopped" || ending.kind === "unrun" ? "discarded" : ending.kind;
-  const content = format({ output, error: fault?.message, notes });
+  const content = format({ output, error: error?.message, notes });
   const report = { agentId: agent.id, output, content, resumedFrom: cell.waitingOn, ending: kept };
 
   const hasMessage = hasUnreadNote(agent);
-  if (ending.kind === "done" && !fault) {
+  if (ending.kind === "done" && !error) {
     const heldBack = (calls.isIncomplete && !agent.wasHeldBack) || undefined;
     if (heldBack || hasMessage) {
       const held = heldBack
@@ -77,30 +77,30 @@ export function observe(
     const taken = "Your words were delivered as your answer.";
     return { type: "done_output", ...report, content: taken, result: reply.reply.trim(), bestEffort: true };
   }
-  if (reply && fault?.kind === "reply_cut_short" && isStuckAtOutputLimit(agent)) {
+  if (reply && error?.kind === "reply_cut_short" && isStuckAtOutputLimit(agent)) {
     const stuck =
       `The model keeps reaching its output limit${reply.outputTokens > 0 ? ` of ${reply.outputTokens} tokens` : ""} ` +
       "before it has written a cell. Raise that limit (maxOutputTokens), or lower the effort of its reasoning.";
-    return { type: "error_output", ...report, content: stuck, error: fault.kind, fatal: true };
+    return { type: "error_output", ...report, content: stuck, error: error.kind, fatal: true };
   }
   if (isOnlyReasoning(reply) && latestReplies(agent, 3).every(isOnlyReasoning)) {
     const stuck =
       "The model's replies have only reasoning, and no text. Lower its effort, or check how its server parts the two.";
     return { type: "error_output", ...report, content: stuck, error: "no_code_block", fatal: true };
   }
-  if (fault?.kind === "inputs_too_large")
-    return { type: "error_output", ...report, error: fault.kind, fatal: true };
+  if (error?.kind === "inputs_too_large")
+    return { type: "error_output", ...report, error: error.kind, fatal: true };
   if (agent.turns >= limit && !hasMessage) {
     const cause =
-      fault?.kind === "no_code_block"
+      error?.kind === "no_code_block"
         ? " Its last reply had no code: the model may be too weak to follow the format."
         : "";
     const exhausted = `The agent used its ${limit} turns without calling done().${cause}\n\n${content}`;
     return { type: "error_output", ...report, content: exhausted, error: "max_iters_exceeded", fatal: true };
   }
-  if (!fault) return { type: "exec_output", ...report };
-  const withError = output ? `${output}\n${fault.message}` : fault.message;
-  return { type: "error_output", ...report, output: withError, error: fault.kind };
+  if (!error) return { type: "exec_output", ...report };
+  const withError = output ? `${output}\n${error.message}` : error.message;
+  return { type: "error_output", ...report, output: withError, error: error.kind };
 }
 
 const isProse = (reply?: LlmOutput): boolean => reply?.flaw === "no_code_block" && reply.reply.trim() !== "";
@@ -134,18 +134,18 @@ export function replyBehind({ events }: Agent): LlmOutput | undefined {
   return reply?.type === "llm_output" ? reply : undefined;
 }
 
-interface Fault {
+interface CellError {
   kind: ErrorKind;
   message: string;
 }
 
-function faultOf(
+function cellErrorOf(
   settings: Settings,
   { ending, mismatch }: CellOutcome,
   reply?: LlmOutput,
-): Fault | undefined {
+): CellError | undefined {
   if (ending.kind === "threw") return { kind: "exec_exception", message: ending.error };
-  if (ending.kind === "stopped") return stopFault(settings, ending.cause);
+  if (ending.kind === "stopped") return errorOfStop(settings, ending.cause);
   if (ending.kind === "unrun") {
     return reply?.flaw === "reply_cut_short"
       ? {
@@ -176,7 +176,7 @@ const STOP_KINDS: Record<StopCause, ErrorKind> = {
   inputs: "inputs_too_large",
 };
 
-function stopFault(settings: Settings, cause: StopCause): Fault {
+function errorOfStop(settings: Settings, cause: StopCause): CellError {
   const undone =
     cause === "inputs" ? "" : " Its changes to variables were undone; those from earlier cells are intact.";
   return { kind: STOP_KINDS[cause], message: stopMessage(settings, cause) + undone };

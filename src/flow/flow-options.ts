@@ -27,7 +27,7 @@ export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   tools?: readonly AnyTool[];
   nodeTypes?: readonly NodeTypeSource[];
   runtime?: Runtime;
-  /** Times a run's limit, model timeouts, waits for passing trouble and schedules. By default the system's. */
+  /** The clock for a run's time limit, model timeouts, waits before a call is tried again, timers in code, and schedules. By default the system's. */
   clock?: Clock;
   promptBuilder?: PromptBuilder;
   /** A new run's limits, and ceilings on those that a saved run carries. */

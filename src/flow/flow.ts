@@ -15,7 +15,7 @@ import type { ModelSource } from "../model/config";
 import { NodeTypes } from "../nodes/registry";
 import { ROOT_WALK } from "../run/events/graph-events";
 import { Run } from "../run/run";
-import { offer } from "../run/views/paid-replies";
+import { offerReplies } from "../run/views/paid-replies";
 import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
 import { type Records, recordsInMemory } from "../store/record-store";
@@ -114,7 +114,7 @@ export class Flow implements Prompts {
   /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
   start(task: string | Graph, options: StartOptions = {}): Run {
     const journal = begin(this.#host, this.#bounds, task, checkOptions("start", options));
-    if (options.reuse) journal.append(offer(repliesToReuse(this.#host, options.reuse)));
+    if (options.reuse) journal.append(offerReplies(repliesToReuse(this.#host, options.reuse)));
     return new Run(journal);
   }
 

@@ -7,7 +7,6 @@ import type { ModelCache } from "../model/wllama/wllama-cache";
 import type { Run } from "../run/run";
 import type { Store } from "../store/store";
 import type { McpConnection, McpServer } from "../tools/mcp";
-import { RESERVED_NAMES } from "./builtins/table";
 
 /** Opens the IndexedDB database of this name, creating it if need be. */
 export async function openStore(name = "tabloom"): Promise<Store> {
@@ -26,7 +25,11 @@ export async function importRun(archive: Blob): Promise<Run> {
 
 /** Connects to an MCP server over streamable HTTP. A tool named `get-sum` there is `get_sum` here. */
 export async function connectMcp(server: McpServer): Promise<McpConnection> {
-  return (await import("../tools/mcp")).connect(server, RESERVED_NAMES);
+  const [{ connect }, { RESERVED_NAMES }] = await Promise.all([
+    import("../tools/mcp"),
+    import("./builtins/table"),
+  ]);
+  return connect(server, RESERVED_NAMES);
 }
 
 /** Makes one small call. Rejects with the cause and the fix, and with `fault` for the kind of cause. */

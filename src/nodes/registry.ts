@@ -54,10 +54,10 @@ export function standardConfig(
   return withoutAliases((config ?? {}) as JsonObject, known ?? {});
 }
 
-/** A host's node types beside the built-in ones, and the plans of the graphs that use them. */
+/** A host's node types beside the built-in ones, and the compiled forms of the graphs that use them. */
 export class NodeTypes {
   readonly #types = new Map<string, NodeType>();
-  readonly #plans = new WeakMap<object, Compilation>();
+  readonly #compiled = new WeakMap<object, Compilation>();
   readonly #copies = new WeakMap<object, JsonObject>();
 
   constructor(
@@ -78,10 +78,10 @@ export class NodeTypes {
     }
   }
 
-  /** The plan of a graph that will not change, as one in a journal does not. */
+  /** Compiles a graph once. It must never change, as one in a journal does not. */
   compile(graph: object): Compilation {
-    const compiled = this.#plans.get(graph) ?? compile(graph, this.#types, this.offer);
-    this.#plans.set(graph, compiled);
+    const compiled = this.#compiled.get(graph) ?? compile(graph, this.#types, this.offer);
+    this.#compiled.set(graph, compiled);
     return compiled;
   }
 

@@ -19,7 +19,7 @@ const OPENING_AFTER_PROSE = /[^`](`{3,10})(\w{1,20})\s*$/;
 const ONE_LINER = /^\s*```(?:js|javascript|ts|typescript|repl)[ \t](.*)```\s*$/i;
 
 /** Finds the cell in a model's reply: its first block of JavaScript, or if none is tagged so, its first untagged one. */
-export function readReply(reply: string, truncated = false): Reading {
+export function findCell(reply: string, truncated = false): Reading {
   if (truncated) return { code: "", flaw: "reply_cut_short" };
   const blocks = [...blocksOf(reply)].filter(({ runnable }) => runnable);
   const cell = blocks.find(({ isTagged }) => isTagged) ?? blocks[0];

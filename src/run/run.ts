@@ -17,7 +17,7 @@ import type { SideEffect } from "./views/branches";
 import { sharedLength, sideEffectsMissing } from "./views/branches";
 import { type Batch, batchesOf, failedItemsOf } from "./views/items";
 import { type LogLine, logOf } from "./views/log";
-import { offer, repliesOf, repliesReplaced } from "./views/paid-replies";
+import { offerReplies, repliesOf, repliesReplaced } from "./views/paid-replies";
 import { type Spending, spendingOf } from "./views/spending";
 import { dataOf, hopsOf, type RunRecord, recordOf, type TrailHop } from "./views/trail";
 
@@ -221,7 +221,7 @@ export class Run {
       ...overtaken.flatMap((cell) => repliesOf(journal, cell)),
       ...(journal.isUntouched ? repliesReplaced(journal, { agentId: targets[0]?.id }) : []),
     ];
-    journal.append([...offer(spare), ...drafts]);
+    journal.append([...offerReplies(spare), ...drafts]);
     return new Run(journal);
   }
 

@@ -1,6 +1,6 @@
 import { invalid } from "../base/errors";
 import { type Json, sameJson } from "../base/json";
-import { readReply } from "./code-block";
+import { findCell } from "./code-block";
 import type { AgentEvent } from "./events/agent-events";
 import type { Draft, RunEvent } from "./events/events";
 import { isAgentEvent } from "./events/guards";
@@ -10,7 +10,7 @@ import type { Agent } from "./state/agent";
 import type { Scope } from "./state/scope";
 import type { State } from "./state/state";
 import { Attempt } from "./state/walks";
-import { offer, repliesReplaced } from "./views/paid-replies";
+import { offerReplies, repliesReplaced } from "./views/paid-replies";
 
 /** An event to inject, or to put in the place of another. Only these fields are given, and the journal fills in the rest. */
 export type Injection =
@@ -86,7 +86,7 @@ export function replaced(journal: Journal, length: number, id: string, injection
   const isChanged = Object.entries(injection).some(
     ([field, value]) => !sameJson(value, Reflect.get(old, field)),
   );
-  if (isChanged) fork.append(offer(repliesReplaced(fork, old)));
+  if (isChanged) fork.append(offerReplies(repliesReplaced(fork, old)));
   return fork;
 }
 
@@ -168,7 +168,7 @@ function toDraft(agentId: string, given: Injection): Draft<AgentEvent> {
     case "llm_output": {
       const reply = text("reply", event.reply);
       const free = { model: "injected", inputTokens: 0, outputTokens: 0 };
-      return { type: event.type, ...marks, reply, ...readReply(reply), ...free };
+      return { type: event.type, ...marks, reply, ...findCell(reply), ...free };
     }
     case "exec_action":
       return { type: event.type, ...marks, code: text("code", event.code), ownSeed: true };

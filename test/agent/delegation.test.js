@@ -204,3 +204,16 @@ test("law: results do not depend on which child finishes first", async () => {
   });
   await fc.assert(property, { seed: 2, numRuns: 20 });
 });
+
+test("an agent's own limit on depth also holds for an agent that it starts through a graph", async () => {
+  const inner = { nodes: [{ id: "inner", type: "agent", config: { prompt: "Help." } }] };
+  const model = scripted({ outer: ["done(await help().catch(({ message }) => message))"], "*": ["done(1)"] });
+  const flow = new Flow({ model, tools: [{ name: "help", description: "Helps.", graph: inner }] });
+  const run = await flow.drive(
+    flow.start({ nodes: [{ id: "outer", type: "agent", config: { prompt: "Do it.", max_depth: 0 } }] }),
+  );
+  expect([run.agentIds, run.log[0].outputs.result]).toEqual([
+    ["outer"],
+    expect.stringMatching(/maximum depth/),
+  ]);
+});

@@ -3,7 +3,7 @@ import { exportRun, Flow, importGraph, importRun, tryCondition, validateGraph } 
 import { describe, expect, test } from "vitest";
 import { Packer } from "../../src/base/packing/packing";
 import { extract } from "../../src/nodes/builtin/prompt/extraction";
-import { readReply } from "../../src/run/code-block";
+import { findCell } from "../../src/run/code-block";
 
 import { constant, graph, outcome, output } from "../support/graphs.js";
 import { cellEnds, freshStore, play, resultOf } from "../support/runs.js";
@@ -16,7 +16,7 @@ import { nested, times } from "./verdict.js";
 describe("a reply", () => {
   test("has its cell found after long lines that nearly open a block", () => {
     const reply = `${"~".repeat(500_000)}\`\n\`\`\`${"a".repeat(500_000)}\`\n~~~js\ndone(1)\n~~~`;
-    expect(readReply(reply).code).toBe("done(1)");
+    expect(findCell(reply).code).toBe("done(1)");
   });
 
   test.each([

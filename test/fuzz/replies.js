@@ -2,7 +2,7 @@ import { findJson } from "../../src/base/find-json";
 import { toJson } from "../../src/base/packing/packing";
 import { extract } from "../../src/nodes/builtin/prompt/extraction";
 import { parseText } from "../../src/nodes/builtin/text-parse";
-import { fenced, readReply } from "../../src/run/code-block";
+import { fenced, findCell } from "../../src/run/code-block";
 import { ensure, nested, times } from "./verdict.js";
 
 const GRAMMAR = {
@@ -38,7 +38,7 @@ const FIELDS = [
 ];
 
 async function read({ text, choices = ["yes", "no"], key = "n" }) {
-  const { code, codeEnd = 0, flaw } = readReply(text);
+  const { code, codeEnd = 0, flaw } = findCell(text);
   ensure(code.length <= text.length && codeEnd <= text.length, "The cell is not inside the reply.");
   ensure(codeEnd > 0 || flaw, "A reply has neither a cell nor a flaw.");
   const json = findJson(text);
@@ -54,7 +54,7 @@ async function read({ text, choices = ["yes", "no"], key = "n" }) {
   toJson(extract(FIELDS, text));
   toJson((await parseText(text, { ...search, mode: "json_field" })).value);
   if (!/\r|\/\*|~{3}/.test(text))
-    ensure(readReply(fenced(text, "js")).code === text, "A fenced text does not read back.");
+    ensure(findCell(fenced(text, "js")).code === text, "A fenced text does not read back.");
   return json || codeEnd > 0 ? "read" : "refused";
 }
 

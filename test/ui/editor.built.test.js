@@ -355,3 +355,41 @@ test("the editor works as an element on a page with no bundler, whose URL and ke
   await app.press("Run");
   expect([await result(app), app.page.url()]).toEqual([{ output: 42 }, `${built.url}/`]);
 });
+
+test("a host's node type is in the palette, has a form, and runs", async ({ built }) => {
+  const app = await open(built);
+  await app.page.evaluate(async () => {
+    const { field } = await load();
+    const greet = {
+      type: "greet",
+      palette: { title: "Greeting", about: "Greets someone", group: "Ours", config: { who: "world" } },
+      outputs: ["value"],
+      repeatable: true,
+      configSchema: field.object({ who: field.name }),
+      fields: { who: { label: "Whom to greet", kind: "prose" } },
+      run: (_, { config }) => ({ value: `Hello, ${config.who}` }),
+    };
+    document.querySelector("tabloom-workbench").nodeTypes = [greet];
+  });
+  await app.add("Greeting", "hello");
+  expect(await app.field("Whom to greet").inputValue()).toBe("world");
+  await app.type("Whom to greet", "Ada");
+  await app.add("Output", "end");
+  await app.wire("hello", "value", "end", "value");
+  await app.press("Run");
+  expect(await result(app)).toEqual({ output: "Hello, Ada" });
+});
+
+test("a node in another spelling is shown in ours, and is saved in ours once it is changed", async ({
+  built,
+}) => {
+  const config = { template: "Say {word}", profile: "fast" };
+  const app = await open(built, { nodes: ["a", "b"].map((id) => ({ id, type: "llmCall", config })) });
+  await app.select("a");
+  expect(await app.field("Prompt").inputValue()).toBe("Say {word}");
+  await app.type("Prompt", "Shout {{word}}");
+  await poll(async () => (await app.stored())[0].nodes.map((node) => node.config)).toEqual([
+    { prompt: "Shout {{word}}", model: "fast" },
+    config,
+  ]);
+});

@@ -13,7 +13,7 @@ export class History {
 
   constructor(private readonly trajectory: readonly AgentEvent[]) {}
 
-  /** What the first `length` events come to. An answer is quoted up to `answerLength` characters. */
+  /** The entries for the first `length` events. An answer is quoted up to `answerLength` characters. */
   entries(answerLength: number, length = this.trajectory.length): Entry[] {
     for (; this.#read < length; this.#read++)
       this.#entries.push(
@@ -24,14 +24,14 @@ export class History {
       .map((entry) =>
         entry.answered === undefined
           ? entry
-          : { ...entry, message: told(clip(entry.message.content, answerLength)) },
+          : { ...entry, message: userMessage(clip(entry.message.content, answerLength)) },
       );
   }
 }
 
 /** The task, the summary and the entries after it, as messages that are the caller's to change. */
 export function messagesOf(task: string, entries: Entry[], summary?: Summary): Message[] {
-  const messages = [told(summary ? `${task}\n\n${summary.message.content}` : task)];
+  const messages = [userMessage(summary ? `${task}\n\n${summary.message.content}` : task)];
   for (const { at, message } of entries) {
     if (summary && at < summary.covers) continue;
     const last = messages[messages.length - 1] as Message;
@@ -41,7 +41,7 @@ export function messagesOf(task: string, entries: Entry[], summary?: Summary): M
   return messages;
 }
 
-const told = (content: string): Message => ({ role: "user", content });
+const userMessage = (content: string): Message => ({ role: "user", content });
 
 function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> {
   const at = event.seq;
@@ -51,13 +51,13 @@ function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> 
       message: { role: "assistant", content: event.reply.slice(0, event.codeEnd).trim() || "(no reply)" },
     };
   if (event.injected && previous?.type === "llm_output" && event.type !== "exec_action")
-    yield { at, message: told("Your last cell was not run.") };
-  if (event.type === "llm_action" && event.notice) yield { at, message: told(event.notice) };
+    yield { at, message: userMessage("Your last cell was not run.") };
+  if (event.type === "llm_action" && event.notice) yield { at, message: userMessage(event.notice) };
   if (event.type === "exec_action" && event.injected) {
     const code = fenced(event.code, "js");
     yield {
       at,
-      message: told(`Whatever you had under way was dropped, and this cell was run for you:\n${code}`),
+      message: userMessage(`Whatever you had under way was dropped, and this cell was run for you:\n${code}`),
     };
   }
   if (
@@ -67,11 +67,15 @@ function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> 
   ) {
     const asked = event.type === "user_query" || event.injected ? event.content : undefined;
     const isNewDay = asked && previous && dayOf(event.at) !== dayOf(previous.at);
-    yield { at, message: told(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : event.content), asked };
+    yield {
+      at,
+      message: userMessage(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : event.content),
+      asked,
+    };
   }
   // The code may have put the answer together, so the model has never seen it.
   if (event.type === "done_output") {
     const answered = typeof event.result === "string" ? event.result : JSON.stringify(event.result);
-    yield { at, message: told(`Your answer was:\n${answered}`), answered };
+    yield { at, message: userMessage(`Your answer was:\n${answered}`), answered };
   }
 }

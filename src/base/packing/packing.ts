@@ -11,7 +11,7 @@ const MAX_ALIKE = 64;
 const { parse, stringify } = JSON;
 const { fromEntries, getOwnPropertyDescriptor, getOwnPropertyNames, getPrototypeOf, keys } = Object;
 
-/** Whether equal large inputs come back as one object. They must be apart wherever they can be changed. */
+/** Whether equal large inputs come back as one object. Use `apart` if whoever gets them may change them. */
 type Equals = "shared" | "apart";
 
 /**

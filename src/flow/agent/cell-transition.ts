@@ -4,7 +4,7 @@ import { schemaMismatch } from "../../base/threads/patterns";
 import { orphansOf } from "../../run/orphans";
 import type { Agent, Cell } from "../../run/state/agent";
 import { QUERY, queriesOf } from "../../run/views/items";
-import { offer, repliesAmong, repliesOf } from "../../run/views/paid-replies";
+import { offerReplies, repliesAmong, repliesOf } from "../../run/views/paid-replies";
 import { type Call, type Progress, TIMER } from "../../sandbox/runtime";
 import { findBuiltin } from "../builtins/table";
 import type { CallPlan } from "../calls/call-plan";
@@ -140,7 +140,7 @@ export class CellTransition {
             task.journal,
             outcome.unread.flatMap(({ id }) => cell.calls.get(id)?.ended ?? []),
           );
-    this.#calls.detach([...offer(spare), observation]);
+    this.#calls.detach([...offerReplies(spare), observation]);
     this.repl.saveCheckpoint();
   }
 }

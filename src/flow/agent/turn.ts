@@ -3,7 +3,7 @@ import { RunFailure } from "../../base/errors";
 import { DEFAULT_MODEL } from "../../contracts/model";
 import { isItemFault } from "../../contracts/model-faults";
 import { ModelError } from "../../model/model-error";
-import { readReply } from "../../run/code-block";
+import { findCell } from "../../run/code-block";
 import type { Agent } from "../../run/state/agent";
 import type { Task } from "../driver/task";
 import type { Host } from "../host";
@@ -20,7 +20,7 @@ export async function takeTurn(host: Host, task: Task, agent: Agent): Promise<vo
     const output = {
       reply: text,
       reasoning,
-      ...readReply(text, truncated),
+      ...findCell(text, truncated),
       model,
       ...marks,
       ...usage,

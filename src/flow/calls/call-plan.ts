@@ -39,7 +39,7 @@ export type CallPlan = { needsApproval?: boolean } & (
 /** Makes the plan for a call. What it throws rejects the call. */
 export type PlanMaker = (call: CodeCall) => CallPlan | Promise<CallPlan>;
 
-/** A function of the host's, such as a tool's `run`. */
+/** A function of the host's, as in `{ kind: "work", repeatable: true, perform: async () => ({ value: 42 }) }`. */
 export interface WorkPlan {
   kind: "work";
   /** False for a side effect. An `idempotent` one may be started again with the same key. */

@@ -114,7 +114,7 @@ export class Calls {
     this.#task.append([{ type: "action_charged", scope: this.scope.id }]);
   }
 
-  /** Sees to a call that has no result yet, and records the result. It never rejects. */
+  /** Starts or resumes a call that has no result yet, and records the result. It never rejects. */
   async begin(call: CodeCall, plan: PlanMaker): Promise<void> {
     const task = this.#task;
     const attempt = async (): Promise<CallOutcome | undefined> => this.#advance(call, await plan(call));

@@ -1,7 +1,7 @@
 import { ModelError } from "../../model/model-error";
 import type { Draft } from "../../run/events/events";
 import { spent } from "../../run/state/cost";
-import { offer } from "../../run/views/paid-replies";
+import { offerReplies } from "../../run/views/paid-replies";
 import type { Task } from "../driver/task";
 import type { Answer, GatewayCall } from "../models/gateway-call";
 import type { CallOutcome, ModelPlan } from "./call-plan";
@@ -35,5 +35,5 @@ function setAside(
   const { reply, usage, dollars, hash = "", reused } = answer;
   if (reused) return [];
   const spare = { hash, agentId: question.request.agentId, reply, callId: question.callId };
-  return [spent(question, { usage, dollars, model: reply.model }), ...offer([spare])];
+  return [spent(question, { usage, dollars, model: reply.model }), ...offerReplies([spare])];
 }

@@ -1,5 +1,6 @@
 // The guard that keeps a side effect from happening twice. Its intent is written to disk, and only then does it start.
 // So a journal that has the intent and no result means "it may have happened", and it is never started again by itself.
+// `Calls` asks `couldRepeat` first, appends the intent, and then has `performSideEffect` carry the call out.
 
 import { abortable } from "../../base/async";
 import { isOutage } from "../../contracts/model-faults";

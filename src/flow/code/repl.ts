@@ -41,7 +41,7 @@ interface PlannedSlice {
 }
 
 /**
- * The one host of sandboxed code, an agent's or a node's. It keeps a sandbox level with a program's record, and
+ * The one host of sandboxed code, an agent's or a node's. It keeps a sandbox in sync with a program's record, and
  * whatever the sandbox lacks, after a reload or the loss of a worker, it is given by replay.
  */
 export class Repl {

@@ -42,7 +42,7 @@ export class Driver implements DriverHandle {
   /** What the run will halt with once it has wound down, and a promise of that. */
   #failure?: RunFailure;
   #woundDown?: Promise<void>;
-  readonly #onFault = (error: unknown): void => this.fail(error);
+  readonly #onError = (error: unknown): void => this.fail(error);
   #bug?: { error: unknown };
 
   constructor(
@@ -52,7 +52,7 @@ export class Driver implements DriverHandle {
   ) {
     this.#slots = new Slots(options.maxConcurrency);
     this.gateway = new ModelGateway(scheduler.host, this);
-    this.#writeBehind = options.writer && new WriteBehind(options.writer, this.#onFault);
+    this.#writeBehind = options.writer && new WriteBehind(options.writer, this.#onError);
     this.#clockOffset = journal.state.elapsed - scheduler.host.clock.monotonic();
   }
 
@@ -71,9 +71,9 @@ export class Driver implements DriverHandle {
   /** Makes rounds, in each of which every agent and firing that is ready moves at least once. A `step` is one round. */
   async drive(): Promise<void> {
     const { writer, rounds } = this.options;
-    if (!this.journal.state.failure) await this.scheduler.catchUp().catch(this.#onFault);
+    if (!this.journal.state.failure) await this.scheduler.catchUp().catch(this.#onError);
     const unwatch = this.#watch();
-    this.#plan();
+    this.#recordFollowUps();
     let round = 0;
     try {
       // An answer, an injection or a stop may come at any time, also while the last events are being written.
@@ -202,7 +202,7 @@ export class Driver implements DriverHandle {
   #onAppend(events: readonly RunEvent[]): void {
     if (this.halt.aborted) return;
     this.#writeBehind?.follow(events);
-    this.#plan();
+    this.#recordFollowUps();
     if (events.some(mayOvertake)) {
       for (const [unit, task] of this.#running)
         if (this.scheduler.isOvertaken(unit, events)) task?.abort(UNWANTED);
@@ -214,10 +214,10 @@ export class Driver implements DriverHandle {
   }
 
   /** Brings the planner up to date, and records what has followed with no work done. */
-  #plan(): void {
+  #recordFollowUps(): void {
     if (this.halt.aborted || this.journal.state.failure) return;
     try {
-      this.append(this.scheduler.plan());
+      this.append(this.scheduler.followUps());
     } catch (error) {
       this.fail(error);
     }

@@ -38,7 +38,7 @@ interface LiveRun {
 export class Drives {
   readonly #live = new WeakMap<Journal, LiveRun>();
   readonly #drives = new WeakMap<Run, Journal>();
-  /** The scheduler that is at rest, with the timers that will free its sandboxes. */
+  /** The schedulers of runs that are at rest, each with the timer that will free its sandboxes. */
   readonly #resting = new Map<Scheduler, ReturnType<typeof setTimeout>>();
 
   constructor(
@@ -156,9 +156,19 @@ export class Drives {
   }
 }
 
-/** Code that was kept alive is out of date once another Flow or tab has driven its run. */
+/** The events that leave a run's live code as it is. */
+const HARMLESS: readonly RunEvent["type"][] = [
+  "call_answered",
+  "graph_ended",
+  "run_configured",
+  "run_waiting",
+  "run_halted",
+  "run_resumed",
+];
+
+/** Whether an event shows that another Flow or tab has driven the run, so that code which was kept alive is out of date. */
 function isFromDriver({ type, injected }: RunEvent): boolean {
-  return !injected && type !== "call_answered" && type !== "graph_ended" && !type.startsWith("run_");
+  return !injected && !HARMLESS.includes(type);
 }
 
 export function busy(): TabloomError {

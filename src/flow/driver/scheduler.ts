@@ -62,7 +62,7 @@ export class Scheduler {
   }
 
   /** Takes in new events, and gives those that follow from them. */
-  plan(): Draft[] {
+  followUps(): Draft[] {
     this.#planner.follow(this.journal.events);
     return this.#planner.notices;
   }

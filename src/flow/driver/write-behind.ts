@@ -16,7 +16,7 @@ export class WriteBehind {
 
   constructor(
     private readonly writer: JournalWriter,
-    private readonly onFault: (error: unknown) => void,
+    private readonly onError: (error: unknown) => void,
   ) {}
 
   follow(events: readonly RunEvent[]): void {
@@ -43,7 +43,7 @@ export class WriteBehind {
 
   #write(): void {
     this.stop();
-    this.writer.commit().catch(this.onFault);
+    this.writer.commit().catch(this.onError);
   }
 }
 

@@ -15,8 +15,8 @@ import type { Host } from "../host";
 import { NodeRun } from "./node-run";
 import { route } from "./pick-route";
 
-/** What a graph's own faults are. Under a cell they reject its call, where any other failure ends the run. */
-const GRAPH_FAULTS: readonly FailureCode[] = [
+/** The failures that are a graph's own. Under a cell they reject its call, where any other failure ends the run. */
+const GRAPH_FAILURES: readonly FailureCode[] = [
   "NODE_FAILED",
   "LOOP_STALLED",
   "MAX_HOPS_EXCEEDED",
@@ -207,7 +207,7 @@ export class Firings {
     for (let walk: WalkRecord | undefined = this.state.walk(firing.walk.id); walk; walk = walk.parent) {
       if (walk.report) return true;
       const isTool = walk.caller?.scope instanceof Cell;
-      if (!(itemFailed ? isTool || walk.origin.isItem : isTool && GRAPH_FAULTS.includes(code))) continue;
+      if (!(itemFailed ? isTool || walk.origin.isItem : isTool && GRAPH_FAILURES.includes(code))) continue;
       task.append(failWalk(walk, message, itemFailed));
       return true;
     }

@@ -44,7 +44,7 @@ export class LoopRun {
     this.step++;
   }
 
-  /** A node of the body has called `context.stop()`, a wire into `stop` is truthy, or the budget is used up. */
+  /** A node of the body has called `context.stop()`, a wire into `stop` is truthy, or it has made its `step_budget` of iterations. */
   #reasonToEnd(body: Activation, values: LinkValues): Firing["endedBy"] {
     const { iterOut, budget } = this.loop;
     if (body.isStopped) return "node";

@@ -25,7 +25,7 @@ export type Recovery = string | Outcome;
 export interface LlmLifecycle {
   /** Gives false, or the reason, to reject a reply. It is asked for again, and never enters the history. */
   checkResponse?(candidate: ModelReply): Maybe<boolean | string>;
-  /** Whether to make a failed call again. Passing trouble has been waited for already. */
+  /** Whether to make a failed call again. Rate limits and outages have been waited out already. */
   shouldRetryLlmError?(error: LlmError, attempt: number): Maybe<boolean>;
   onLlmBlocked?(error: LlmError): Maybe<Recovery>;
   /** The model has given nothing, however often it was asked. */

@@ -124,7 +124,7 @@ export abstract class LlmNode<
   /** Gives false, or the reason, to reject a reply and have it asked for again. */
   protected checkResponse(_candidate: ModelReply): Maybe<boolean | string> {}
 
-  /** Gives true to make a failed call again. Passing trouble has been waited for already. */
+  /** Gives true to make a failed call again. Rate limits and outages have been waited out already. */
   protected shouldRetryLlmError(_error: LlmError, _attempt: number): Maybe<boolean> {}
 
   /** A content filter has withheld the reply. */

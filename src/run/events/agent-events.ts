@@ -16,14 +16,14 @@ import {
   texts,
 } from "./event-fields";
 
-const step = {
+const ofAgent = {
   agentId: text,
   /** Its place in the agent's trajectory, from 0. */
   seq: count,
 };
 
 export const userQuery = eventOf("user_query", {
-  ...step,
+  ...ofAgent,
   ...startFields,
   content: text,
   inputs: maybe(object),
@@ -41,7 +41,7 @@ export const userQuery = eventOf("user_query", {
 export type UserQuery = Infer<typeof userQuery>;
 
 export const llmAction = eventOf("llm_action", {
-  ...step,
+  ...ofAgent,
   model: text,
   /** What the model is told on this turn about its limits, and about a cell that was cut off. */
   notice: maybe(text),
@@ -50,7 +50,7 @@ export const llmAction = eventOf("llm_action", {
 export type LlmAction = Infer<typeof llmAction>;
 
 export const llmOutput = eventOf("llm_output", {
-  ...step,
+  ...ofAgent,
   ...replyMarks.entries,
   reply: text,
   /** What the model thought before it replied. */
@@ -69,7 +69,7 @@ export const llmOutput = eventOf("llm_output", {
 export type LlmOutput = Infer<typeof llmOutput>;
 
 export const execAction = eventOf("exec_action", {
-  ...step,
+  ...ofAgent,
   code: text,
   /** The cell has a random stream of its own. Those that version 0.2 recorded share their agent's. */
   ownSeed: mark,
@@ -77,7 +77,7 @@ export const execAction = eventOf("exec_action", {
 /** A cell begins. Its `id` is the `scope` of the calls that the cell makes. */
 export type ExecAction = Infer<typeof execAction>;
 
-export const resumeAction = eventOf("resume_action", { ...step, code: text, resumedFrom: texts });
+export const resumeAction = eventOf("resume_action", { ...ofAgent, code: text, resumedFrom: texts });
 /** A cell goes on, now that the sub-agents in `resumedFrom` have finished. */
 export type ResumeAction = Infer<typeof resumeAction>;
 
@@ -89,7 +89,7 @@ const cellEnding = v.picklist(["returned", "threw", "done", "abandoned", "discar
 export type CellEnding = Infer<typeof cellEnding>;
 
 const cellOutput = {
-  ...step,
+  ...ofAgent,
   /** All that the cell has printed. */
   output: text,
   /** The sub-agents that it last waited for. */

@@ -13,7 +13,8 @@ import {
   type Verbatim,
 } from "../../contracts/model";
 
-export type Infer<Schema extends v.GenericSchema> = v.InferOutput<Schema>;
+export type Infer<Of extends v.GenericSchema> = v.InferOutput<Of>;
+type Schema<Value> = v.GenericSchema<unknown, Value>;
 
 export const maybe = v.optional;
 export const text = v.string();
@@ -22,16 +23,15 @@ export const count = v.pipe(v.number(), v.minValue(0));
 export const positive = v.pipe(v.number(), v.minValue(1));
 /** A field that is either true or absent. */
 export const mark = maybe(v.literal(true));
-export const json = v.custom<Json>((value) => value !== undefined, "Expected a value");
-export const object = v.custom<JsonObject>(isObject, "Expected an object");
+// The input types are left unknown, since valibot cannot map a type that recurses as JSON does.
+export const json: Schema<Json> = v.custom<Json>((value) => value !== undefined, "Expected a value");
+export const object: Schema<JsonObject> = v.custom<JsonObject>(isObject, "Expected an object");
 /** Any text passes, so that a run which a later version has failed with a new code still opens. */
 export const failureCode = text as v.GenericSchema<FailureCode>;
 
 /** The schema of a type that the contracts declare. The compiler sees to it that no field is left out. */
-export function shape<Type>(
-  fields: { [Name in keyof Type]-?: v.GenericSchema<Type[Name]> },
-): v.GenericSchema<Type> {
-  return v.object(fields as v.ObjectEntries) as v.GenericSchema<Type>;
+export function shape<Type>(fields: { [Name in keyof Type]-?: Schema<Type[Name]> }): Schema<Type> {
+  return v.object(fields as v.ObjectEntries) as Schema<Type>;
 }
 
 const stamp = {
@@ -62,7 +62,7 @@ export const usage = shape<Usage>({ inputTokens: count, outputTokens: count });
 
 export const toolCall = shape<ToolCall>({
   name: text,
-  args: maybe(json) as v.GenericSchema<Json>,
+  args: maybe(json) as Schema<Json>,
   unreadArgs: maybe(text),
   id: maybe(text),
   providerData: maybe(object),

@@ -57,7 +57,7 @@ export class State {
   readonly spareReplies = new SpareReplies();
   /** The calls to a Flow with side effects that have started, and that nobody has allowed to start again. */
   readonly flowCalls = new Set<string>();
-  /** What nodes, and Flows that serve as models, have said that they lack. */
+  /** The failed items that nodes, and Flows that serve as models, have reported. */
   readonly reportedFailures: FailedItem[] = [];
   readonly #flowEffects = new Map<string, Effect>();
   /** The agent that the run is about, unless it is about a graph. */
@@ -65,7 +65,7 @@ export class State {
   settings!: Settings;
   usage: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
   cost = NO_COST;
-  /** The actions that `prompt` hops have spent. */
+  /** How much of `limits.actions` nodes have used. */
   actions = 0;
   length = 0;
   elapsed = 0;
@@ -95,7 +95,7 @@ export class State {
     if (code) return this.turn === "running" && code !== "STORAGE_FAILED" ? "WAITING" : "FAILED";
     if (this.root?.outcome || this.#graphEnd) return "COMPLETED";
     if (this.turn === "awaited") return "WAITING";
-    // Whether a graph can move takes its node types to tell, so the driver records when none can.
+    // Without the node types it cannot be told here whether a graph can move. So the driver records when none can.
     return this.movable.size > 0 || (this.#openWalks > 0 && !this.#isIdle) ? "RUNNING" : "WAITING";
   }
 

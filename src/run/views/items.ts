@@ -35,7 +35,7 @@ export function failedItemsIn(cell: Cell): FailedItem[] {
   return itemsIn(cell).flatMap(({ failure }) => failure ?? []);
 }
 
-/** An item that has ended, with what tells a later try at the same item from any other. */
+/** An item that has ended, with the prompt and the inputs by which a later try at it is recognised. */
 interface Item {
   prompt: unknown;
   inputs?: Json;
@@ -46,7 +46,7 @@ function itemsIn(cell: Cell): Item[] {
   const failure = (kind: Kind, index: number, error?: { message: string }): FailedItem | undefined =>
     error && { kind, ownerId: cell.agent.id, index, message: error.message };
   const queries = queriesOf(cell).flatMap(({ started, ended }, index): Item[] => {
-    // A lone query with wrong arguments is a slip in the code, and no item.
+    // A lone query with wrong arguments is a mistake in the code, and does not count as a failed item.
     if (!ended || (ended.error && !ended.error.fault && cell.queries === 0)) return [];
     const { prompt, system } = Object(started?.args);
     return [{ prompt, inputs: system, failure: failure("query", index, ended.error) }];

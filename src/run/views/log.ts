@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json";
 import { totalTokens } from "../../contracts/model";
 import type { RunEvent } from "../events/events";
-import type { IterationEnded } from "../events/graph-events";
+import type { GraphEvent, IterationEnded } from "../events/graph-events";
 import { isGraphEvent } from "../events/guards";
 
 /** One firing of a node, or one that did not happen. */
@@ -67,15 +67,28 @@ export function logOf(events: readonly RunEvent[]): LogLine[] {
       };
       lines.set(event.id, line);
     }
-    if (event.type === "node_skipped") Object.assign(line, { status: "skipped", reason: event.reason });
-    else if (event.type === "node_failed")
-      Object.assign(line, { status: "failed", finishedAt: at, reason: event.error });
-    else if (event.type !== "node_started" && event.type !== "node_restarted") {
-      const { outputs, logs, route, endedBy }: Partial<LogLine> = event;
-      Object.assign(line, { status: "fired", finishedAt: at, outputs, logs, route, endedBy });
-    }
+    Object.assign(line, outcomeIn(event));
   }
   return [...lines.values()];
+}
+
+/** What an event says about how its firing has gone. */
+function outcomeIn(event: Extract<GraphEvent, { nodeId: string }>): Partial<LogLine> {
+  switch (event.type) {
+    case "node_started":
+    case "node_restarted":
+      return {};
+    case "node_skipped":
+      return { status: "skipped", reason: event.reason };
+    case "node_failed":
+      return { status: "failed", finishedAt: event.at, reason: event.error };
+    case "node_ended":
+    case "iteration_started":
+    case "iteration_ended": {
+      const { outputs, logs, route, endedBy }: Partial<LogLine> = event;
+      return { status: "fired", finishedAt: event.at, outputs, logs, route, endedBy };
+    }
+  }
 }
 
 /** A run's execution log as JSON Lines. */

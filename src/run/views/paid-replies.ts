@@ -14,7 +14,7 @@ import { isReplied, replyIn } from "../state/spare-replies";
 const indexOf = (id: string): number => Number(id.slice(1));
 
 /** The event that offers replies to later requests, if there are any. */
-export function offer(replies: SpareReply[]): Draft[] {
+export function offerReplies(replies: SpareReply[]): Draft[] {
   return replies.length > 0 ? [{ type: "replies_offered", replies }] : [];
 }
 

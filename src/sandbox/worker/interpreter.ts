@@ -102,7 +102,7 @@ export class Interpreter {
   }
 
   /**
-   * Has garbage collected at the next allocation. This build of QuickJS counts allocations and not bytes, so a few
+   * Forces a garbage collection at the next allocation. This build of QuickJS counts allocations and not bytes, so a few
    * large cycles would never set it off.
    */
   collectSoon(): void {

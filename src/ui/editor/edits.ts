@@ -1,6 +1,5 @@
 // Changes to one level of a graph. Each gives a new graph, and keeps the fields that it does not know.
 
-import type { NodeTypeSource } from "../../index";
 import {
   flatIds,
   type Graph,
@@ -8,8 +7,8 @@ import {
   type GraphNode,
   idOfEdge,
   kindOfEdge,
+  modelOptions,
   nameOfEdge,
-  standardConfig,
 } from "../../index";
 import { type End, isPivot, NEW_PORT, TOKEN } from "../canvas/cards";
 
@@ -207,17 +206,13 @@ export function standIn({ id, type, label, config }: GraphNode, outputs: string[
 }
 
 /** Has every node that names one model, at any depth, name another. */
-export function withModel(
-  graph: Graph,
-  from: string,
-  to: string | undefined,
-  nodeTypes: readonly NodeTypeSource[],
-): Graph {
-  return withNodes(graph, (node) => {
-    const config = standardConfig(node, nodeTypes);
+export function withModel(graph: Graph, from: string, to: string | undefined): Graph {
+  const names = ["model", modelOptions.fields.model.alias];
+  return withNodes(graph, ({ config, subgraph }) => {
+    const name = names.find((one) => config?.[one] === from);
     return {
-      ...(config.model === from && { config: { ...config, model: to } }),
-      ...(node.subgraph && { subgraph: withModel(node.subgraph, from, to, nodeTypes) }),
+      ...(name && { config: { ...config, [name]: to } }),
+      ...(subgraph && { subgraph: withModel(subgraph, from, to) }),
     };
   });
 }

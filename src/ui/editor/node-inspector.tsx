@@ -60,8 +60,7 @@ export function NodeInspector({ doc, card }: { doc: GraphDocument; card: Card })
             none="Choose…"
             options={models}
             onPick={(name) =>
-              name &&
-              doc.replace(withModel(doc.graph.value, model, name === "default" ? undefined : name, nodeTypes))
+              name && doc.replace(withModel(doc.graph.value, model, name === "default" ? undefined : name))
             }
           />
         </Field>

@@ -1,9 +1,9 @@
 // The widget imports this file, and with it the engine, only when it first has a run. Most visitors never start one.
 import { Flow, type FlowOptions, type ModelConfig, type Runtime } from "../../index";
 import { FRONTEND_OPTIONS } from "../state/frontend";
-import { modelsFor } from "./needs";
 import { agentOptionsIn, type WidgetOptions } from "./options";
 import type { Source } from "./source";
+import { modelsFor } from "./widget-models";
 
 export function makeFlow(
   options: WidgetOptions,

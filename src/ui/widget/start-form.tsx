@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Graph } from "../../index";
 import { Field, submitOnEnter, submitting } from "../kit/controls";
-import { openInputsOf } from "./needs";
+import { openInputsOf } from "./start-inputs";
 import type { Widget } from "./widget";
 
 /** A box for the task or the first message, or one for each of a graph's inputs. */

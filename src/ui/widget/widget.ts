@@ -4,9 +4,9 @@ import type { OwnAgentLimits } from "../state/frontend";
 import { Frontend, type ListedRun } from "../state/frontend";
 import { OpenRun } from "../state/open-run";
 import type { makeFlow } from "./make-flow";
-import { checkRequest, inputsFor, modelsLacking } from "./needs";
 import type { Emit, StartRequest, WidgetOptions } from "./options";
 import { SourceLoader } from "./source-loader";
+import { checkRequest, inputsFor } from "./start-inputs";
 
 /** The frontend of a `<tabloom-run>`. It lasts as long as the element does, whether or not that is in a page. */
 export class Widget extends Frontend<OpenRun> {
@@ -132,6 +132,7 @@ export class Widget extends Frontend<OpenRun> {
   }
 
   async prepare(): Promise<boolean> {
+    const { modelsLacking } = await import("./widget-models");
     const isReady = (): boolean =>
       this.ownModel.value !== undefined ||
       modelsLacking(this.loader.source.value ?? {}, this.options.value).length === 0;

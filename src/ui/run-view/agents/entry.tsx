@@ -56,7 +56,8 @@ export function Entry(props: Props): JSX.Element | null {
       return <Fault {...props} event={event} />;
     case "done_output":
       return <Answer {...props} event={event} />;
-    default:
+    case "llm_action":
+    case "resume_action":
       return null;
   }
 }
