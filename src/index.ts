@@ -33,6 +33,7 @@ export type { AnyNodeType, FieldHint, NodeType, PaletteEntry, Port } from "./con
 export type { HopReport, NodeContext } from "./contracts/node-context";
 export type { Access, RecordFields, RunRecords, StoredRecord } from "./contracts/records";
 export type { GraphTool, Tool, ToolContext } from "./contracts/tool";
+export { connectMcp } from "./flow/connect-mcp";
 export { Flow, RunError } from "./flow/flow";
 export type {
   DriveOptions,

@@ -6,7 +6,6 @@ import type { ModelConfig } from "../model/config";
 import type { ModelCache } from "../model/wllama/wllama-cache";
 import type { Run } from "../run/run";
 import type { Store } from "../store/store";
-import type { McpConnection, McpServer } from "../tools/mcp";
 
 /** Opens the IndexedDB database of this name, creating it if need be. */
 export async function openStore(name = "tabloom"): Promise<Store> {
@@ -21,15 +20,6 @@ export async function exportRun(run: Run): Promise<Blob> {
 /** Reads an archive, or a zipped rlmflow run, as a new run. It stores nothing and runs nothing. */
 export async function importRun(archive: Blob): Promise<Run> {
   return (await import("../store/archive/archive")).unzipRun(archive);
-}
-
-/** Connects to an MCP server over streamable HTTP. A tool named `get-sum` there is `get_sum` here. */
-export async function connectMcp(server: McpServer): Promise<McpConnection> {
-  const [{ connect }, { RESERVED_NAMES }] = await Promise.all([
-    import("../tools/mcp"),
-    import("./builtins/table"),
-  ]);
-  return connect(server, RESERVED_NAMES);
 }
 
 /** Makes one small call. Rejects with the cause and the fix, and with `fault` for the kind of cause. */
