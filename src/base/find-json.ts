@@ -1,8 +1,8 @@
 import type { Json } from "./json";
-import { parseJson } from "./json";
+import { isObject, parseJson } from "./json";
 import { toJson } from "./packing/packing";
 
-const MAX_TRIES = 20;
+const MAX_TRIES = 40;
 
 /** Some JSON in a text, from the character `start` up to `end`. */
 export interface FoundJson {
@@ -35,18 +35,19 @@ function onlyBlockIn(text: string): { start: number; end: number } | undefined {
 }
 
 function amidProse(text: string): FoundJson | undefined {
-  const parseAt = (start: number): FoundJson | undefined => parse(text, start, endOfValue(text, start));
-  const firstAt = (opening: RegExp): FoundJson | undefined =>
-    text
-      .matchAll(opening)
-      .take(MAX_TRIES)
-      .map(({ index }) => parseAt(index))
-      .find(Boolean);
-  // An object is likelier to be the answer than a list is, which may be no more than a footnote such as [1].
-  const found = firstAt(/\{/g) ?? firstAt(/\[/g);
-  // But the object may be the first of a list.
-  const list = found ? text.slice(0, found.start).search(/\[\s*$/) : -1;
-  return (list >= 0 && parseAt(list)) || found;
+  const opening = /[{[]/g;
+  let list: FoundJson | undefined;
+  for (let tries = 0; tries < MAX_TRIES && opening.test(text); tries++) {
+    const start = opening.lastIndex - 1;
+    const end = endOfValue(text, start);
+    const found = parse(text, start, end);
+    // An object is likelier to be the answer than a list of other things, which may be a footnote such as [1].
+    if (found && isObject([found.value].flat()[0])) return found;
+    list ??= found;
+    // A part of some JSON is not the answer, also where the whole is broken, as by a comma too many.
+    if (found || /^.\s*["{]/.test(text.slice(start, start + 100))) opening.lastIndex = end;
+  }
+  return list;
 }
 
 /** `JSON.parse` also gives what no journal can hold: `1e999`, and nesting of any depth. */

@@ -22,8 +22,8 @@ export interface CellReports {
   /** The cell no longer waits for this call, as when it clears a timer. */
   withdraw(id: number): void;
   returned(): void;
-  threw(error: string): void;
-  done(value: unknown): void;
+  threw(error: string, ...unhandled: number[]): void;
+  done(value: unknown, ...unhandled: number[]): void;
   variables(variables: Variable[]): void;
 }
 

@@ -101,11 +101,11 @@ export interface Checkpoint {
   open(): Sandbox | undefined;
 }
 
-/** How a cell has ended. */
+/** How a cell has ended. `unhandled` are the calls whose errors it threw, as they were or as a `cause`, or never caught. */
 export type Ending =
   | { kind: "returned" }
-  | { kind: "threw"; error: string }
-  | { kind: "done"; value: Json }
+  | { kind: "threw"; error: string; unhandled?: number[] }
+  | { kind: "done"; value: Json; unhandled?: number[] }
   | { kind: "stopped"; cause: StopCause };
 
 /** After a stop the sandbox is unusable. `inputs` means that they did not fit in its memory. */

@@ -1,5 +1,5 @@
 // What code in a graph can call: tools, models, a person, its containers, and a stop.
-import { Flow, RECORD_TOOLS, validateGraph } from "tabloom";
+import { exportRun, Flow, findJson, importRun, RECORD_TOOLS, validateGraph } from "tabloom";
 import { describe, expect, test } from "vitest";
 import { constant, graph, linesOf, loop, outcome, output, walk } from "../support/graphs.js";
 import { freshStore, never, resultOf, spyTool } from "../support/runs.js";
@@ -12,6 +12,11 @@ const TALLY = {
 const alone = (code, more) => graph({ n: ["code", { code }], out: output("x") }, "n > out", more);
 const shout = ({ messages }) => messages.at(-1).content.toUpperCase();
 
+function failsOnce(name, message = "Failed to fetch") {
+  const tool = spyTool(name, () => (tool.calls.length > 1 ? "ok" : Promise.reject(new Error(message))));
+  return tool;
+}
+
 describe("a code node", () => {
   test("calls tools and models, side by side and in turn", async () => {
     const tools = [spyTool("double", ({ n }) => 2 * n)];
@@ -21,17 +26,44 @@ describe("a code node", () => {
     expect(await outcome(alone(code), { tools, model: shout })).toEqual({ x: [12, "HI", ["A", "B"]] });
   });
 
-  test("makes a call that it did not await before it ends", async () => {
-    const send = spyTool("send");
-    await outcome(alone("send({ to: 'Ada' }); return {}"), { tools: [send] });
-    expect(send.calls).toEqual([{ to: "Ada" }]);
+  test.each(["return {}", "await look(); return {}", "stop()"])(
+    "makes the calls that it did not await, before %j",
+    async (end) => {
+      const send = spyTool("send");
+      const code = `for (let i = 0; i < 5; i++) send({ i }); ${end}`;
+      const { run } = await walk(alone(code), { tools: [send, spyTool("look")], maxConcurrency: 2 });
+      expect([run.status, send.calls.length]).toEqual(["COMPLETED", 5]);
+    },
+  );
+
+  test.each(["await look(); return {}", "stop()"])(
+    "waits for approval of a call that it did not await, before %j",
+    async (end) => {
+      const tools = [spyTool("pay", () => 1, { needsApproval: true }), spyTool("look")];
+      expect((await walk(alone(`pay(); ${end}`), { tools })).run.status).toBe("WAITING");
+    },
+  );
+
+  test.each([
+    ["send(); return {}", 1],
+    ["send(); await look(); await look(); return {}", 1],
+    ["await send().catch(() => {}); return {}", 0],
+    ["await Promise.allSettled([send()]); return {}", 0],
+  ])("lists a failed call only if nothing caught it: %s", async (code, count) => {
+    const { run } = await walk(alone(code), { tools: [failsOnce("send"), spyTool("look")] });
+    expect([run.status, run.failedItems.length]).toEqual(["COMPLETED", count]);
   });
 
-  test("can give up on a call with a timer", async () => {
-    const tools = [spyTool("hang", never, { repeatable: true })];
+  test("is told if a tool has the name of a builtin, and calls neither", async () => {
+    const emit = spyTool("emit");
+    expect((await outcome(alone("await emit({})"), { tools: [emit] })).message).toMatch(/both a builtin and/);
+    expect(emit.calls).toEqual([]);
+  });
+
+  test("can give up on a query with a timer, even with one slot", async () => {
     const code =
-      "return { value: await Promise.race([hang(), new Promise((r) => setTimeout(r, 1, 'late'))]) }";
-    expect(await outcome(alone(code), { tools })).toEqual({ x: "late" });
+      "return { value: await Promise.race([llm_query('hi'), new Promise((r) => setTimeout(r, 1, 'late'))]) }";
+    expect(await outcome(alone(code), { model: never, maxConcurrency: 1 })).toEqual({ x: "late" });
   });
 
   test("goes on after a reload with its variables, its clock and its random numbers, and repeats nothing", async () => {
@@ -58,6 +90,56 @@ describe("a code node", () => {
     expect(run.failure.message).toMatch(/It is down/);
     expect((await flow.retry(run)).result()).toEqual({ x: "sent" });
     expect([charge.calls.length, mail.calls.length]).toEqual([1, 2]);
+  });
+
+  test("has a retry leave alone a failure that it dealt with, although the last one reads the same", async () => {
+    const tools = [failsOnce("card"), spyTool("bank"), failsOnce("mail")];
+    const { flow, run } = await walk(alone("try { await card() } catch { await bank() } await mail()"), {
+      tools,
+    });
+    expect((await flow.retry(run)).status).toBe("COMPLETED");
+    expect(tools.map(({ calls }) => calls.length)).toEqual([1, 1, 2]);
+  });
+
+  test.each(["{ cause }", "{}"])(
+    "has a retry make the call again whose error it wrapped, with %s",
+    async (options) => {
+      const tools = [failsOnce("mail"), spyTool("note")];
+      const code = `try { await mail() } catch (cause) { await note(); throw new Error("No mail", ${options}) }`;
+      const { flow, run } = await walk(alone(code), { tools });
+      expect((await flow.retry(run)).status).toBe("COMPLETED");
+      expect(tools.map(({ calls }) => calls.length)).toEqual([2, 1]);
+    },
+  );
+
+  test.each(["1", "Date.now()"])(
+    "has a retry repeat no side effect that ran beside the failure, with the argument %s",
+    async (at) => {
+      const tools = [failsOnce("mail"), spyTool("look", () => 1, { repeatable: true }), spyTool("charge")];
+      const code = `
+      const [mailed] = await Promise.allSettled([mail(), look().then(() => charge({ at: ${at} }))]);
+      if (mailed.reason) throw mailed.reason;`;
+      const { flow, run } = await walk(alone(code), { tools });
+      expect((await flow.retry(run)).status).toBe("COMPLETED");
+      expect(tools.map(({ calls }) => calls.length)).toEqual([2, 1, 1]);
+    },
+  );
+
+  test("goes on from any event in a branch, with the same result", async () => {
+    const tools = [spyTool("double", ({ n }) => 2 * n)];
+    const code =
+      "const [a, b] = await Promise.all([double({ n: 1 }), llm_query('x')]); return { value: [await double({ n: a }), b] }";
+    const { flow, run } = await walk(
+      graph({ n: ["code", { code }], m: ["code", { code }], out: output("x") }, "n > out"),
+      { tools, model: shout },
+    );
+    for (let length = 1; length < run.events.length; length++) {
+      const cut = new run.constructor(run.journal.fork(length));
+      const result = (await flow.drive(cut)).result();
+      // A side effect that was under way at the cut has an unknown outcome.
+      if (result) expect(result).toEqual({ x: [4, "X"] });
+      else expect(cut.latest.failure.code).toBe("OUTCOME_UNKNOWN");
+    }
   });
 
   test("lists a query that failed in a batch", async () => {
@@ -143,7 +225,12 @@ test("an idempotent tool that was cut off is called again with the same key", as
 });
 
 test.each([
-  ["llmCall", { prompt: "Say {{word}}", model: "b" }, { template: "Say {word}", profile: "b" }],
+  [
+    "llmCall",
+    { prompt: "Say {{word}}", model: "b" },
+    { template: "Say {word}", profile: "b" },
+    { prompt: "Say {word}", model: "b", profile: "" },
+  ],
   ["prompt", { prompt: "Say {{word}}", model: "b" }, { content: "Say {{word}}", profile: "b" }],
 ])("a %s node reads its config in either spelling", async (type, ...configs) => {
   for (const config of configs) {
@@ -159,4 +246,30 @@ test("the log shows the node whose call has failed the run, and shows it fired a
   const { run } = await walk(alone("return { value: await llm_query('hi') }"));
   expect([run.failure.missingModel, run.log[0].status]).toEqual(["default", "failed"]);
   expect((await new Flow({ model: shout }).retry(run)).log[0].status).toBe("fired");
+});
+
+test.each([
+  { toolCalls: [{ name: "look", args: {}, id: 1 }] },
+  { cachedTokens: null },
+  { cachedTokens: Number.NaN },
+])("a run whose model function gave %j can be exported and imported", async (oddity) => {
+  const model = replying({
+    n: [{ text: "Hi.", ...oddity }],
+    a: [{ text: "```js\ndone(1)\n```", cachedTokens: oddity.cachedTokens }],
+  });
+  const both = graph({ n: ["chat", { prompt: "p", tools: ["look"] }], a: ["agent", { prompt: "Go." }] }, "", {
+    entry: "n",
+  });
+  const { run } = await walk(both, { model, tools: [spyTool("look")] });
+  expect([run.failure, (await importRun(await exportRun(run))).events]).toEqual([undefined, run.events]);
+});
+
+test.each([
+  ['{"approved": false, "previous": {"approved": true},}', undefined],
+  ['Here: {"approved": false, "previous": {"approved": true}', undefined],
+  ['[{"a": 1},]', undefined],
+  ['As [1] says {roughly}: {"a": {"b": 1}}.', { a: { b: 1 } }],
+  ['Say {"a": 1}, or better:\n```json\n{"a": 2}\n```', { a: 2 }],
+])("the JSON in %j is %j, and never a part of a broken whole", (reply, value) => {
+  expect(findJson(reply)?.value).toEqual(value);
 });

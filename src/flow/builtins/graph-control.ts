@@ -24,11 +24,11 @@ export const emit: Builtin = {
   act: (context, signal) => void context.emit(String(signal)),
 };
 
-/** The code never gets to return, so a `code` node hands over its state here. */
+/** The code never gets to return, so a `code` node wraps this to hand over its state, as `$state`. */
 export const stop: Builtin = {
   name: "stop",
   offeredTo: ["nodes"],
-  source: `(state = null) => { call("stop", state); done(null); }`,
+  source: `(options) => { call("stop", options?.$state ?? null); done(null); }`,
   act(context, state) {
     if (isObject(state)) context.state = structuredClone(state);
     return context.stop();

@@ -17,6 +17,8 @@ export interface CodeCall
   id: number;
   /** It is made from inside another call, whose slot it shares. */
   isInner?: boolean;
+  /** It is no call of the outside, but a slice of the node's own code in a sandbox. It runs in the node's slot. */
+  isSlice?: boolean;
   /** In a retry: all that the code has been told so far is what the failed try was told. */
   followsRecord?: boolean;
 }

@@ -215,7 +215,7 @@ export class Calls {
     if (plan.kind === "nested") return this.#nest(call, plan, record);
     if (plan.kind === "work" && !plan.repeatable && couldRepeat(this.scope, call))
       return unknownOutcome(call);
-    return call.isInner
+    return call.isInner || call.isSlice
       ? this.#perform(call, plan)
       : this.#task.slots.during(() => this.#perform(call, plan));
   }

@@ -11,7 +11,7 @@ import type { CallEnding } from "../../run/state/scope";
 import type { Call, Progress } from "../../sandbox/runtime";
 import { TIMER } from "../../sandbox/runtime";
 import { findBuiltin, SOURCES } from "../builtins/table";
-import type { CallOutcome, CallPlan } from "../calls/call-plan";
+import type { CallOutcome } from "../calls/call-plan";
 import type { CallSource } from "../calls/tool-plan";
 import type { CellRecord } from "../code/program";
 import { Repl } from "../code/repl";
@@ -20,25 +20,28 @@ import type { CallSite } from "./calls/call-site";
 /** What the journal keeps of one slice: the calls that the code made in it, and its value if it has ended. */
 interface SliceRecord extends Partial<Pick<Progress, "calls" | "clock" | "browser" | "output">> {
   value?: Json;
+  /** The calls whose errors the code threw, or never caught. */
+  unhandled?: number[];
 }
 
 /**
  * One piece of a node's code in a sandbox of its own, from `context.evaluate`.
  *
- * Each slice, from one wait of the code to the next, is a recorded call of the node. The calls that the code makes are
- * the node's own too. So a replay or a retry of the node goes through them with no sandbox at all, and the `Repl`
- * builds one only if there is a slice left to run.
+ * The calls that the code makes are the node's own, and it is handed their results one at a time, as a node's code in
+ * the page is. So the same rules hold for a replay and a retry. What it does with each result, a slice, is recorded too.
+ * A replay therefore needs no sandbox, and the `Repl` builds one only if there is a slice left to run.
  */
 export class Evaluation {
   readonly #cell: CellRecord;
-  readonly #made = new Map<number, Call>();
-  /** The results that the code has not been handed yet. */
-  readonly #ready: CellRecord["results"] = [];
-  /** The calls that have failed, by what they asked for, unless a later one that asked the same has succeeded. */
-  readonly #failures = new Map<string, Error & { fault?: string }>();
-  #repl?: Repl;
   /** Seeds `Math.random`, so it must be the same in a sandbox that is built again. */
   readonly #id: string;
+  readonly #made = new Map<number, Call>();
+  readonly #errors = new Map<number, Error & { fault?: string }>();
+  /** The tool calls, each until it has ended in any way. */
+  readonly #toolCalls: Promise<void>[] = [];
+  /** The results that the code has not been handed yet. */
+  readonly #ready: CellRecord["results"] = [];
+  #repl?: Repl;
   #wake?: () => void;
 
   constructor(
@@ -68,13 +71,12 @@ export class Evaluation {
     try {
       // A slice is known by all that has led to it, so a retry takes its record only if those things are the same.
       for (let history: unknown = [this.body, this.inputs]; ; ) {
-        const { value, output, calls = [] } = await this.#slice(history);
-        if (output) this.context.log(output);
-        if (value !== undefined) return await this.#end(value, calls);
-        for (const call of calls) this.#begin(call);
-        const results = await this.#nextResults();
-        for (const result of results) this.#cell.results.push(result);
-        history = hashOf([history, results]);
+        const record = await this.#slice(history);
+        if (record.value !== undefined) return await this.#end(record.value, record);
+        for (const call of record.calls ?? []) this.#begin(call);
+        const result = await this.#nextResult();
+        this.#cell.results.push(result);
+        history = hashOf([history, result]);
       }
     } finally {
       this.#repl?.close();
@@ -82,22 +84,19 @@ export class Evaluation {
   }
 
   async #slice(history: unknown): Promise<SliceRecord> {
-    const plan = (): CallPlan => ({
-      kind: "work",
-      repeatable: true,
-      perform: (signal) => this.#perform(signal),
-    });
-    const { value } = await this.site.call("evaluate", null, plan, history).catch((error) => {
-      // By its cause, a retry knows which call to make again.
-      const cause = this.#failures.values().find(({ message }) => error.message.includes(message));
-      throw cause ? Object.assign(error, { cause, fault: cause.fault }) : error;
-    });
-    const record = value as SliceRecord;
+    const { value, error } = await this.site.slice(history, (signal) => this.#perform(signal));
+    const record: SliceRecord = Object(value);
+    if (error) {
+      // By its cause, a retry knows which calls to make again.
+      const causes = record.unhandled?.flatMap((id) => this.#errors.get(id) ?? []) ?? [];
+      throw Object.assign(new Error(error.message, { cause: new AggregateError(causes) }), {
+        fault: causes[0]?.fault,
+      });
+    }
     const cell = this.#cell;
     cell.restedAt = cell.results.length;
     for (const reading of record.clock ?? []) cell.clock.push(reading);
     if (record.browser) cell.browser.push(record.browser);
-    for (const call of record.calls ?? []) this.#made.set(call.id, call);
     return record;
   }
 
@@ -107,17 +106,14 @@ export class Evaluation {
       settings,
       signal,
     );
-    if (ending?.kind === "threw") return { error: { message: ending.error } };
-    if (ending?.kind === "stopped") return { error: { message: stopMessage(settings, ending.cause) } };
     const wanted = calls.filter(({ id, name }) => !withdrawn.includes(id) && !(ending && name === TIMER));
-    const record: SliceRecord = ending
-      ? {
-          value: ending.kind === "done" ? ending.value : null,
-          output: output || undefined,
-          calls: wanted[0] && wanted,
-        }
-      : { calls: wanted, clock, browser };
-    return { value: toJson(record) };
+    if (!ending) return { value: toJson({ calls: wanted, clock, browser }) };
+    if (ending.kind === "stopped") return { error: { message: stopMessage(settings, ending.cause) } };
+    const unhandled = "unhandled" in ending && ending.unhandled?.length ? ending.unhandled : undefined;
+    if (ending.kind === "threw")
+      return { error: { message: ending.error }, value: unhandled && { unhandled } };
+    const value = ending.kind === "done" ? ending.value : null;
+    return { value: toJson({ value, output: output || undefined, calls: wanted[0] && wanted, unhandled }) };
   }
 
   /** The sandbox is freed when the task ends, as it does while the node waits for a person. */
@@ -141,44 +137,58 @@ export class Evaluation {
   }
 
   /** What a builtin's `act` throws, as for a container with no grant, fails the node whether or not the code awaits it. */
-  #serve({ name, args }: Call): Promise<Json | undefined> {
-    const { act, plan } = findBuiltin("nodes", name) ?? {};
-    if (act) return Promise.resolve(act(this.context, args));
-    if (!plan) return this.context.tool(name, args);
-    return this.site.call(name, args, (call) => plan(this.source, call)).then(({ value }) => value);
-  }
-
   #begin(call: Call): void {
-    const request = hashOf([call.name, call.args]);
+    const { id, name, args } = call;
+    const { context, site, source } = this;
+    const { act, plan } = findBuiltin("nodes", name) ?? {};
     const settle = (result: CallEnding): void => {
-      this.#ready.push({ call: call.id, ...result });
+      this.#ready.push({ call: id, ...result });
       this.#wake?.();
     };
-    this.#serve(call).then(
-      (value) => {
-        this.#failures.delete(request);
-        settle({ value });
-      },
-      (error) => {
-        this.#failures.set(request, error);
-        settle({ error: { message: messageOf(error), code: error?.code } });
-      },
-    );
+    const onError = (error: Error): void => {
+      this.#errors.set(id, error);
+      settle({ error: { message: messageOf(error), code: Object(error).code } });
+    };
+    this.#made.set(id, call);
+    if (act && source.host.tools.get(name))
+      throw new Error(
+        `"${name}" is both a builtin and one of the Flow's tools. Rename the tool, or call it from a toolCall node.`,
+      );
+    if (act) settle({ value: act(context, args) });
+    else if (plan)
+      site.call(name, args, (made) => plan(source, made)).then(({ value }) => settle({ value }), onError);
+    else this.#toolCalls.push(context.tool(name, args).then((value) => settle({ value }), onError));
   }
 
-  async #nextResults(): Promise<CellRecord["results"]> {
+  async #nextResult(): Promise<CellRecord["results"][0]> {
     if (this.#ready.length === 0)
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
-    return this.#ready.splice(0);
+    return this.#ready.shift() as CellRecord["results"][0];
   }
 
-  /** Calls that the code made just before it returned, without awaiting them, are made all the same. */
-  async #end(value: Json, lastCalls: Call[]): Promise<Json> {
-    await Promise.all(lastCalls.map((call) => this.#serve(call)));
-    for (const { fault, message } of this.#failures.values())
-      if (fault) this.context.incomplete(`A query failed. ${message}`);
-    return value;
+  /** Tool calls that the code did not await are made all the same, also before a `stop`, which throws. */
+  async #end(value: Json, { output, calls = [], unhandled = [] }: SliceRecord): Promise<Json> {
+    if (output) this.context.log(output);
+    try {
+      for (const call of calls) this.#begin(call);
+      return value;
+    } finally {
+      await Promise.all(this.#toolCalls);
+      this.#listFailures(new Set([...unhandled, ...this.#ready.map(({ call }) => call)]));
+    }
+  }
+
+  /** Lists each failed call that the code never dealt with, and each failed query that it did not then ask again with success. */
+  #listFailures(unseen: Set<number>): void {
+    if (this.#errors.size === 0) return;
+    const requestOf = (id: number): string => hashOf([this.#made.get(id)?.name, this.#made.get(id)?.args]);
+    const succeeded = new Set(
+      this.#cell.results.flatMap(({ call, error }) => (error ? [] : requestOf(call))),
+    );
+    for (const [id, { fault, message }] of this.#errors)
+      if (unseen.has(id) || (fault && !succeeded.has(requestOf(id))))
+        this.context.incomplete(`${this.#made.get(id)?.name} failed. ${message}`);
   }
 }

@@ -11,7 +11,9 @@ export function withoutAliases(config: JsonObject, { fields = {} }: Pick<NodeTyp
   const renamed = { ...config };
   for (const [name, { alias }] of Object.entries(fields)) {
     if (!alias) continue;
-    if (renamed[alias] != null) renamed[name] = renamed[alias];
+    // Editors write an empty text for what is not set.
+    const value = renamed[alias] || (renamed[name] ?? renamed[alias]);
+    if (value != null) renamed[name] = value;
     delete renamed[alias];
   }
   return renamed;

@@ -30,7 +30,8 @@ export function parseReply(
   const reasoning = [reply.reasoning, split.reasoning].filter(Boolean).join("\n\n") || undefined;
   const toolCalls = reply.toolCalls?.length ? reply.toolCalls.map(parseArguments) : undefined;
   const truncated = reply.truncated || (split.isUnfinished && !toolCalls) || undefined;
-  const { usage, verbatim, cachedTokens, cacheWriteTokens, dollars, blocked } = reply;
+  const { usage, verbatim, cacheWriteTokens, dollars, blocked } = reply;
+  const cachedTokens = isCount(reply.cachedTokens) ? reply.cachedTokens : undefined;
   const { value, redacted } = secrets.clean(
     { text: split.text, reasoning, toolCalls, verbatim },
     () => messages,

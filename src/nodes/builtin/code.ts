@@ -4,7 +4,7 @@ import { defineNode, field } from "../define";
 /** The user's code comes first, so that its errors give its own line numbers. */
 const program = (code: string): string => `const main = async () => {${code}
 };
-const stop = () => globalThis.stop(state);
+const stop = () => globalThis.stop({ $state: state });
 return { outputs: await main(), state };`;
 
 export const code = defineNode({

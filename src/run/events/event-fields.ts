@@ -60,13 +60,8 @@ export function eventOf<Type extends string, Fields extends v.ObjectEntries>(typ
 
 export const usage = shape<Usage>({ inputTokens: count, outputTokens: count });
 
-export const toolCall = shape<ToolCall>({
-  name: text,
-  args: maybe(json) as Schema<Json>,
-  unreadArgs: maybe(text),
-  id: maybe(text),
-  providerData: maybe(object),
-});
+/** A part that a model function or a tool has made. Earlier versions stored such parts unchecked, so none is refused. */
+export const asGiven = <Type>() => maybe(v.unknown() as Schema<Type>);
 
 export const verbatim = shape<Verbatim>({
   model: maybe(text),
@@ -83,10 +78,10 @@ export const verbatim = shape<Verbatim>({
 export const message = shape<Message>({
   role: v.picklist(["system", "user", "assistant", "tool"]),
   content: text,
-  attachments: maybe(texts),
-  toolCalls: maybe(v.array(toolCall)),
+  attachments: asGiven<string[]>(),
+  toolCalls: asGiven<ToolCall[]>(),
   verbatim: maybe(verbatim),
-  toolCall: maybe(v.object({ id: maybe(text), name: text })),
+  toolCall: asGiven<Message["toolCall"]>(),
 });
 
 export const summary = shape<Summary>({ covers: count, message, notes: maybe(text) });

@@ -2,8 +2,11 @@
 
 import * as v from "valibot";
 import type { Failure } from "../../base/errors";
+import { isObject } from "../../base/json";
+import type { ToolCall } from "../../contracts/model";
 import type { Infer } from "./event-fields";
 import {
+  asGiven,
   callAddress,
   count,
   eventOf,
@@ -15,7 +18,6 @@ import {
   shape,
   summary,
   text,
-  toolCall,
   usage,
   verbatim,
 } from "./event-fields";
@@ -52,9 +54,9 @@ const spareReply = v.object({
     text,
     model: text,
     reasoning: maybe(text),
-    toolCalls: maybe(v.array(toolCall)),
+    toolCalls: maybe(v.array(v.custom<unknown>(isObject) as v.GenericSchema<unknown, ToolCall>)),
     verbatim: maybe(verbatim),
-    truncated: maybe(v.boolean()),
+    truncated: asGiven<boolean>(),
   }),
   /** Set where it is kept for this one call, which has yet to have it repaired. */
   callId: maybe(text),

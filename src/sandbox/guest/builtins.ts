@@ -1,6 +1,7 @@
 import { host } from "./bridge";
 import { print } from "./cell";
-import { call } from "./open-calls";
+import { call, callsBehind } from "./open-calls";
+import { takeUnhandled } from "./rejections";
 
 const FunctionConstructor = Function;
 
@@ -26,14 +27,15 @@ export function offerTools(names: readonly string[]): void {
     if (Object.getOwnPropertyDescriptor(globalThis, name)?.configurable === false) continue;
     const tool = async (args: unknown = {}, ...more: unknown[]): Promise<unknown> => {
       if (more.length > 0) throw new TypeError(`${name} takes one object of named arguments.`);
-      return call(name, args);
+      // Without the `await`, passing the promise on would count as catching its error.
+      return await call(name, args);
     };
     reserve(name, () => tool, true);
   }
 }
 
 function done(value: unknown): never {
-  host("done", value);
+  host("done", value, ...callsBehind(takeUnhandled()));
   // The host now interrupts this loop, which no `catch` or `finally` can intercept.
   for (;;);
 }

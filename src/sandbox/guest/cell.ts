@@ -1,8 +1,9 @@
 // The running cell inside QuickJS: what it prints, and how its end or its error is reported.
+
 import { clip } from "../../base/text";
 import { host } from "./bridge";
 import { inspect } from "./inspect";
-import { forgetCalls } from "./open-calls";
+import { callsBehind, forgetCalls } from "./open-calls";
 import { takeUnhandled } from "./rejections";
 
 const NO_NETWORK = "The sandbox has no network. Use INPUTS and the tools you were given.";
@@ -53,7 +54,7 @@ export function watch(outcome: unknown, failed?: boolean): void {
 }
 
 export function fail(error: unknown): void {
-  host("threw", describe(error));
+  host("threw", describe(error), ...callsBehind([error]));
 }
 
 export function printUnhandled(): void {

@@ -32,8 +32,8 @@ export class CellRunner implements GuestHandler {
     call: (id, name, args) => void this.#reported.calls.push({ id, name: String(name), args: args as Json }),
     withdraw: (id) => void this.#reported.withdrawn.push(id),
     returned: () => this.#end({ kind: "returned" }),
-    threw: (error) => this.#end({ kind: "threw", error: String(error) }),
-    done: (value) => this.#end({ kind: "done", value: value as Json }),
+    threw: (error, ...unhandled) => this.#end({ kind: "threw", error: String(error), unhandled }),
+    done: (value, ...unhandled) => this.#end({ kind: "done", value: value as Json, unhandled }),
     variables: (variables) => {
       this.#reported.variables = variables;
     },

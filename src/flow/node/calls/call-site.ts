@@ -1,6 +1,6 @@
 import { toJson } from "../../../base/packing/packing";
 import type { CallEnded } from "../../../run/events/scope-events";
-import type { CodeCall, PlanMaker } from "../../calls/call-plan";
+import type { CodeCall, PlanMaker, WorkPlan } from "../../calls/call-plan";
 import { pathOf } from "../../calls/call-plan";
 import type { CallIdentity } from "./call-keys";
 import { CallKeys } from "./call-keys";
@@ -53,6 +53,20 @@ export class CallSite {
       this.isInner,
       this.retry,
     );
+  }
+
+  /** Runs a slice of sandboxed code. That is the node thinking, so the next call still counts as made after the last result. */
+  slice(history: unknown, perform: WorkPlan["perform"]): Promise<CallEnded> {
+    const identity = this.#keys.next("evaluate", null, history);
+    const made = {
+      name: "evaluate",
+      args: null,
+      ...identity,
+      path: `${this.prefix}${this.#made++}`,
+      isInner: this.isInner,
+      isSlice: true,
+    };
+    return this.maker.call(made, () => ({ kind: "work", repeatable: true, perform }));
   }
 
   /** Makes a call, and throws its error. `unrecorded` is the rest of what it asks for, which `given` leaves out to keep the journal small. */

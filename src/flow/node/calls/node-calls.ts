@@ -37,6 +37,8 @@ export class NodeCalls extends Calls {
   readonly #replayed: (Replayed & { call: CodeCall })[] = [];
   /** Calls that are made anew once those have been handed over, so that a retry first retraces the failed try. */
   readonly #fresh: OpenCall[] = [];
+  /** The slices of sandboxed code that are under way. The code is busy then, and is handed no other result. */
+  readonly #slices = new Set<number>();
   #seen = 0;
   #nextId = 0;
 
@@ -70,6 +72,7 @@ export class NodeCalls extends Calls {
     return new Promise((settle, reject) => {
       const open = { call, plan, settle, reject };
       this.#open.set(id, open);
+      if (call.isSlice) this.#slices.add(id);
       this.#unbegun.push(open);
       this.wake();
     });
@@ -93,8 +96,10 @@ export class NodeCalls extends Calls {
       else if (this.#nextResult()) {
         await nextTask();
         if (this.#unbegun.length === 0) this.#handOver();
-      } else if (this.#replayed.length > 0) await this.#replayNext(task);
-      else if (this.#fresh.length > 0) await this.#beginFresh(task);
+      } // A slice keeps the node's slot. One that the run's failure has left open waits for a retry, like any call.
+      else if (this.#isInSlice && this.working && !this.hasLeftOpen) await this.changed();
+      else if (this.#replayed.length > 0 && !this.#isInSlice) await this.#replayNext(task);
+      else if (this.#fresh.length > 0 && !this.#isInSlice) await this.#beginFresh(task);
       else if (this.working) await task.slots.without(this.changed());
       else if (!this.waiting && !this.hasLeftOpen) await this.changed();
       else if (await this.#isAtRest()) return false;
@@ -107,6 +112,12 @@ export class NodeCalls extends Calls {
 
   rejectAll(reason: Error): void {
     for (const { reject } of this.#open.values()) reject(reason);
+  }
+
+  get #isInSlice(): boolean {
+    return (
+      this.#slices.size > 0 && this.#slices.values().some((id) => this.#isWanted(this.#open.get(id)?.call))
+    );
   }
 
   /** Once the code has ended, only the calls inside its unfinished side effects are seen to. */
@@ -132,7 +143,11 @@ export class NodeCalls extends Calls {
       const record = this.attempt.calls.get(call.id);
       if (record?.ended) continue;
       const earlier = record?.started ? {} : this.#earlier.recall(call);
-      if ("outcome" in earlier) this.#replayed.push({ ...earlier, call });
+      // A slice does not wait its turn. One that has failed is always run again.
+      const kept = "outcome" in earlier && !earlier.outcome.error && earlier.outcome;
+      if (call.isSlice && kept) task.append(this.ended(call, { ...kept, reused: true }));
+      else if (call.isSlice) this.begin(call, open.plan);
+      else if ("outcome" in earlier) this.#replayed.push({ ...earlier, call });
       else if (this.attempt.earlier) this.#fresh.push({ ...open, call: { ...call, ...earlier } });
       else this.begin(call, open.plan);
       await task.slots.pacer.breathe();
@@ -161,13 +176,19 @@ export class NodeCalls extends Calls {
   #nextResult(): CallEnded | undefined {
     const { results } = this.attempt;
     while (this.#seen < results.length) this.#due.add(results[this.#seen++] as CallEnded);
-    return this.#due.values().find(({ call }) => this.#isWanted(this.#open.get(call)?.call));
+    const isInSlice = this.#isInSlice;
+    return this.#due
+      .values()
+      .find(
+        ({ call }) => (!isInSlice || this.#slices.has(call)) && this.#isWanted(this.#open.get(call)?.call),
+      );
   }
 
   #handOver(): void {
     const result = this.#nextResult();
     if (!result) return;
-    this.retries.handed(result);
+    if (this.#slices.delete(result.call)) this.retries.ignore(result);
+    else this.retries.handed(result);
     this.#open.get(result.call)?.settle(result);
     this.#open.delete(result.call);
     this.#due.delete(result);

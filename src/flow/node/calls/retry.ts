@@ -42,6 +42,11 @@ export class RetryTracker {
     this.#thrownInside.set(call, error);
   }
 
+  /** The failure of a slice is the code's own, and not that of a call. */
+  ignore(result: CallEnded): void {
+    this.#accepted.add(result);
+  }
+
   accept(error: unknown): void {
     this.#accepted.add(this.#sources.get(error));
   }
