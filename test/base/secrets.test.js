@@ -167,7 +167,9 @@ test("no field of a graph sends a key elsewhere", async () => {
     models: { default: fields },
     nodes: [{ id: "ask", type: "llmCall", ...fields, config: fields }],
   };
-  expect(await new Flow({ model: { ...local, apiKey, baseUrl: own.url } }).run(graph)).toBe("OK");
+  // The config's `model` only picks among the Flow's own.
+  const models = { [fields.model]: { ...local, apiKey, baseUrl: own.url } };
+  expect(await new Flow({ models }).run(graph)).toBe("OK");
   expect(await other.requests()).toEqual([]);
   expect(JSON.stringify(await own.requests())).not.toContain(other.url);
 });

@@ -674,7 +674,10 @@ test("parallel hops keep within limits.actions", async () => {
     },
     "c > a.in; c > b.in",
   );
-  const flow = new Flow({ model: replying(), limits: { actions: 1 } });
+  // The second hop gets its reply while the first is writing, and so has not ended.
+  const writing = Promise.withResolvers();
+  const flow = new Flow({ model: replying({ b: [() => writing.promise] }), limits: { actions: 1 } });
+  flow.subscribe(({ event }) => event?.name === "write_output" && writing.resolve("late"));
   const run = await flow.drive(flow.start(wired));
   expect([
     run.failure.code,
