@@ -15,13 +15,16 @@ export const SYSTEM_CLOCK: Clock = { now: () => Date.now(), monotonic: () => per
 /** A browser fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+const ignoreCancel = (): void => {};
+
 /** Calls `action` after `ms`, or never if that is over 24 days. Gives the way to cancel it. */
 export function setAlarm(clock: Clock, ms: number, action: () => void): () => void {
+  if (ms > MAX_TIMER_MS) return ignoreCancel;
   const alarm = new AbortController();
   const ring = (): void => {
     if (!alarm.signal.aborted) action();
   };
-  const ignoreCancel = (): void => {};
-  if (ms <= MAX_TIMER_MS) clock.sleep(ms, alarm.signal).then(ring, ignoreCancel);
+
+  clock.sleep(ms, alarm.signal).then(ring, ignoreCancel);
   return () => alarm.abort("cancelled");
 }

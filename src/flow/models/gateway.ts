@@ -2,7 +2,7 @@ import { abortable } from "../../base/async";
 import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
 import { hashOf } from "../../base/hash";
-import { estimatePromptTokens, type Message, type Prompt, type Usage } from "../../contracts/model";
+import { estimatePromptTokens, type Prompt, type Usage } from "../../contracts/model";
 import { ModelClient, type SentRequest } from "../../model/client";
 import { diagnose, reasonToWait } from "../../model/diagnose";
 import type { Pause } from "../../model/endpoint";
@@ -15,14 +15,12 @@ import { Budget, type Estimate } from "./budget";
 import { askFlow } from "./flow-model";
 import { secretsOf } from "./flow-secrets";
 import type { Gateway, GatewayCall } from "./gateway-call";
+import { HistoryHashes } from "./history-hashes";
 import { describeModels, recall } from "./model-facts";
 import { identityOf, modelOf } from "./models";
 
 /** What a reply with no ceiling is expected to take, until a longer one has come. */
 const USUAL_REPLY_TOKENS = 4096;
-/** From this many messages on, an agent's prompt is kept so that the next one hashes only what is new. */
-const LONG_HISTORY = 10;
-
 const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
 
 /**
@@ -32,7 +30,7 @@ const FREE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0 });
 export class ModelGateway implements Gateway {
   #longestReply = USUAL_REPLY_TOKENS;
   #described?: Promise<void>;
-  readonly #lastPrompts = new Map<string, readonly Message[]>();
+  readonly #histories = new HistoryHashes();
 
   constructor(
     private readonly host: Host,
@@ -87,15 +85,12 @@ export class ModelGateway implements Gateway {
   }
 
   #hashOf({ model, request, scope, isAside }: GatewayCall): string {
-    const { agentId, tools, temperature, maxTokens, stop, responseSchema, effort } = request;
-    let { messages } = request;
-    if (scope === undefined && !isAside) {
-      messages = freezeMessages(this.#lastPrompts.get(agentId) ?? [], messages);
-      if (messages.length > LONG_HISTORY) this.#lastPrompts.set(agentId, messages);
-    }
+    const { agentId, messages, tools, temperature, maxTokens, stop, responseSchema, effort } = request;
+    const isTurn = scope === undefined && !isAside;
+    const history = isTurn ? this.#histories.hashOf(agentId, messages) : messages;
     return hashOf([
       identityOf(this.host, model),
-      messages,
+      history,
       tools,
       temperature,
       maxTokens,
@@ -216,15 +211,4 @@ function estimateOf(
     prompt: pricing.dollarsFor({ inputTokens, outputTokens: 0 }),
   };
   return { model: modelId, tokens: inputTokens + outputTokens, dollars };
-}
-
-/** An agent's prompt with frozen messages. Those that the one before had are the same objects, and are hashed only once. */
-function freezeMessages(before: readonly Message[], messages: readonly Message[]): Message[] {
-  return messages.map((message, index) => {
-    const { role, content, attachments, toolCalls, toolCall } = message;
-    if (attachments || toolCalls || toolCall) return message;
-    const same = before[index];
-    const isSame = same?.content === content && same.role === role && Object.isFrozen(same);
-    return isSame ? same : Object.freeze({ role, content });
-  });
 }
