@@ -17,10 +17,11 @@ export function generate(seed) {
   const nests = (weight) => (count < size ? weight : 0);
 
   /** Below a cell, an uncaught error would be the model's to mend, so all code there is `careful`. */
-  function steps(careful, most = 2, inCell = false) {
+  function steps(careful, most = 2, place = "node") {
     return random.list(1, most, () => {
-      const weights = { query: 3, pay: 4, look: 1, ask: 1, local: 1, batch: inCell ? 2 : 0 };
-      const kind = random.weighted({ ...weights, agents: nests(2), graph: nests(1), fork: nests(4) });
+      const weights = { query: 3, pay: 4, look: 1, ask: 1, local: 1, batch: place === "cell" ? 2 : 0 };
+      const agents = place === "code node" ? 0 : nests(2);
+      const kind = random.weighted({ ...weights, agents, graph: nests(1), fork: nests(4) });
       const step = { kind, id: newId(), careful: careful || random.oneIn(2) };
       if (kind === "pay") step.tool = random.oneIn(6) ? "approved" : "pay";
       if (kind === "agents") step.children = random.list(1, 2, agent);
@@ -29,7 +30,7 @@ export function generate(seed) {
       return {
         ...step,
         waitsForAll: random.oneIn(2),
-        branches: random.list(2, 3, () => steps(careful, 2, inCell)),
+        branches: random.list(2, 3, () => steps(careful, 2, place)),
       };
     });
   }
@@ -39,7 +40,7 @@ export function generate(seed) {
     const cells = random.list(
       1,
       count < size ? 2 : 1,
-      () => `value = await perform(${JSON.stringify(steps(true, 2, true))}, value, io); print(value);`,
+      () => `value = await perform(${JSON.stringify(steps(true, 2, "cell"))}, value, io); print(value);`,
     );
     const endOf = (index) =>
       index === cells.length - 1 ? "done(value)" : random.oneIn(4) ? 'throw new Error("A slip.")' : "";
@@ -68,7 +69,13 @@ export function generate(seed) {
       work: (from) => after(from, add("work", { steps: steps(careful) })),
       act: (from) => after(from, add("act", { name: `n${count}`, careful, asks: random.oneIn(2) })),
       llm: (from) => after(from, add("llmCall", { template: `task:query:n${count}:{value}` }), "text"),
-      code: (from) => after(from, add("code", { code: 'return { value: inputs.value + "c" }' })),
+      code(from) {
+        const program = JSON.stringify(steps(careful, 2, "code node"));
+        return after(
+          from,
+          add("code", { code: `${PRELUDE}\nreturn { value: await perform(${program}, inputs.value, io) }` }),
+        );
+      },
       agent: (from) => after(from, add("agent", { query: `task:agent:${agent()}:{value}` }), "result"),
       fork: (from) => join(chain(from, 1), chain(from, 1)),
       map(from) {
@@ -100,7 +107,7 @@ export function generate(seed) {
     };
     function item(from) {
       const nested = { agent: nests(2), fork: nests(3), loop: nests(3), map: nests(1) };
-      return items[random.weighted({ work: 4, act: 3, llm: 2, code: 1, route: careful ? 0 : 3, ...nested })](
+      return items[random.weighted({ work: 4, act: 3, llm: 2, code: 3, route: careful ? 0 : 3, ...nested })](
         from,
       );
     }

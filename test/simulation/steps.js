@@ -62,7 +62,7 @@ export async function perform(steps, first, io) {
   return value;
 }
 
-/** How an agent's first cell begins. Chance and the clock go into a call, where a replay must match them. */
+/** How an agent's first cell, or a code node, begins. Chance and the clock go into a call, where a replay must match them. */
 export const PRELUDE = `${[hash, isInjected, insist, settle, perform].join("\n")}
 const tools = (name) => globalThis[name];
 const io = {

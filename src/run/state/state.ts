@@ -4,27 +4,28 @@ import type { Settings } from "../../contracts/limits";
 import type { Usage } from "../../contracts/model";
 import { changed } from "../../contracts/workspace";
 import type { AgentEvent, UserQuery } from "../events/agent-events";
-import type { CallAddress, FailedItem } from "../events/event-fields";
+import type { FailedItem } from "../events/event-fields";
 import type { RunEvent } from "../events/events";
 import { unhandled } from "../events/events";
-import type { IterationEnded, NodeEnded } from "../events/graph-events";
-import {
-  type GraphEnded,
-  type GraphEvent,
-  type GraphStarted,
-  ROOT_WALK,
-  type UserMessage,
+import type {
+  GraphEnded,
+  GraphEvent,
+  GraphStarted,
+  IterationEnded,
+  NodeEnded,
+  UserMessage,
 } from "../events/graph-events";
 import { isAction, isAgentEvent, isGraphEvent } from "../events/guards";
 import type { FlowActed, RunHalted } from "../events/run-events";
-import type { CallAsked, ScopeEvent } from "../events/scope-events";
+import type { ScopeEvent } from "../events/scope-events";
 import { isScopeEvent } from "../events/scope-events";
 import { Agent, Cell } from "./agent";
 import { type Cost, chargeIn, costWith, NO_COST } from "./cost";
-import type { CallEnding, Caller, Effect, NestedWork, Scope } from "./scope";
+import type { Effect, NestedWork } from "./scope";
 import { callersFrom, noteEffect } from "./scope";
 import { isReplied, type Replied, SpareReplies } from "./spare-replies";
 import { Attempt, WalkRecord } from "./walks";
+import { WorkTree } from "./work-tree";
 
 /** Where a run stands. `WAITING` is for a person. */
 export type Status = "RUNNING" | "WAITING" | "COMPLETED" | "FAILED" | "CANCELLED" | "TIMED_OUT";
@@ -42,16 +43,8 @@ export interface Snapshot {
 }
 
 /** What follows from a journal's events. Each event is applied once, in constant time. */
-export class State {
-  readonly agents = new Map<string, Agent>();
-  readonly walks = new Map<string, WalkRecord>();
-  /** Every cell, and the attempts of nodes that have not ended well. */
-  readonly scopes = new Map<string, Scope>();
+export class State extends WorkTree {
   readonly files = new Map<string, string>();
-  /** The agents that wait for nobody. */
-  readonly movable = new Set<Agent>();
-  /** The agents and tries that may have become able to move. The scheduler empties it as it looks at them. */
-  readonly dirty = new Set<Agent | Attempt>();
   /** The snapshot at the start, and after each completed transition. */
   readonly steps: Snapshot[] = [];
   readonly spareReplies = new SpareReplies();
@@ -104,18 +97,6 @@ export class State {
     const end = status === "COMPLETED" ? (this.root?.outcome ?? this.#graphEnd) : undefined;
     const result = end && "result" in end ? end.result : undefined;
     return { length, steps: this.steps.length - 1, status, usage, cost, failure, result, reply: this.#reply };
-  }
-
-  get questions(): CallAsked[] {
-    return [...this.scopes.values()].flatMap((scope) => (scope.isOpen ? [...scope.unanswered] : []));
-  }
-
-  agent(id: string): Agent {
-    return known(this.agents.get(id), `agent "${id}"`);
-  }
-
-  walk(id = ROOT_WALK): WalkRecord {
-    return known(this.walks.get(id), `graph "${id}"`);
   }
 
   /** Every event of every journal comes through here, whether it is new, loaded or imported. */
@@ -173,9 +154,9 @@ export class State {
     const { acting } = agent;
     agent.apply(event, this.settings.tools);
     if (event.type === "exec_action" && agent.cell) this.scopes.set(event.id, agent.cell);
-    this.#place(agent);
-    if (agent.parent && agent.outcome) this.#place(agent.parent);
-    if (agent.outcome && agent.caller && !agent.parent) this.#report(agent.caller, agent.report);
+    this.place(agent);
+    if (agent.parent && agent.outcome) this.place(agent.parent);
+    if (agent.outcome && agent.caller && !agent.parent) this.report(agent.caller, agent.report);
 
     const cutOff =
       event.type === "error_output" && (event.error === "interrupted" || event.error === "abandoned");
@@ -184,7 +165,7 @@ export class State {
 
   #addAgent(query: UserQuery): void {
     const parent = query.parentId === undefined ? undefined : this.agent(query.parentId);
-    const caller = parent?.cell ? { scope: parent.cell, call: query.call ?? 0 } : this.#callerOf(query.owner);
+    const caller = parent?.cell ? { scope: parent.cell, call: query.call ?? 0 } : this.callerOf(query.owner);
     const agent = new Agent(query, caller, parent);
     this.agents.set(agent.id, agent);
     if (!parent) this.#begin(agent, query);
@@ -227,13 +208,13 @@ export class State {
         if (event.converses) this.turn = "running";
         break;
       case "node_restarted":
-        this.#attempt(event.scope).mayRepeat = false;
+        this.attempt(event.scope).mayRepeat = false;
         break;
       case "node_failed":
-        this.#attempt(event.scope).end(event);
+        this.attempt(event.scope).end(event);
         break;
       case "node_ended":
-        this.#attempt(event.scope).end();
+        this.attempt(event.scope).end();
         this.scopes.delete(event.scope);
         if (event.handover) this.unanswered = undefined;
         this.#endFiring(event);
@@ -260,22 +241,8 @@ export class State {
     this.#completeStep();
   }
 
-  /** Gives a failed try's agent or graph to the same call of a later try. An agent that had failed goes on. */
-  #takeOver(from: CallAddress, to: CallAddress): void {
-    const work = known(this.#scope(from.scope).calls.get(from.call)?.work, "nested work");
-    const caller = { scope: this.#scope(to.scope), call: to.call };
-    const effects = work.caller?.scope.record(work.caller.call).effects;
-    work.caller = caller;
-    Object.assign(caller.scope.record(to.call), { work, effects: effects?.slice() });
-    if (work instanceof Agent && work.phase === "failed") {
-      work.restart();
-      this.#place(work);
-    }
-    if (work.report) this.#report(caller, work.report);
-  }
-
   #addWalk(event: GraphStarted): void {
-    const walk = new WalkRecord(event, this.#callerOf(event.owner));
+    const walk = new WalkRecord(event, this.callerOf(event.owner));
     this.walks.set(walk.id, walk);
     this.#begin(walk, event);
     this.#openWalks++;
@@ -287,7 +254,7 @@ export class State {
     walk.end(event);
     this.#openWalks--;
     if (event.itemFailed && walk.origin.isItem) tellCellOf(walk, event.error ?? "");
-    if (walk.caller) this.#report(walk.caller, walk.report);
+    if (walk.caller) this.report(walk.caller, walk.report);
     else {
       this.#graphEnd = event;
       this.#reply = event.reply;
@@ -296,15 +263,15 @@ export class State {
   }
 
   #applyToScope(event: ScopeEvent): void {
-    const scope = this.#scope(event.scope);
+    const scope = this.scope(event.scope);
     scope.apply(event);
     if (event.type === "action_charged") this.actions++;
-    if (event.type === "call_started" && event.resumes) this.#takeOver(event.resumes, event);
+    if (event.type === "call_started" && event.resumes) this.takeOver(event.resumes, event);
     if (event.type === "call_ended")
       for (const change of event.changes ?? [])
         this.files.set(change.path, changed(this.files.get(change.path), change));
     if (event.type === "scope_parked" || event.type === "call_answered")
-      this.#park(scope, event.type === "scope_parked");
+      this.park(scope, event.type === "scope_parked");
   }
 
   #takeReply(event: Replied): void {
@@ -325,24 +292,6 @@ export class State {
     this.#flowEffects.set(event.key, effect);
   }
 
-  /** Tells the code that started some nested work how it ended. */
-  #report({ scope, call }: Caller, report?: CallEnding): void {
-    if (!scope.isOpen) return;
-    scope.record(call).report = report;
-    scope.unblocked.push(call);
-    this.#park(scope, false);
-  }
-
-  #park(scope: Scope, parked: boolean): void {
-    if (scope instanceof Cell) {
-      scope.agent.park(parked);
-      this.#place(scope.agent);
-    } else if (scope instanceof Attempt) {
-      scope.parked = parked;
-      this.dirty.add(scope);
-    }
-  }
-
   /** A retry: what has failed may go on, with a fresh clock. */
   #resume(repeats?: string): void {
     for (const scope of this.scopes.values()) {
@@ -355,15 +304,7 @@ export class State {
     this.clockStart = this.elapsed;
     if (this.root?.phase !== "failed") return;
     this.root.restart();
-    this.#place(this.root);
-  }
-
-  /** Keeps `movable` and `dirty` in step with an agent's phase. */
-  #place(agent: Agent): void {
-    if (agent.outcome || agent.phase === "supervising" || agent.phase === "waiting")
-      this.movable.delete(agent);
-    else this.movable.add(agent);
-    this.dirty.add(agent);
+    this.place(this.root);
   }
 
   #completeStep(): void {
@@ -388,28 +329,10 @@ export class State {
       outputTokens: this.usage.outputTokens + outputTokens,
     });
   }
-
-  #callerOf(owner?: CallAddress): Caller | undefined {
-    return owner && { scope: this.#scope(owner.scope), call: owner.call };
-  }
-
-  #scope(id: string): Scope {
-    return known(this.scopes.get(id), `code "${id}"`);
-  }
-
-  #attempt(id: string): Attempt {
-    const scope = this.scopes.get(id);
-    return known(scope instanceof Attempt ? scope : undefined, `firing "${id}"`);
-  }
 }
 
 /** The cell that called this graph, or one around it, must hear of what fails inside. */
 function tellCellOf({ caller }: WalkRecord, message: string): void {
   const cell = callersFrom(caller).find(({ scope }) => scope instanceof Cell)?.scope as Cell | undefined;
   cell?.failedInside.push(message);
-}
-
-function known<T>(found: T | undefined, what: string): T {
-  if (!found) throw new Error(`An event belongs to the unknown ${what}.`);
-  return found;
 }
