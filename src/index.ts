@@ -6,7 +6,7 @@ export { type Failure, type FailureCode, RunFailure, TabloomError } from "./base
 export { type FoundJson, findJson } from "./base/find-json";
 export type { Json, JsonObject } from "./base/json";
 export { KEY_PLACEHOLDER, withoutCredentials } from "./base/secrets/addresses";
-export { schemaMismatch } from "./base/threads/patterns";
+export { schemaMismatch } from "./base/threads/schema-check";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";
 export {
   type AgentOptions,

@@ -2,7 +2,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import { invalid } from "../base/errors";
 import type { Json, JsonObject } from "../base/json";
 import { toJson } from "../base/packing/packing";
-import { schemaMismatch } from "../base/threads/patterns";
+import { schemaMismatch } from "../base/threads/schema-check";
 import type { Schema } from "../contracts/model";
 
 function isStandard(schema: Schema): schema is StandardSchemaV1 & Partial<StandardJSONSchemaV1> {

@@ -1,5 +1,4 @@
 import type { Remote } from "comlink";
-import type { Json } from "../json";
 import type { Patterns } from "./patterns.worker";
 import { sharedThread } from "./shared-thread";
 
@@ -20,27 +19,4 @@ export async function withPatterns<T>(use: (patterns: Remote<Patterns>) => Promi
       ? new Error("The pattern took too long to match. Simplify it.")
       : error;
   }
-}
-
-/** Why a value does not fit a JSON Schema, or nothing if it does. */
-export async function schemaMismatch(schema: Json, value: Json): Promise<string | undefined> {
-  const faults = await withPatterns((patterns) => patterns.mismatches(schema, value)).catch(
-    (error: Error) => [`The schema could not be checked: ${error.message}`],
-  );
-  return faults.join("\n") || undefined;
-}
-
-let lastSchema: { json: string; fault: Promise<string | undefined> } | undefined;
-
-/** Why no value could be checked against a JSON Schema. A batch has one schema, which is looked at once. */
-export function faultInSchema(schema: Json): Promise<string | undefined> {
-  const json = JSON.stringify(schema);
-  if (lastSchema?.json === json) return lastSchema.fault;
-  const fault = withPatterns((patterns) => patterns.faultIn(schema));
-  lastSchema = { json, fault };
-  // A check that could not be made is not remembered.
-  fault.catch(() => {
-    lastSchema = undefined;
-  });
-  return fault;
 }

@@ -1,6 +1,6 @@
 import { effectsOf } from "../../agent/call-notes";
 import { type CellOutcome, observe, replyBehind } from "../../agent/observation";
-import { schemaMismatch } from "../../base/threads/patterns";
+import { schemaMismatch } from "../../base/threads/schema-check";
 import { orphansOf } from "../../run/orphans";
 import type { Agent, Cell } from "../../run/state/agent";
 import { QUERY, queriesOf } from "../../run/views/items";

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../base/json";
 import { isObject, sameJson } from "../../base/json";
-import { faultInSchema } from "../../base/threads/patterns";
+import { faultInSchema } from "../../base/threads/schema-check";
 import type { Cell } from "../../run/state/agent";
 import type { CallEnding } from "../../run/state/scope";
 import { LAUNCH } from "../../run/views/items";

@@ -4,7 +4,7 @@ import type { AgentInfo } from "../../agent/prompt/prompt-builder";
 import { RunFailure } from "../../base/errors";
 import type { Json, JsonObject } from "../../base/json";
 import * as is from "../../base/options";
-import { faultInSchema } from "../../base/threads/patterns";
+import { faultInSchema } from "../../base/threads/schema-check";
 import { withCommas } from "../../base/wording";
 import { helperModelOf } from "../../contracts/limits";
 import { cutOffAfter, DEFAULT_MODEL, type Message } from "../../contracts/model";

@@ -2,7 +2,7 @@
 
 import { findJson } from "../../base/find-json";
 import type { Json, JsonObject } from "../../base/json";
-import { schemaMismatch } from "../../base/threads/patterns";
+import { schemaMismatch } from "../../base/threads/schema-check";
 import type { Message } from "../../contracts/model";
 import type { Maybe } from "./hooks";
 import type { FollowUp } from "./loop-request";

@@ -2,7 +2,7 @@
 
 import { RunFailure } from "../../../base/errors";
 import type { JsonObject } from "../../../base/json";
-import { schemaMismatch } from "../../../base/threads/patterns";
+import { schemaMismatch } from "../../../base/threads/schema-check";
 import type { ToolCall } from "../../../contracts/model";
 import type { HopReport, NodeContext } from "../../../contracts/node-context";
 import type { Tool } from "../../../contracts/tool";
