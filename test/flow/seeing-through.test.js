@@ -426,3 +426,15 @@ describe("a side effect inside a Flow that serves as a model", () => {
     ]);
   });
 });
+
+test("a side effect that was about to start at a stop is made when the run goes on", async () => {
+  const stop = new AbortController();
+  const [first, second] = [spyTool("first", () => stop.abort()), spyTool("second", () => "made")];
+  const code = "const [, outcome] = await Promise.allSettled([first(), second()]); return outcome";
+  const flow = new Flow({ tools: [first, second] });
+  const graph = { nodes: [{ id: "n", type: "code", config: { code } }] };
+  const stopped = await flow.drive(flow.start(graph), { signal: stop.signal });
+  expect([stopped.failure.code, second.calls]).toEqual(["CANCELLED", []]);
+  const run = await flow.retry(stopped);
+  expect([run.log[0].outputs, second.calls.length]).toEqual([{ status: "fulfilled", value: "made" }, 1]);
+});

@@ -149,6 +149,15 @@ describe("a code node", () => {
     expect([run.result(), run.failedItems.length]).toEqual([{ x: [false, true] }, 1]);
   });
 
+  test.each([
+    ["await llm_query('a')", "LLM_FAILED"],
+    ["await llm_query('a').catch(() => { throw new Error('Mine.') })", "NODE_FAILED"],
+  ])("fails as the model did only if it lets the model's error through: %s", async (code, expected) => {
+    const model = () => Promise.reject(Object.assign(new Error("No."), { status: 400 }));
+    const { run } = await walk(alone(code), { model });
+    expect(run.failure.code).toBe(expected);
+  });
+
   test("waits for approval of a tool that needs it", async () => {
     const pay = spyTool("pay", () => "paid", { needsApproval: true });
     const { flow, run } = await walk(alone("return { value: await pay() }"), { tools: [pay] });

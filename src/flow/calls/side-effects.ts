@@ -6,7 +6,7 @@ import { abortable } from "../../base/async";
 import { isOutage } from "../../contracts/model-faults";
 import type { CallStarted } from "../../run/events/scope-events";
 import type { Effect, Scope } from "../../run/state/scope";
-import type { Task } from "../driver/task";
+import type { DriverHandle, Task } from "../driver/task";
 import type { CallOutcome, CodeCall, WorkPlan } from "./call-plan";
 import { asOutcome, unknownOutcome } from "./call-plan";
 
@@ -18,11 +18,21 @@ export function mayHaveBegun(intent: Effect["intent"]): boolean {
   return !notBegun.has(intent);
 }
 
-/** Waits until an intent is on disk. If that rejects, as on a stop, its side effect is known not to have begun. */
-export async function commitIntent(intent: Effect["intent"], commit: () => Promise<void>): Promise<void> {
+/**
+ * Calls `start` once its intent is on disk. If the write fails, or `signal` has aborted by then, the side effect is known
+ * not to have begun. Nothing is awaited between that check and `start`, so no stop can come between them.
+ */
+export async function afterIntent<T>(
+  intent: Effect["intent"],
+  driver: DriverHandle,
+  signal: AbortSignal,
+  start: () => Promise<T>,
+): Promise<T> {
   notBegun.add(intent);
-  await commit();
+  await driver.commit();
+  signal.throwIfAborted();
   notBegun.delete(intent);
+  return start();
 }
 
 /** Whether starting this call could do something twice, so that it must end with `OUTCOME_UNKNOWN` instead. */
@@ -34,19 +44,17 @@ export function couldRepeat(scope: Scope, call: CodeCall): boolean {
 }
 
 /** Carries out a call whose intent has been appended. Only a halt of the run cuts it off. */
-export async function performSideEffect(
+export function performSideEffect(
   task: Task,
   intent: CallStarted,
   { perform }: WorkPlan,
 ): Promise<CallOutcome> {
   const { driver } = task;
-  await commitIntent(intent, async () => {
-    await driver.commit();
-    driver.halt.throwIfAborted();
+  return afterIntent(intent, driver, driver.halt, async () => {
+    if (task.isAborted) return { error: { code: "NEVER_STARTED", message: "It was never started." } };
+    return abortable(perform(driver.halt, intent.receipt), driver.halt).catch((error) =>
+      // An outage has cut it off half-way, which is not the same as having failed.
+      isOutage(Object(error).fault) ? unknownOutcome(intent) : asOutcome(error),
+    );
   });
-  if (task.isAborted) return { error: { code: "NEVER_STARTED", message: "It was never started." } };
-  return abortable(perform(driver.halt, intent.receipt), driver.halt).catch((error) =>
-    // An outage has cut it off half-way, which is not the same as having failed.
-    isOutage(Object(error).fault) ? unknownOutcome(intent) : asOutcome(error),
-  );
 }

@@ -19,6 +19,7 @@ export interface DriverHandle {
   /** Aborts when the run halts, which cuts off whatever is still under way. */
   readonly halt: AbortSignal;
   append(drafts: Draft[]): void;
+  /** Resolves once every event so far is on disk. */
   commit(): Promise<void>;
   fail(error: unknown): void;
   /** Keeps the run from ending or failing before a side effect or a paid call has ended and is recorded. */
@@ -64,12 +65,6 @@ export class Task {
   append(drafts: Draft[]): void {
     if (this.#reason) throw this.#reason;
     this.driver.append(drafts);
-  }
-
-  /** Resolves once every event so far is on disk, unless the task has been aborted by then. */
-  async commit(): Promise<void> {
-    await this.driver.commit();
-    if (this.#reason) throw this.#reason;
   }
 
   /** Ends the run over an error. An aborted task throws only because it was aborted, so that is ignored. */

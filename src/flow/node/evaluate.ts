@@ -87,11 +87,11 @@ export class Evaluation {
     const { value, error } = await this.site.slice(history, (signal) => this.#perform(signal));
     const record: SliceRecord = Object(value);
     if (error) {
-      // By its cause, a retry knows which calls to make again.
+      // By its cause, a retry knows which calls to make again. A model's fault fails this node as it does any other.
       const causes = record.unhandled?.flatMap((id) => this.#errors.get(id) ?? []) ?? [];
-      throw Object.assign(new Error(error.message, { cause: new AggregateError(causes) }), {
-        fault: causes[0]?.fault,
-      });
+      const fault = causes[0]?.fault;
+      const failure = new Error(error.message, { cause: new AggregateError(causes) });
+      throw Object.assign(failure, fault && { code: "LLM_FAILED", fault });
     }
     const cell = this.#cell;
     cell.restedAt = cell.results.length;

@@ -9,7 +9,7 @@ import { Cell } from "../../run/state/agent";
 import type { State } from "../../run/state/state";
 import type { Attempt, WalkRecord } from "../../run/state/walks";
 import { UNKNOWN } from "../calls/call-plan";
-import { commitIntent, mayHaveBegun } from "../calls/side-effects";
+import { afterIntent, mayHaveBegun } from "../calls/side-effects";
 import { type Task, UNWANTED } from "../driver/task";
 import type { Host } from "../host";
 import { NodeRun } from "./node-run";
@@ -98,10 +98,10 @@ export class Firings {
     const attempt = this.attemptOf(firing) as Attempt;
     if (firing.node.type.repeatable) return this.#advance(firing, attempt, task);
 
-    const start = async (): Promise<void> => {
-      await commitIntent(attempt.started, () => task.commit());
-      if (attempt.isOpen) await this.#advance(firing, attempt, task);
-    };
+    const start = (): Promise<void> =>
+      afterIntent(attempt.started, task.driver, task.signal, async () => {
+        if (attempt.isOpen) await this.#advance(firing, attempt, task);
+      });
     return task.driver.seeThrough(isNew ? start() : this.#advance(firing, attempt, task), attempt.started);
   }
 
