@@ -125,18 +125,17 @@ export const TASKS = {
     model: ({ messages }) => `${messages.length}`,
   }),
   /** Its chunks come fifty to a network packet. */
-  stream: (n) => ({
-    task: "Root.",
-    expected: 1,
-    async model({ onToken }) {
-      const chunks = range(n).map((chunk) => (chunk % 40 ? (chunk % 9 ? "word " : "**so** ") : "\n\n"));
+  stream(n) {
+    const chunks = range(n).map((chunk) => (chunk % 40 ? (chunk % 9 ? "word " : "**so** ") : "\n\n"));
+    async function model({ onToken }) {
       for (const [index, chunk] of chunks.entries()) {
         if (index % 50 === 0) await scheduler.postTask(() => {});
         onToken(chunk);
       }
       return `${chunks.join("")}\n${js("done(1)")}`;
-    },
-  }),
+    }
+    return { task: "Root.", expected: 1, model, chunks };
+  },
 };
 
 /** No limit is what is measured. */

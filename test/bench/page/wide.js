@@ -95,10 +95,13 @@ export const FEATURES = {
   "Streamed chunks": [
     [10_000, 100_000],
     async (size) => {
-      const flow = await flowOf({ model: TASKS.stream(size).model });
-      let heard = 0;
-      flow.subscribe(({ type }) => type === "token" && heard++);
-      return async () => check((await flow.run("Root.")) + heard, 1 + size);
+      const { model, chunks } = TASKS.stream(size);
+      const flow = await flowOf({ model });
+      let heard = "";
+      flow.subscribe(({ type, text }) => {
+        if (type === "token") heard += text;
+      });
+      return async () => check((await flow.run("Root.")) + heard, 1 + chunks.join(""));
     },
   ],
   "Sub-agents of two turns": [[1000, 10_000], whole(TASKS.subAgents)],
