@@ -393,3 +393,17 @@ test("a node in another spelling is shown in ours, and is saved in ours once it 
     config,
   ]);
 });
+
+test("the fields inside a list's item have their own labels, and each is saved in its place", async ({
+  built,
+}) => {
+  const config = { prompt: "Classify.", extractionSpec: [{ field: "intent", description: "bug or other" }] };
+  const app = await open(built, { nodes: [{ id: "a", type: "prompt", config }] });
+  await app.select("a");
+  const item = app.inspector.getByRole("group", { name: "Extraction spec 1", exact: true });
+  expect(await item.getByLabel("Field", { exact: true }).inputValue()).toBe("intent");
+  await item.getByLabel("Description").fill("billing or other");
+  await poll(async () => (await app.stored())[0].nodes[0].config.extractionSpec).toEqual([
+    { field: "intent", description: "billing or other" },
+  ]);
+});

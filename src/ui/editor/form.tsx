@@ -29,7 +29,7 @@ const labelOf = (name: string): string =>
     .toLowerCase()
     .replace(/^./, (first) => first.toUpperCase());
 
-export function Form({ schema, value, onChange, ...shared }: Omit<Props, "name">): JSX.Element {
+export function Form({ schema, value, onChange, hints, models }: Omit<Props, "name">): JSX.Element {
   const fields = isFields(value) ? value : {};
   return (
     <>
@@ -39,7 +39,8 @@ export function Form({ schema, value, onChange, ...shared }: Omit<Props, "name">
           name={name}
           schema={part as Schema}
           value={fields[name] ?? undefined}
-          {...shared}
+          hints={hints}
+          models={models}
           onChange={(changed) =>
             onChange({ ...fields, [name]: changed ?? (schema.required?.includes(name) ? "" : undefined) })
           }
