@@ -42,10 +42,10 @@ export function followUp(state: State, text: string, attachments: string[] = [])
   const { root, turn, failure } = state;
   const content = attachments.length > 0 && text === "" ? text : checkedText(text);
   if (turn === "awaited" || (turn && failure)) {
-    const carried = turn === "running" ? remainsOfTurn(state) : undefined;
+    const remains = turn === "running" ? remainsOfTurn(state) : undefined;
     return [
       ...orphansOf(state.walk()),
-      { type: "user_message", content, attachments: attachments[0] ? attachments : undefined, carried },
+      { type: "user_message", content, attachments: attachments[0] ? attachments : undefined, ...remains },
     ];
   }
   if (attachments.length > 0 && !turn)

@@ -102,6 +102,45 @@ describe("a conversation", () => {
     expect(summariesOf(run)).toEqual([]);
   });
 
+  test.each(["fails", "is stopped"])("keeps the summary of a turn that %s", async (ending) => {
+    const stop = new AbortController();
+    const prompts = [];
+    let notes = 0;
+    function model({ messages }) {
+      if (messages[0].content.includes(NOTES.when)) return `Notes ${++notes}.`;
+      if (notes === 0) return `Well, ${filler(90)}.`;
+      if (prompts.push(JSON.stringify(messages)) > 1) return "Yes.";
+      if (ending === "fails") throw refusal(400, "No.");
+      stop.abort();
+      return never();
+    }
+    const options = { model: Object.assign(model, { contextTokens: 3000 }) };
+    const flow = new Flow(options);
+    let run = await open(flow);
+    for (let turn = 0; turn < 50 && !run.failure; turn++)
+      run = await flow.send(run, `Question ${turn}?`, { signal: stop.signal });
+    const next = await new Flow(options).send(await importRun(await exportRun(run)), "And now?");
+    expect([next.reply, notes, prompts[1]]).toEqual(["Yes.", 1, expect.stringContaining("Notes 1.")]);
+    expect((await importRun(await exportRun(next))).events).toEqual(next.events);
+  });
+
+  test("of an llmCall that takes several samples pays for each summary once", async () => {
+    let notes = 0;
+    const model = ({ messages }) =>
+      messages[0].content.includes(NOTES.when) ? `Notes ${++notes}.` : `Well, ${filler(90)}.`;
+    const nodes = {
+      in: ["iterIn", { pairedWith: "out", step_budget: 30, initPorts: [{ name: "value" }] }],
+      c: ["constant", { value: 0 }],
+      n: ["llmCall", { prompt: "Step {{step}}.", mode: "conversation", n: 3 }],
+      out: ["iterOut", { pairedWith: "in", ports: [{ name: "value" }] }],
+    };
+    const flow = new Flow({ model: Object.assign(model, { contextTokens: 2000 }) });
+    const run = await flow.drive(
+      flow.start(graph(nodes, "c > in.init_value; in.step > n.step; n.text > out")),
+    );
+    expect([run.status, notes > 1, notes]).toEqual(["COMPLETED", true, summariesOf(run).length]);
+  });
+
   test("of an llmCall goes on too", async () => {
     const server = await standIn("llamacpp", replies, { contextTokens: 2000 });
     const nodes = {

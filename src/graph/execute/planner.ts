@@ -125,12 +125,13 @@ export class Planner {
     this.walks.set(id, new Walk(id, graph, inputs, this.#listener));
   }
 
-  #beginTurn({ content, attachments, carried }: UserMessage): void {
+  #beginTurn({ content, attachments, carried, summarised }: UserMessage): void {
     const walk = this.walks.get(ROOT_WALK);
     if (carried)
       walk?.carry(
         [...this.firings].filter((firing) => firing.walk === walk),
         carried,
+        summarised,
       );
     for (const firing of this.firings) this.#listener.gone(firing);
     walk?.beginTurn(Object.freeze({ role: "user", content, ...(attachments && { attachments }) }));

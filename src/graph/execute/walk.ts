@@ -5,10 +5,11 @@
 //   end        the journal says how it ended, and its changes land in the walk's state
 //   #finish    its outputs travel along its links, which leads to more decisions
 //   #close     nothing is left in a level: the walk ends, or a loop's `iterOut` fires (see loop-run.ts)
+
 import type { Json, JsonObject } from "../../base/json";
 import type { Message } from "../../contracts/model";
 import type { Draft } from "../../run/events/events";
-import type { NodeEffects } from "../../run/events/graph-events";
+import type { NodeEffects, UserMessage } from "../../run/events/graph-events";
 import { type CompiledGraph, type CompiledNode, type Level, type Link, STEP_END } from "../compiled-graph";
 import { GRAPH_IN, ITER_IN, ITER_OUT } from "../format/structural";
 import { PendingSignals } from "../state/signals";
@@ -94,13 +95,14 @@ export class Walk implements WalkView {
     this.#settle(activation);
   }
 
-  /** Keeps the messages of a turn that failed, in the transcript of the node that the turn had reached. */
-  carry(unfinished: Firing[], messages: Message[]): void {
+  /** Keeps the messages and the summary of a turn that failed, in the transcript of the node that the turn had reached. */
+  carry(unfinished: Firing[], messages: Message[], summarised: UserMessage["summarised"]): void {
     const stage = unfinished.find(({ node }) => isStage(node));
     const firing = stage ?? unfinished[0];
     if (!firing) return;
     const name = (stage?.node ?? this.#turns.cursor)?.role?.space ?? "default";
-    this.state.land(firing, { transcript: { name, messages } });
+    const summary = summarised?.name === name ? summarised.summary : undefined;
+    this.state.land(firing, { transcript: { name, messages, summary } });
     this.#carriedAt = firing.clock;
   }
 

@@ -1,6 +1,10 @@
 import { type Compaction, planCompaction } from "../../agent/prompt/compaction";
-import { type Message, type Summary, TOOL_IMAGES } from "../../contracts/model";
+import { hashOf } from "../../base/hash";
+import { type Message, type ModelReply, type Summary, TOOL_IMAGES } from "../../contracts/model";
 import type { Transcript } from "../../contracts/node-context";
+
+/** The calls for notes that are under way or done on each firing's transcript, by the hash of their request. */
+const notesAsked = new WeakMap<object, Map<string, Promise<ModelReply>>>();
 
 /** A conversation's earlier turns as the model is shown them: a summary of the older ones, and the rest in full. */
 export class EarlierTurns {
@@ -31,6 +35,18 @@ export class EarlierTurns {
       return { at, message, asked, answered: role === "assistant" && !toolCalls ? content : undefined };
     });
     return planCompaction({ entries, earlier: this.#summary, room, fixed });
+  }
+
+  /** Loops that run side by side on one transcript, as the samples of an `llmCall` do, share one call for its notes. */
+  notesFor(request: Message[], ask: () => Promise<ModelReply>): Promise<ModelReply> {
+    const owner = this.transcript ?? this;
+    const asked = notesAsked.get(owner) ?? new Map<string, Promise<ModelReply>>();
+    const hash = hashOf(request);
+    const notes = asked.get(hash) ?? ask();
+    // A failed call is forgotten, since a hook may try again or choose another model.
+    notes.catch(() => asked.delete(hash));
+    notesAsked.set(owner, asked.set(hash, notes));
+    return notes;
   }
 
   summarise(summary: Summary): void {

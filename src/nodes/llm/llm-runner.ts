@@ -1,4 +1,4 @@
-import { askWithinContext } from "../../agent/prompt/compaction";
+import { askWithinContext, type Compaction } from "../../agent/prompt/compaction";
 import * as is from "../../base/options";
 import type { LlmPolicy } from "../../contracts/conversation";
 import {
@@ -197,14 +197,7 @@ export class LlmRunner {
             compacts: earlier.canShrink ? compacts : undefined,
           }),
         plan: (room) => earlier.plan(room, estimatePromptTokens([...system, ...turn], tools)),
-        summarise: async ({ request, summaryWith }, notes) =>
-          earlier.summarise(
-            summaryWith(
-              notes === "with notes"
-                ? await this.#call({ messages: request, isAside: true, compacts: "if refused" })
-                : undefined,
-            ),
-          ),
+        summarise: (compaction, notes) => this.#summarise(compaction, notes === "with notes"),
         onHandled: (error) => this.context.accept(error),
       });
       this.#latest = reply;
@@ -213,6 +206,13 @@ export class LlmRunner {
       if ((error as LlmError).fault) return error as LlmError;
       throw error;
     }
+  }
+
+  async #summarise({ request, summaryWith }: Compaction, withNotes: boolean): Promise<void> {
+    const ask = (): Promise<Reply> =>
+      this.#call({ messages: request, isAside: true, compacts: "if refused" });
+    this.#earlier.summarise(summaryWith(withNotes ? await this.#earlier.notesFor(request, ask) : undefined));
+    await this.context.keepSummary();
   }
 
   async #call(call: LoopCall): Promise<Reply> {

@@ -66,6 +66,8 @@ const userMessage = eventOf("user_message", {
   attachments: maybe(texts),
   /** After a turn that failed: its message and the tool calls that it had made, for the history. */
   carried: maybe(v.array(message)),
+  /** The summary that the failed turn had made of the transcript of this name. */
+  summarised: maybe(v.object({ name: text, summary })),
 });
 /** Begins a turn of the run's conversation. What a failed turn had yet to publish is dropped. */
 export type UserMessage = Infer<typeof userMessage>;

@@ -1,5 +1,6 @@
 import { asText, isObject, type Json, sameJson } from "../../base/json";
 import type { Message, ModelReply, ToolCall } from "../../contracts/model";
+import type { UserMessage } from "../events/graph-events";
 import type { CallEnding, CallRecord } from "../state/scope";
 import type { State } from "../state/state";
 import type { Attempt } from "../state/walks";
@@ -7,18 +8,26 @@ import type { Attempt } from "../state/walks";
 /** How much is kept of a message that the model had no room for. Whole, it would fail every later turn too. */
 const KEPT_LENGTH = 2000;
 
+/** The name of the call with which the model loop journals a summary as soon as it has one. */
+export const KEEP_SUMMARY = "keep summary";
+
 /**
  * What a conversation's failed turn leaves in the history: the user's message, and each tool call with its answer.
- * Without them the model would not know what it has done, and would do it again.
+ * Without them the model would not know what it has done, and would do it again. A summary that the turn has paid
+ * for stays too.
  */
-export function remainsOfTurn(state: State): Message[] {
+export function remainsOfTurn(state: State): Pick<UserMessage, "carried" | "summarised"> {
   const { attempts, failed } = state.walk();
   const tries = [...attempts, ...failed.values()].sort(
     (a, b) => Number(!a.started.converses) - Number(!b.started.converses),
   );
   const calls = tries.map(callsOf);
   const input = inputOf(state, tries[0]?.started.converses ? (calls[0] ?? []) : []);
-  return [...(input ? [input] : []), ...calls.flatMap(exchangesIn)];
+  const kept = calls[0]?.findLast(({ started, ended }) => started?.name === KEEP_SUMMARY && ended);
+  return {
+    carried: [...(input ? [input] : []), ...calls.flatMap(exchangesIn)],
+    summarised: kept?.ended?.value as UserMessage["summarised"],
+  };
 }
 
 /** The calls of a try and of those before it, each once, in the order that they were first made. */

@@ -87,32 +87,35 @@ function Said({
   return useMemo(
     () =>
       event.type === "user_message" ? (
-        <EntryCard
-          kind="query mine"
-          label="You"
-          actions={
-            <Button
-              part="debug"
-              kind="quiet"
-              label="Edit message"
-              icon={Pencil}
-              onClick={() => onEdit(event)}
-            />
-          }
-        >
-          <LongText text={event.content} />
-          {event.attachments?.map((url) => (
-            <Value
-              key={url}
-              value={url.startsWith("data:image/") ? url : `A file (${url.slice(5, url.indexOf(";"))})`}
-            />
-          ))}
-          {isUnanswered && (
-            <p class="unanswered" part="unanswered">
-              <CircleAlert size={14} /> This message got no reply
-            </p>
-          )}
-        </EntryCard>
+        <>
+          <Summarised summary={event.summarised?.summary} />
+          <EntryCard
+            kind="query mine"
+            label="You"
+            actions={
+              <Button
+                part="debug"
+                kind="quiet"
+                label="Edit message"
+                icon={Pencil}
+                onClick={() => onEdit(event)}
+              />
+            }
+          >
+            <LongText text={event.content} />
+            {event.attachments?.map((url) => (
+              <Value
+                key={url}
+                value={url.startsWith("data:image/") ? url : `A file (${url.slice(5, url.indexOf(";"))})`}
+              />
+            ))}
+            {isUnanswered && (
+              <p class="unanswered" part="unanswered">
+                <CircleAlert size={14} /> This message got no reply
+              </p>
+            )}
+          </EntryCard>
+        </>
       ) : (
         <Reply event={event} view={view} />
       ),
