@@ -1,6 +1,7 @@
 // How every public call checks its options. A misspelt or mistyped one would otherwise do nothing, in silence.
 import * as v from "valibot";
 import { invalid } from "./errors";
+import { isObject } from "./json";
 import { suggestion } from "./wording";
 
 type Schema = v.GenericSchema & { entries: v.ObjectEntries };
@@ -18,10 +19,7 @@ export function optionsOf(entries: Record<string, v.GenericSchema>, noun = "opti
 export const text = v.string("must be text");
 export const flag = v.boolean("must be true or false");
 export const callback = v.function("must be a function");
-export const object = v.custom(
-  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-  "must be an object",
-);
+export const object = v.custom(isObject, "must be an object");
 export const anything = v.unknown();
 /** A Standard Schema may be a function, as ArkType's are. */
 export const schema = v.union([object, callback], "must be a schema");

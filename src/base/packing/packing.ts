@@ -1,4 +1,4 @@
-import type { Json } from "../json";
+import { isObject, type Json } from "../json";
 
 /** Strings, inputs and graphs from this many characters on are set aside. */
 const LARGE = 256;
@@ -108,7 +108,7 @@ export function salvage(whole: unknown, onRefused: (reason: string) => void): Js
       if (opened.has(value)) refuse("A circular value", key);
       return copy(value, key, 0);
     } catch (error) {
-      const hasParts = Array.isArray(value) || (isRecord(value) && keys(value).length > 0);
+      const hasParts = Array.isArray(value) || (isObject(value) && keys(value).length > 0);
       if (hasParts && !opened.has(value) && depth < ENVELOPE) return open(value as object, key, depth + 1);
       if (hasParts) cuts++;
       const message = String(Object(error).message);
@@ -191,16 +191,12 @@ function fingerprint(text: string): string {
   return text.length + text.slice(0, 32) + text.slice(middle, middle + 32) + text.slice(-32);
 }
 
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function asJson(value: unknown, key: string): unknown {
   if (typeof value === "number" && !Number.isFinite(value)) refuse(String(value), key);
   if (typeof value === "function" || typeof value === "symbol" || typeof value === "bigint") {
     refuse(`A ${typeof value}`, key);
   }
-  if (!isRecord(value) || value.constructor === Object) return value;
+  if (!isObject(value) || value.constructor === Object) return value;
   if (value instanceof Promise) refuse("A promise", key, " Await it first.");
   if (value instanceof Error || value instanceof RegExp) return String(value);
   if (value instanceof Map) {

@@ -22,7 +22,7 @@ const ofAgent = {
   seq: count,
 };
 
-export const userQuery = eventOf("user_query", {
+const userQuery = eventOf("user_query", {
   ...ofAgent,
   ...startFields,
   content: text,
@@ -40,7 +40,7 @@ export const userQuery = eventOf("user_query", {
 /** A task or a message for an agent. Its first one also has its inputs, its model and who started it. */
 export type UserQuery = Infer<typeof userQuery>;
 
-export const llmAction = eventOf("llm_action", {
+const llmAction = eventOf("llm_action", {
   ...ofAgent,
   model: text,
   /** What the model is told on this turn about its limits, and about a cell that was cut off. */
@@ -49,7 +49,7 @@ export const llmAction = eventOf("llm_action", {
 /** The agent asks its model for the next cell. */
 export type LlmAction = Infer<typeof llmAction>;
 
-export const llmOutput = eventOf("llm_output", {
+const llmOutput = eventOf("llm_output", {
   ...ofAgent,
   ...replyMarks.entries,
   reply: text,
@@ -68,7 +68,7 @@ export const llmOutput = eventOf("llm_output", {
 /** The model's reply, and the code that was found in it. */
 export type LlmOutput = Infer<typeof llmOutput>;
 
-export const execAction = eventOf("exec_action", {
+const execAction = eventOf("exec_action", {
   ...ofAgent,
   code: text,
   /** The cell has a random stream of its own. Those that version 0.2 recorded share their agent's. */
@@ -77,7 +77,7 @@ export const execAction = eventOf("exec_action", {
 /** A cell begins. Its `id` is the `scope` of the calls that the cell makes. */
 export type ExecAction = Infer<typeof execAction>;
 
-export const resumeAction = eventOf("resume_action", { ...ofAgent, code: text, resumedFrom: texts });
+const resumeAction = eventOf("resume_action", { ...ofAgent, code: text, resumedFrom: texts });
 /** A cell goes on, now that the sub-agents in `resumedFrom` have finished. */
 export type ResumeAction = Infer<typeof resumeAction>;
 
@@ -104,7 +104,7 @@ const cellEnd = {
   ending: maybe(cellEnding),
 };
 
-export const execOutput = eventOf("exec_output", {
+const execOutput = eventOf("exec_output", {
   ...cellEnd,
   /** The cell called `done`, but the model must first hear of something that failed. */
   heldBack: mark,
@@ -112,7 +112,7 @@ export const execOutput = eventOf("exec_output", {
 /** A cell has ended without an error or an answer. */
 export type ExecOutput = Infer<typeof execOutput>;
 
-export const supervisingOutput = eventOf("supervising_output", { ...cellOutput, waitingOn: texts });
+const supervisingOutput = eventOf("supervising_output", { ...cellOutput, waitingOn: texts });
 /** A cell waits for the sub-agents in `waitingOn`. */
 export type SupervisingOutput = Infer<typeof supervisingOutput>;
 
@@ -134,7 +134,7 @@ export type ErrorKind =
   | "abandoned"
   | (string & {});
 
-export const errorOutput = eventOf("error_output", {
+const errorOutput = eventOf("error_output", {
   ...cellEnd,
   error: text as v.GenericSchema<ErrorKind>,
   /** The agent ends here. */
@@ -143,7 +143,7 @@ export const errorOutput = eventOf("error_output", {
 /** A turn or a cell has failed. Unless that is `fatal`, the model is told and tries again. */
 export type ErrorOutput = Infer<typeof errorOutput>;
 
-export const doneOutput = eventOf("done_output", {
+const doneOutput = eventOf("done_output", {
   ...cellEnd,
   result: json,
   /** The model never called `done`, so its last words were taken as its answer. */

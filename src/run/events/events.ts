@@ -18,3 +18,6 @@ export type Draft<Event = RunEvent> = Event extends RunEvent
 export function unhandled(event: never): never {
   throw new Error(`There is no event of the type "${(event as RunEvent).type}".`);
 }
+
+/** An event's id is its place in the journal, as in `e12`. */
+export const indexOfEvent = (id: string): number => Number(id.slice(1));

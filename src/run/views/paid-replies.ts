@@ -1,7 +1,7 @@
 // Finds the replies in a journal that should not be bought again: those of a whole run, of a cell that is rolled
 // back, and of what a branch replaces.
 
-import type { Draft, RunEvent } from "../events/events";
+import { type Draft, indexOfEvent, type RunEvent } from "../events/events";
 import type { NodeStarted } from "../events/graph-events";
 import { isAgentEvent } from "../events/guards";
 import type { SpareReply } from "../events/run-events";
@@ -9,9 +9,6 @@ import type { Journal } from "../journal";
 import type { Agent, Cell } from "../state/agent";
 import { callersFrom } from "../state/scope";
 import { isReplied, replyIn } from "../state/spare-replies";
-
-/** An event's id is its place in the journal, as in `e12`. */
-const indexOf = (id: string): number => Number(id.slice(1));
 
 /** The event that offers replies to later requests, if there are any. */
 export function offerReplies(replies: SpareReply[]): Draft[] {
@@ -34,12 +31,12 @@ export function repliesAmong(journal: Journal, events: readonly RunEvent[]): Spa
     if (!isReplied(event) || !event.hash) return [];
     const [scope, call] = event.type === "call_ended" ? [event.scope, event.call] : [event.id, 0];
     if (rejected.has(`${scope}/${call}`)) return [];
-    const agentId = event.agentId ?? (journal.events[indexOf(scope)] as NodeStarted).nodeId;
+    const agentId = event.agentId ?? (journal.events[indexOfEvent(scope)] as NodeStarted).nodeId;
     const spare = { hash: event.hash, agentId, reply: replyIn(event), lacks: event.lacks };
     const offers = offeredAgain.get(keyOf(spare)) ?? 0;
     const isCopy = event.reused && offers > 0;
     offeredAgain.set(keyOf(spare), isCopy ? offers - 1 : offers);
-    return isCopy ? [] : [{ start: indexOf(scope), call, spare }];
+    return isCopy ? [] : [{ start: indexOfEvent(scope), call, spare }];
   });
   return found.sort((a, b) => a.start - b.start || a.call - b.call).map(({ spare }) => spare);
 }
@@ -50,12 +47,12 @@ export function repliesOf(journal: Journal, cell: Cell): SpareReply[] {
   const isWithin = (event: RunEvent): boolean => {
     if (event.type === "replies_offered" || (event.type === "call_ended" && event.scope === cell.id))
       return true;
-    const start = "scope" in event ? events[indexOf(event.scope ?? "")] : event;
+    const start = "scope" in event ? events[indexOfEvent(event.scope ?? "")] : event;
     const work =
       start?.type === "node_started" ? state.walk(start.walk) : state.agents.get(event.agentId ?? "");
     return callersFrom(work?.caller).some(({ scope }) => scope === cell);
   };
-  return repliesAmong(journal, events.slice(indexOf(cell.id)).filter(isWithin));
+  return repliesAmong(journal, events.slice(indexOfEvent(cell.id)).filter(isWithin));
 }
 
 /**

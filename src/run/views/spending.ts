@@ -1,5 +1,5 @@
 import type { Usage } from "../../contracts/model";
-import type { RunEvent } from "../events/events";
+import { indexOfEvent, type RunEvent } from "../events/events";
 import type { Cost } from "../state/cost";
 import { chargeIn, costWith, NO_COST } from "../state/cost";
 import { callersFrom } from "../state/scope";
@@ -20,7 +20,7 @@ export function spendingOf(events: readonly RunEvent[], state: State): Spending[
   for (const event of events) {
     const charge = chargeIn(event);
     if (!charge) continue;
-    const start = "scope" in event ? events[Number(event.scope?.slice(1))] : undefined;
+    const start = "scope" in event && event.scope ? events[indexOfEvent(event.scope)] : undefined;
     const agentId = event.agentId ?? start?.agentId;
     const nodeId = start?.type === "node_started" ? start.nodeId : nodeAround(state, agentId);
     const { model = "unknown", usage, dollars } = charge;
