@@ -331,19 +331,23 @@ test.each([
   expect([run.result(), model.told[1]]).toEqual(["Mended.", expect.stringContaining("held back")]);
 });
 
-test("the queries beside one whose failure the cell has caught finish, and are not bought again", async () => {
-  const cells = [
-    `try { await Promise.all(${prompts(4)}.map((prompt) => llm_query(prompt))) } catch {}`,
-    "done(await llm_query_batched(['Q:1', 'Q:2', 'Q:3']))",
-  ];
-  const { runtime, cellEnded } = watchCells();
-  const { run, model } = await driveCells(
-    cells,
-    (word) => (word === "0" ? tooLong() : cellEnded.then(() => word)),
-    { runtime },
-  );
-  expect([run.result(), model.asked.length]).toEqual([["1", "2", "3"], 4]);
-});
+// With one slot, the second query starts only after the first has failed.
+test.each([undefined, 1])(
+  "the queries beside one whose failure the cell has caught finish, and are not bought again, with maxConcurrency %s",
+  async (maxConcurrency) => {
+    const cells = [
+      `try { await Promise.all(${prompts(4)}.map((prompt) => llm_query(prompt))) } catch {}`,
+      "done(await llm_query_batched(['Q:1', 'Q:2', 'Q:3']))",
+    ];
+    const { runtime, cellEnded } = watchCells();
+    const { run, model } = await driveCells(
+      cells,
+      (word) => (word === "0" ? tooLong() : cellEnded.then(() => word)),
+      { runtime, maxConcurrency },
+    );
+    expect([run.result(), model.asked.length]).toEqual([["1", "2", "3"], 4]);
+  },
+);
 
 test("an error that the cell caught long before does not keep it waiting for the loser of a race", async () => {
   const cell =

@@ -37,8 +37,9 @@ export class Calls {
   readonly #tree = new CallTree();
   /** The side effects and model calls that have started and not ended. */
   readonly #underWay = new Set<Promise<unknown>>();
-  /** How many results there were when the first of those began. */
+  /** How many results there were when the code made the earliest of those, which may then have waited for a slot. */
   #busySince = 0;
+  readonly #madeAt = new Map<number, number>();
   /** Aborts once the code has ended, which keeps further calls from starting. */
   readonly #closed = new AbortController();
   /** Aborts if the code has ended well without some model calls, which cuts those off. */
@@ -118,6 +119,7 @@ export class Calls {
   async begin(call: CodeCall, plan: PlanMaker): Promise<void> {
     const task = this.#task;
     const attempt = async (): Promise<CallOutcome | undefined> => this.#advance(call, await plan(call));
+    this.noteMade(call);
     this.#working++;
     try {
       let outcome = await attempt().catch(asOutcome);
@@ -170,6 +172,11 @@ export class Calls {
 
   wake(): void {
     this.#wake?.();
+  }
+
+  /** Notes when the code made a call, so that `close` can tell which failures came beside it. */
+  protected noteMade({ id }: CodeCall): void {
+    if (!this.#madeAt.has(id)) this.#madeAt.set(id, this.scope.results.length);
   }
 
   /** The events that record a call's result. */
@@ -269,14 +276,14 @@ export class Calls {
     const stop = stops.find(({ aborted }) => aborted);
     if (stop) return this.#tree.during(path, false, () => Promise.reject(stop.reason));
     if (plan.kind === "work" && plan.repeatable !== true)
-      return this.#awaitedAtEnd(this.#performEffect(call, plan));
+      return this.#awaitedAtEnd(call, this.#performEffect(call, plan));
     task.append(this.#started(call));
     if (plan.kind === "work")
       return this.#tree.during(path, false, () => abortable(plan.perform(task.signal), task.signal));
     const signal = stops.length > 0 ? AbortSignal.any([task.signal, this.#unwanted.signal]) : task.signal;
     const context = { scope: this.scope.id, signal, windDown: AbortSignal.any([signal, ...stops]) };
     const ask = () => askModel(task, plan, context, (outcome) => this.ended(call, outcome));
-    return this.#awaitedAtEnd(this.#tree.during(path, false, ask));
+    return this.#awaitedAtEnd(call, this.#tree.during(path, false, ask));
   }
 
   /** A side effect belongs to the driver and not to the task: it ends and is recorded, whoever still wants it. */
@@ -291,8 +298,9 @@ export class Calls {
     return task.driver.seeThrough(recorded, intent);
   }
 
-  #awaitedAtEnd<T>(work: Promise<T>): Promise<T> {
-    if (this.#underWay.size === 0) this.#busySince = this.scope.results.length;
+  #awaitedAtEnd<T>({ id }: CodeCall, work: Promise<T>): Promise<T> {
+    const madeAt = this.#madeAt.get(id) ?? 0;
+    if (this.#underWay.size === 0 || madeAt < this.#busySince) this.#busySince = madeAt;
     this.#underWay.add(work);
     return work.finally(() => this.#underWay.delete(work));
   }

@@ -69,6 +69,7 @@ export class NodeCalls extends Calls {
     const call = { ...made, id, path: made.path === String(id) ? undefined : made.path };
     this.#recorded.delete(made.path);
     this.retries.made(id);
+    this.noteMade(call);
     return new Promise((settle, reject) => {
       const open = { call, plan, settle, reject };
       this.#open.set(id, open);
