@@ -77,10 +77,12 @@ function isModelCall(event: RunEvent): event is CallStarted {
 function requestOf({ args }: CallStarted, memory: WalkState): Exchange["request"] {
   const {
     model: _,
+    newSummary: __,
     messages,
     ...rest
   } = args as unknown as Omit<Exchange["request"], "messages"> & {
     model: string;
+    newSummary?: unknown;
     messages: (Message | Excerpt)[];
   };
   return { ...rest, messages: memory.expand(messages) };

@@ -13,9 +13,8 @@ import type { Routing } from "../../run/events/graph-events";
 import type { Journal } from "../../run/journal";
 import type { Attempt } from "../../run/state/walks";
 import { ITEM_FAILED } from "../../run/state/walks";
-import { KEEP_SUMMARY } from "../../run/views/failed-turn";
 import { jsonSchemaOf } from "../../tools/schema";
-import type { CallOutcome, PlanMaker } from "../calls/call-plan";
+import type { PlanMaker } from "../calls/call-plan";
 import { pathOf } from "../calls/call-plan";
 import type { CallSource } from "../calls/tool-plan";
 import { planGraph, planTool } from "../calls/tool-plan";
@@ -228,14 +227,7 @@ export class Context implements LoopContext {
   }
 
   modelForLoop(call: LoopCall): ReturnType<LoopContext["modelForLoop"]> {
-    return callModel(this.#site, this.#firing, call, "loop");
-  }
-
-  async keepSummary(): Promise<void> {
-    const { name, summary } = this.#pending.effects.transcript ?? {};
-    if (!summary) return;
-    const perform = async (): Promise<CallOutcome> => ({ value: toJson({ name, summary }) });
-    await this.#value(KEEP_SUMMARY, null, () => ({ kind: "work", repeatable: true, perform }), summary);
+    return callModel(this.#site, this.#firing, call, "loop", this.#pending.effects.transcript);
   }
 
   fork(): Context {

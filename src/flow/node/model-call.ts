@@ -6,6 +6,8 @@ import { cutOffAfter, DEFAULT_MODEL, EFFORTS } from "../../contracts/model";
 import { isOutage } from "../../contracts/model-faults";
 import type { Firing } from "../../graph/execute/firing";
 import type { LoopCall } from "../../nodes/llm/loop-context";
+import type { NodeEffects } from "../../run/events/graph-events";
+import type { SummaryNote } from "../../run/views/failed-turn";
 import type { CodeCall, ModelPlan } from "../calls/call-plan";
 import type { CallSite } from "./calls/call-site";
 
@@ -32,6 +34,7 @@ export async function callModel(
   firing: Firing,
   given: LoopCall,
   caller: "loop" | "node",
+  pending?: NodeEffects["transcript"],
 ): Promise<ModelReply & { usage: Usage }> {
   const { walk, node, count, attempts } = firing;
   const {
@@ -47,7 +50,14 @@ export async function callModel(
   const tools =
     options.tools?.map(({ name, description, parameters }) => ({ name, description, parameters })) ?? [];
   const request = { ...options, agentId, tools };
-  const args = { ...request, model: model || DEFAULT_MODEL, messages: walk.state.abridge(messages) };
+  const abridged = walk.state.abridge(messages);
+  const newSummary = noteOfSummary(abridged, pending);
+  const args = {
+    ...request,
+    model: model || DEFAULT_MODEL,
+    messages: abridged,
+    ...(newSummary && { newSummary }),
+  };
   const scope = attempts.at(-1) as string;
   const plan = ({ id, place }: CodeCall): ModelPlan => ({
     kind: "model",
@@ -75,4 +85,12 @@ export async function callModel(
     },
   });
   return (await site.call("model", args, plan)).value as unknown as ModelReply & { usage: Usage };
+}
+
+/** A summary lands only if its firing ends well. So a request that has one says where, and a failed turn takes it from there. */
+function noteOfSummary(messages: unknown[], pending: NodeEffects["transcript"]): SummaryNote | undefined {
+  if (!pending?.summary) return undefined;
+  const { message, ...rest } = pending.summary;
+  const index = messages.indexOf(message);
+  return index < 0 ? undefined : { name: pending.name, index, ...rest };
 }

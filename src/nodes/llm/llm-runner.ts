@@ -212,7 +212,6 @@ export class LlmRunner {
     const ask = (): Promise<Reply> =>
       this.#call({ messages: request, isAside: true, compacts: "if refused" });
     this.#earlier.summarise(summaryWith(withNotes ? await this.#earlier.notesFor(request, ask) : undefined));
-    await this.context.keepSummary();
   }
 
   async #call(call: LoopCall): Promise<Reply> {

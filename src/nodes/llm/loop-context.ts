@@ -39,8 +39,6 @@ export interface LoopContext extends NodeContext {
   readonly conversation: ConversationAccess;
   /** Like `model`, but it gives a reply that was cut off, and rejects in an outage where `model` fails the run. */
   modelForLoop(call: LoopCall): Promise<ModelReply & { usage: Usage }>;
-  /** Journals the summary that the firing's transcript has been given, so that it outlasts a turn that fails. */
-  keepSummary(): Promise<void>;
   /** A context whose calls are numbered by themselves, so that their order among others does not matter. */
   fork(): LoopContext;
   /** The Flow's tool of this name. */

@@ -1,5 +1,5 @@
 import { asText, isObject, type Json, sameJson } from "../../base/json";
-import type { Message, ModelReply, ToolCall } from "../../contracts/model";
+import type { Message, ModelReply, Summary, ToolCall } from "../../contracts/model";
 import type { UserMessage } from "../events/graph-events";
 import type { CallEnding, CallRecord } from "../state/scope";
 import type { State } from "../state/state";
@@ -8,8 +8,11 @@ import type { Attempt } from "../state/walks";
 /** How much is kept of a message that the model had no room for. Whole, it would fail every later turn too. */
 const KEPT_LENGTH = 2000;
 
-/** The name of the call with which the model loop journals a summary as soon as it has one. */
-export const KEEP_SUMMARY = "keep summary";
+/** In a recorded model request: the message at `index` is a new summary of the transcript `name`. */
+export interface SummaryNote extends Omit<Summary, "message"> {
+  name: string;
+  index: number;
+}
 
 /**
  * What a conversation's failed turn leaves in the history: the user's message, and each tool call with its answer.
@@ -23,11 +26,18 @@ export function remainsOfTurn(state: State): Pick<UserMessage, "carried" | "summ
   );
   const calls = tries.map(callsOf);
   const input = inputOf(state, tries[0]?.started.converses ? (calls[0] ?? []) : []);
-  const kept = calls[0]?.findLast(({ started, ended }) => started?.name === KEEP_SUMMARY && ended);
   return {
     carried: [...(input ? [input] : []), ...calls.flatMap(exchangesIn)],
-    summarised: kept?.ended?.value as UserMessage["summarised"],
+    summarised: summaryIn(calls[0] ?? []),
   };
+}
+
+function summaryIn(calls: CallRecord[]): UserMessage["summarised"] {
+  const requests = calls.flatMap(({ started }) => (started?.name === "model" ? [Object(started.args)] : []));
+  const request = requests.findLast(({ newSummary }) => newSummary);
+  if (!request) return undefined;
+  const { name, index, ...rest }: SummaryNote = request.newSummary;
+  return { name, summary: { ...rest, message: request.messages[index] } };
 }
 
 /** The calls of a try and of those before it, each once, in the order that they were first made. */
