@@ -4,6 +4,7 @@ export type FailureCode =
   | "AUTHOR_FAIL"
   | "CANCELLED"
   | "EDGE_CONDITION_ERROR"
+  | "FILE_UNREADABLE"
   | "NO_TOOL_SUPPORT"
   | "OUTPUT_WRITE_FAILED"
   | "TOOL_FAILED"

@@ -28,6 +28,8 @@ export class Journal {
   constructor(
     readonly id = newId(),
     readonly origin?: Origin,
+    /** The bytes of its files, by `blobKey`. A branch has the same map, so it may hold more than this journal needs. */
+    readonly blobs = new Map<string, Blob>(),
   ) {}
 
   /** It is a branch in which no agent has moved or been steered since its fork. */
@@ -64,7 +66,7 @@ export class Journal {
   /** A new run with this one's first events. */
   fork(length: number): Journal {
     const step = this.state.steps.findLastIndex((snapshot) => snapshot.length <= length);
-    const fork = new Journal(newId(), { id: this.id, step: Math.max(step, 0) });
+    const fork = new Journal(newId(), { id: this.id, step: Math.max(step, 0) }, this.blobs);
     fork.base = { journal: this, length };
     fork.#texts = this.#texts;
     for (const event of this.events.slice(0, length)) fork.#add(event);

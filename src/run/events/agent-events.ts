@@ -16,6 +16,8 @@ import {
   texts,
 } from "./event-fields";
 
+import { inputFiles } from "./file-events";
+
 const ofAgent = {
   agentId: text,
   /** Its place in the agent's trajectory, from 0. */
@@ -27,6 +29,7 @@ const userQuery = eventOf("user_query", {
   ...startFields,
   content: text,
   inputs: maybe(object),
+  inputFiles,
   /** Images and files for the model, as data URLs. */
   attachments: maybe(texts),
   model: maybe(text),

@@ -20,6 +20,8 @@ import {
   texts,
 } from "./event-fields";
 
+import { inputFiles } from "./file-events";
+
 /** The id of the walk of the run's own graph. */
 export const ROOT_WALK = "";
 
@@ -41,6 +43,7 @@ const graphStarted = eventOf("graph_started", {
   ...startFields,
   graph: object,
   inputs: object,
+  inputFiles,
   /** It is one item of a `map`. A prompt that the model will not take fails this walk alone. */
   isItem: mark,
 });

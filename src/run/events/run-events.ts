@@ -21,6 +21,7 @@ import {
   usage,
   verbatim,
 } from "./event-fields";
+import { fileRead } from "./file-events";
 import { callError } from "./scope-events";
 
 const tokensSpent = eventOf("tokens_spent", {
@@ -91,6 +92,7 @@ export const RUN_EVENTS = [
   tokensSpent,
   historySummarised,
   flowActed,
+  fileRead,
   runHalted,
   // Replies from a rolled-back cell, another branch or an earlier run, which need not be bought again.
   eventOf("replies_offered", { replies: v.array(spareReply) }),

@@ -141,6 +141,7 @@ export class State extends WorkTree {
       case "flow_acted":
         this.#noteFlowEffect(event);
         break;
+      case "file_read":
       case "tokens_spent":
         break;
       default:

@@ -1,0 +1,3 @@
+import type { Reader } from "../reader";
+
+export const DOCUMENT_READERS: readonly Reader[] = [];
