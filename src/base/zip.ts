@@ -1,0 +1,162 @@
+// Reads zips of any size, which may be damaged or untrue. Inflating takes the thread, so use it in a worker.
+import {
+  ERR_ENCRYPTED,
+  ERR_ENCRYPTED_CENTRAL_DIRECTORY,
+  ERR_SPLIT_ZIP_FILE,
+  ERR_UNSUPPORTED_COMPRESSION,
+  ERR_UNSUPPORTED_ENCRYPTION,
+  type FileEntry,
+  Reader,
+  ZipReader,
+} from "@zip.js/zip.js/lib/zip-core-native.js";
+import { messageOf } from "./errors";
+import { withCommas } from "./wording";
+
+export interface ZipLimits {
+  /** Of all its files, unpacked. */
+  bytes: number;
+  files: number;
+}
+
+/** A file in a zip. Reading it fails with a `ZipError` unless it has the size and the checksum that the zip states. */
+export interface ZipEntry {
+  /** With slashes, and otherwise as the zip has it: it may begin with "/" or "../", and need not be unique. */
+  path: string;
+  /** Unpacked. */
+  size: number;
+  isLink: boolean;
+  bytes(): Promise<Uint8Array<ArrayBuffer>>;
+  /** For a large file, since the browser may keep a Blob on disk. */
+  blob(): Promise<Blob>;
+  stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
+}
+
+/** Its message calls the zip, or the file in it that was being read, "it". */
+export class ZipError extends Error {
+  constructor(
+    readonly fault: "locked" | "damaged" | "unknown" | "too large",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A zip's files, without its folders. Each is unpacked only when it is read. */
+export async function openZip(archive: Blob, limits: ZipLimits): Promise<ZipEntry[]> {
+  const reader = new ZipReader(new WindowReader(archive), {
+    useWebWorkers: false,
+    checkCrc32: true,
+    // Files whose bytes overlap would let a small zip be read again and again.
+    checkOverlappingEntry: true,
+    filenameValidation: "tolerant",
+  });
+  const entries: ZipEntry[] = [];
+  let folders = 0;
+  let unpacked = 0;
+  try {
+    for await (const entry of reader.getEntriesGenerator()) {
+      if (entry.directory) folders++;
+      else entries.push(entryOf(entry));
+      unpacked += entry.uncompressedSize;
+      if (Math.max(entries.length, folders) > limits.files)
+        throw new ZipError("too large", `It has over ${withCommas(limits.files)} files, which is the limit.`);
+      if (unpacked > limits.bytes)
+        throw new ZipError(
+          "too large",
+          `It unpacks to over ${sizeInWords(limits.bytes)}, which is the limit.`,
+        );
+    }
+  } catch (error) {
+    throw explained(error, "It is not a zip file, or is damaged or cut short.");
+  }
+  return entries;
+}
+
+const sizeInWords = (bytes: number): string =>
+  bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MB` : `${+(bytes / 2 ** 30).toFixed(1)} GB`;
+
+function entryOf(entry: FileEntry): ZipEntry {
+  const unpack = (into: WritableStream<Uint8Array<ArrayBuffer>>): Promise<unknown> =>
+    entry.getData(into, { preventClose: true }).catch((error) => {
+      throw explained(
+        error,
+        "It is damaged: it does not have the size and checksum that the zip gives for it.",
+      );
+    });
+  const start = (): { readable: ReadableStream<Uint8Array<ArrayBuffer>>; done: Promise<unknown> } => {
+    const { readable, writable } = new TransformStream();
+    const done = unpack(writable);
+    done
+      .then(
+        () => writable.close(),
+        (error) => writable.abort(error),
+      )
+      .catch(() => {});
+    return { readable, done };
+  };
+  return {
+    path: entry.filename.replaceAll("\\", "/"),
+    size: entry.uncompressedSize,
+    isLink: entry.symlink,
+    async bytes() {
+      const bytes = new Uint8Array(entry.uncompressedSize);
+      let filled = 0;
+      const write = (piece: Uint8Array): void => {
+        bytes.set(piece, filled);
+        filled += piece.length;
+      };
+      await unpack(new WritableStream({ write }));
+      return bytes;
+    },
+    async blob() {
+      const { readable, done } = start();
+      // A Response hides why its stream failed, so the unpacking's own error must come first.
+      const [blob] = await Promise.all([new Response(readable).blob(), done]);
+      return blob;
+    },
+    stream: () => start().readable,
+  };
+}
+
+function explained(error: unknown, damage: string): unknown {
+  // The browser could not read the archive itself.
+  if (error instanceof ZipError || error instanceof DOMException) return error;
+  switch (messageOf(error)) {
+    case ERR_ENCRYPTED:
+    case ERR_ENCRYPTED_CENTRAL_DIRECTORY:
+    case ERR_UNSUPPORTED_ENCRYPTION:
+      return new ZipError("locked", "It has a password. Unpack it, and zip it again without one.");
+    case ERR_UNSUPPORTED_COMPRESSION:
+      return new ZipError(
+        "unknown",
+        "It is packed by another method than Deflate. Unpack it, and zip it again.",
+      );
+    case ERR_SPLIT_ZIP_FILE:
+      return new ZipError("unknown", "It is one part of a split zip. Unpack the parts, and zip them as one.");
+    default:
+      return new ZipError("damaged", damage);
+  }
+}
+
+const WINDOW_BYTES = 2 ** 20;
+
+/** Reads ahead, since each read of a Blob is a trip to another process, and each file in a zip takes several. */
+class WindowReader extends Reader<Blob> {
+  #window = { start: 0, bytes: new Uint8Array() };
+
+  constructor(private readonly archive: Blob) {
+    super(archive);
+    this.size = archive.size;
+  }
+
+  override async readUint8Array(start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+    const end = Math.min(start + length, this.size);
+    let window = this.#window;
+    if (start < window.start || end > window.start + window.bytes.length) {
+      const ahead = this.archive.slice(start, Math.max(end, start + WINDOW_BYTES));
+      window = { start, bytes: new Uint8Array(await ahead.arrayBuffer()) };
+      this.#window = window;
+    }
+    return window.bytes.slice(start - window.start, end - window.start);
+  }
+}
