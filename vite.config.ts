@@ -1,5 +1,11 @@
 import { defineConfig } from "vite";
-import { guestScript, lastingEntry, licences, withoutWasmUrl } from "./.config/vite.plugins.ts";
+import {
+  guestScript,
+  lastingEntry,
+  licences,
+  readersFolder,
+  withoutWasmUrl,
+} from "./.config/vite.plugins.ts";
 import { pwa } from "./.config/vite.pwa.ts";
 import { testConfig } from "./.config/vitest.ts";
 
@@ -13,7 +19,12 @@ const checks = { moduleLevelDirective: false };
 
 export default defineConfig(async ({ mode }) => ({
   base: "./",
-  plugins: [guestScript(), notices.write, mode !== "lib" && [lastingEntry("elements.js"), pwa()]],
+  plugins: [
+    guestScript(),
+    readersFolder(),
+    notices.write,
+    mode !== "lib" && [lastingEntry("elements.js"), pwa()],
+  ],
   // A library build would leave this to a bundler, and a page may have none.
   define: mode === "lib" ? { "process.env.NODE_ENV": '"production"' } : {},
   resolve: { alias: { react: "preact/compat", "react-dom": "preact/compat" } },

@@ -54,6 +54,38 @@ export function lastingEntry(fileName: string): Plugin {
   };
 }
 
+/** The bulk of a reader: its worker, and the data that it loads. */
+const READER_PART =
+  /\/src\/files\/readers\/.*(\?worker|character-maps)|node_modules\/(pdfjs-dist|@firecrawl)\//;
+
+/** Puts what only readers need in a folder of its own, which the site's service worker does not fetch ahead of time. */
+export function readersFolder(): Plugin {
+  return {
+    name: "readers-folder",
+    outputOptions(options) {
+      const sorted =
+        <Info>(usual: string | ((info: Info) => string) = "", sourceOf: (info: Info) => unknown) =>
+        (info: Info): string => {
+          const pattern = typeof usual === "string" ? usual : usual(info);
+          return READER_PART.test(String(sourceOf(info)))
+            ? pattern.replace("[name]", "readers/[name]")
+            : pattern;
+        };
+      return {
+        ...options,
+        chunkFileNames: sorted(
+          options.chunkFileNames,
+          (chunk: Rolldown.PreRenderedChunk) => chunk.facadeModuleId,
+        ),
+        assetFileNames: sorted(
+          options.assetFileNames,
+          (asset: Rolldown.PreRenderedAsset) => asset.originalFileNames,
+        ),
+      };
+    },
+  };
+}
+
 /** Vite's own list of licences leaves out what workers bundle, so their builds report to this one. */
 export function licences(fileName: string): { collect: Plugin; write: Plugin } {
   const folders = new Set<string>();

@@ -11,8 +11,8 @@ export function pwa(): Plugin[] {
     includeManifestIcons: false,
     injectManifest: {
       rollupFormat: "iife",
-      globPatterns: ["**/*.{html,js,css,json,wasm,svg,png}"],
-      // The worker must learn the name of wllama's WebAssembly, though it does not precache it.
+      globPatterns: ["**/*.{html,js,css,json,wasm,pfb,svg,png}"],
+      // The worker must learn the names of wllama and the readers, though it does not precache them.
       maximumFileSizeToCacheInBytes: 2 ** 24,
     },
     manifest: {

@@ -3,16 +3,19 @@ import { cacheNames, clientsClaim } from "workbox-core";
 import { precacheAndRoute } from "workbox-precaching";
 import { registerRoute } from "workbox-routing";
 import { CacheFirst } from "workbox-strategies";
+import { isKeptOnUse, type KeepRequest } from "./on-use";
 
 // TypeScript's library for workers cannot share a program with the DOM's.
 declare const self: {
   __WB_MANIFEST: { url: string; revision: string | null }[];
-  addEventListener(type: string, listener: (event: { waitUntil(work: Promise<void>): void }) => void): void;
+  addEventListener(
+    type: string,
+    listener: (event: { data?: KeepRequest; waitUntil(work: Promise<void>): void }) => void,
+  ): void;
 };
 
-// wllama's 10 MB are kept only for those who have used them.
 const { always = [], onUse = [] } = Object.groupBy(self.__WB_MANIFEST, ({ url }) =>
-  /\/wllama[^/]*\.wasm$/.test(url) ? "onUse" : "always",
+  isKeptOnUse(url) ? "onUse" : "always",
 );
 const onUseUrls = onUse.map(({ url }) => new URL(url, location.href).href);
 
@@ -22,15 +25,31 @@ clientsClaim();
 
 self.addEventListener("install", (event) => event.waitUntil(renewUsed()));
 self.addEventListener("activate", (event) => event.waitUntil(dropOutdated()));
+self.addEventListener("message", (event) => {
+  const { used = [], allReaders = false } = event.data ?? {};
+  event.waitUntil(keep((url) => used.includes(url) || (allReaders && url.includes("/readers/"))));
+});
 
-/** If wllama was cached, fetches this version's too: what worked offline before an update must do so after it. */
-async function renewUsed(): Promise<void> {
+async function keptUrls(): Promise<string[]> {
+  return (await (await caches.open(cacheNames.runtime)).keys()).map(({ url }) => url);
+}
+
+async function keep(isWanted: (url: string) => boolean): Promise<void> {
+  const kept = await keptUrls();
   const cache = await caches.open(cacheNames.runtime);
-  const kept = (await cache.keys()).map(({ url }) => url);
-  if (kept.length > 0) await cache.addAll(onUseUrls.filter((url) => !kept.includes(url)));
+  await cache.addAll(onUseUrls.filter((url) => isWanted(url) && !kept.includes(url)));
+}
+
+/** A file's name without its hash, which is the same in every version. */
+const lastingName = (url: string): string => url.replace(/^.*\/|-[\w-]{8}(?=\.\w+$)/g, "");
+
+/** Fetches this version of each file that was kept: what worked offline before an update must do so after it. */
+async function renewUsed(): Promise<void> {
+  const used = (await keptUrls()).map(lastingName);
+  await keep((url) => used.includes(lastingName(url)));
 }
 
 async function dropOutdated(): Promise<void> {
   const cache = await caches.open(cacheNames.runtime);
-  for (const { url } of await cache.keys()) if (!onUseUrls.includes(url)) await cache.delete(url);
+  for (const url of await keptUrls()) if (!onUseUrls.includes(url)) await cache.delete(url);
 }

@@ -1,0 +1,75 @@
+import { hex } from "dingbat-to-unicode";
+import type { Reading } from "../../reader";
+import { type Parts, parse, rewrite } from "./parts";
+import { documentToMarkdown, toMarkdown } from "./to-markdown";
+
+const word = (text: string): string => `<w:t>${text}</w:t>`;
+const paragraph = (text: string): string => `<w:p><w:r>${word(text)}</w:r></w:p>`;
+const attribute = (tag: string, name: string): string => tag.split(`w:${name}="`)[1]?.split('"')[0] ?? "";
+
+/** Writes as plain text what anydoc would drop, or would run together with the text around it. */
+function spellOut(xml: string): string {
+  return (
+    xml
+      .replace(/<w:noBreakHyphen\s*\/>/g, word("-"))
+      .replace(/<w:sym [^<>]*>/g, (tag) => {
+        const code = hex(attribute(tag, "font"), attribute(tag, "char").replace(/^F0(?=..)/i, ""))?.codePoint;
+        return word(`&#${code ?? 0xfffd};`);
+      })
+      // Ten squared must not read as 102.
+      .replace(
+        /<w:vertAlign w:val="superscript"\s*\/>(?:<w:[^<>]*\/>)*<\/w:rPr>(?=<w:t[ >])/g,
+        `$&${word("^")}`,
+      )
+      .replace(
+        /<w:fldChar [^<>]*><w:ffData>.{0,2000}?<\/w:ffData>/gs,
+        (field) => word(valueOfField(field)) + field,
+      )
+      // Characters with their reading above them. A tag that anydoc does not know hides all that is inside it.
+      .replace(/<w:ruby>/g, "</w:r>")
+      .replace(/<(\/?)w:rubyBase>/g, "<$1w:smartTag>")
+      .replace(/<\/w:ruby>/g, "<w:r>")
+      // A paragraph that a tracked change has deleted must not take a number.
+      .replace(
+        /<w:pPr>(?:(?!<\/?w:pPr>).){0,2000}?<w:rPr>(?:<w:ins [^<>]*>)?<w:(?:del|moveFrom) .{0,2000}?<\/w:rPr>/gs,
+        "<w:pPr>",
+      )
+      .replace(/<w:altChunk [^<>]*\/>/g, paragraph("[An embedded document stands here, and was not read.]"))
+      .replace(
+        /<w:comment [^<>]*[^/]>/g,
+        (tag) =>
+          `<w:customXml>${paragraph(`[comment ${attribute(tag, "id")}, by ${attribute(tag, "author")}]`)}`,
+      )
+      .replace(/<\/w:comment>/g, "</w:customXml>")
+      .replace(/<w:commentReference [^<>]*>/g, (tag) => word(`[comment ${attribute(tag, "id")}]`))
+  );
+}
+
+/** The state of a form's check box or list. A text field's value is ordinary text. */
+function valueOfField(field: string): string {
+  if (field.includes("<w:checkBox>")) {
+    const state = /<w:checked\b[^>]*>/.exec(field) ?? /<w:default [^>]*>/.exec(field);
+    return state && !/"(0|false)"/.test(state[0]) ? "☒" : "☐";
+  }
+  const choices = Array.from(field.matchAll(/<w:listEntry w:val="([^"]*)"/g), ([, choice]) => choice);
+  return choices[Number(/<w:result w:val="(\d+)"/.exec(field)?.[1] ?? 0)] ?? "";
+}
+
+/** anydoc reads only the body, so a header, a footer or the comments are each given to it as a document of their own. */
+function textOfPart(parts: Parts, name: string): string {
+  const xml = (parts.get(`word/${name}`) ?? "")
+    .replace(/<w:(?:hdr|ftr|comments)\b([^<>]*[^/])>/, "<w:document$1><w:body>")
+    .replace(/<\/w:(?:hdr|ftr|comments)>/, "</w:body></w:document>");
+  if (!/<w:t[ >]/.test(xml)) return "";
+  return toMarkdown(parse(new Map([["word/document.xml", xml]]), "docx").blocks);
+}
+
+export function readDocx(original: Parts): Pick<Reading, "text"> {
+  const parts = rewrite(original, /^word\/[^/]*\.xml$/, spellOut);
+  const around = Array.from(parts.keys()).flatMap((path) => {
+    const [, name, kind] = /^word\/((header|footer|comments)\d*\.xml)$/.exec(path) ?? [];
+    const text = name && textOfPart(parts, name);
+    return text ? [kind === "comments" ? text : `[${kind}]\n${text}`] : [];
+  });
+  return { text: `${[documentToMarkdown(parse(parts, "docx")), ...new Set(around)].join("\n\n").trim()}\n` };
+}
