@@ -3,10 +3,12 @@ import { checked, SIGNAL_ONLY } from "../base/options";
 import { Journal } from "../run/journal";
 import { Run } from "../run/run";
 import type { BackupFile, Restored } from "./archive/backup";
+import { RUNS_AND_PIECES } from "./database/database";
 import { JournalWriter, type WriterContext } from "./database/journal-writer";
 import { RunLocks } from "./database/locks";
 import { deleteRun } from "./database/pages";
 import type { RunSummary } from "./database/run-summary";
+import { freeAbandoned } from "./database/staging";
 import { storageFailure } from "./database/storage-failure";
 import { Connection } from "./database/store-connection";
 import type { Transact } from "./database/tables";
@@ -39,7 +41,10 @@ export class Store {
     const connection = new Connection(name);
     // Locks are tried too: a page that is denied them could read runs, but never drive one.
     await guarded(() => navigator.locks.query().then(() => connection.use(async () => {})));
-    return new Store(connection);
+    const store = new Store(connection);
+    // Nothing waits for this, and what it fails to free is left for the next opening.
+    freeAbandoned(connection, store.#context.locks).catch(() => {});
+    return store;
   }
 
   private constructor(connection: Connection) {
@@ -98,7 +103,7 @@ export class Store {
   async delete(id: string): Promise<void> {
     const { locks, changed } = this.#context;
     const release = await locks.acquire(id);
-    await guarded(() => this.#connection.write((tx) => deleteRun(tx, id))).finally(release);
+    await guarded(() => this.#connection.write((tx) => deleteRun(tx, id), RUNS_AND_PIECES)).finally(release);
     changed(id);
   }
 

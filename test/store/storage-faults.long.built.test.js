@@ -61,7 +61,7 @@ const upgrade = (page, name) =>
   page.evaluate(
     (name) =>
       new Promise((resolve) => {
-        indexedDB.open(name, 2).onsuccess = ({ target }) => resolve(target.result.close());
+        indexedDB.open(name, 99).onsuccess = ({ target }) => resolve(target.result.close());
       }),
     name,
   );

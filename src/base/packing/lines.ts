@@ -68,6 +68,16 @@ export class LineCodec<Item> {
     return undefined;
   }
 
+  /** How many lines the first items take. */
+  linesOf(items: number): number {
+    return this.#marks[items - 1]?.lines ?? 0;
+  }
+
+  /** How many items the first lines hold. */
+  itemsIn(lines: number): number {
+    return this.#marks.findLastIndex((mark) => mark.lines <= lines) + 1;
+  }
+
   /** A codec that has seen only the first items. */
   upTo(items: number): LineCodec<Item> {
     const { lines = 0, texts = 0 } = this.#marks[items - 1] ?? {};

@@ -1,15 +1,20 @@
 // Keeps one journal and its copy in the database in step, in both directions: `commit` writes the journal's new events,
 // and `pull` reads those that another tab has written. Only the holder of the run's lock may write (see `hold`).
 // database.ts explains segments and spans.
+import { nextTask } from "../../base/async";
 import { RunFailure } from "../../base/errors";
 import { newId } from "../../base/hash";
 import { type Line, LineCodec } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
-import type { RunRow, Span, Transaction } from "./database";
+import { checkReadable } from "../run-blobs";
+import { prepare } from "./batch";
+import { PIECES, RUNS_AND_PIECES, type RunRow, type Span, type Transaction } from "./database";
 import { drivenElsewhere, type RunLocks } from "./locks";
-import { appendLines, readLines } from "./pages";
+import { putPages, readLines } from "./pages";
+import { readBlobs, usesIn } from "./pieces";
 import { summaryOf } from "./run-summary";
+import { writeWithPieces } from "./staging";
 import { storageFailure } from "./storage-failure";
 import type { Connection } from "./store-connection";
 
@@ -24,6 +29,13 @@ export interface WriterContext {
 
 /** The journal has all that is stored; or each has events that the other lacks; or the run is not stored at all. */
 type Pulled = "current" | "diverged" | "absent";
+
+/** The stored lines that new ones follow. */
+interface Base {
+  spans: Span[];
+  /** The run whose row has these lines, and its last segment. If that run is deleted, they may be gone too. */
+  run?: { id: string; segment?: string };
+}
 
 export class JournalWriter {
   /** When a commit was last asked for, by `performance.now()`. */
@@ -49,6 +61,11 @@ export class JournalWriter {
   /** Whether the journal has events that are not stored yet. */
   get isBehind(): boolean {
     return this.#saved < this.journal.events.length;
+  }
+
+  /** The run's segments, each with the count of events up to its end. Runs that have one in common begin alike. */
+  get segments(): { segment: string; events: number }[] {
+    return this.#spans.map(({ segment, end }) => ({ segment, events: this.#codec.itemsIn(end) }));
   }
 
   /** Runs `work` with the sole right to write this run. Throws `SESSION_BUSY` if another tab has that. */
@@ -99,7 +116,7 @@ export class JournalWriter {
   async pull(): Promise<Pulled> {
     // While this page holds the lock, no other tab can have written.
     if (this.#holders > 0) return "current";
-    return this.context.connection.read((tx) => this.#pull(tx));
+    return this.context.connection.read((tx) => this.#pull(tx), RUNS_AND_PIECES);
   }
 
   async #acquire(): Promise<() => void> {
@@ -138,7 +155,11 @@ export class JournalWriter {
     // at the end, so that nobody sees half of a group of events.
     const lines: Line[] = [];
     const take = isLoading ? (line: Line) => this.#restore(line) : (line: Line) => void lines.push(line);
-    for (const span of row.spans) await readLines(tx, span, Math.max(span.start, from), take);
+    for (const whole of row.spans.filter(({ start, end }) => end > Math.max(start, from))) {
+      const span = { ...whole, start: Math.max(whole.start, from) };
+      await readBlobs(tx, await usesIn(tx, span), this.journal.blobs);
+      await readLines(tx, span, take);
+    }
     // A drive or another pull has come in between, so what was read may be out of date.
     if (!isLoading && (this.#holders > 0 || this.#codec.lines !== from)) return this.pull();
     if (lines.length > 0 && this.isBehind) return "diverged";
@@ -155,69 +176,92 @@ export class JournalWriter {
   }
 
   async #write(): Promise<void> {
-    const { connection } = this.context;
     try {
-      connection.checkKeptSince(this.#losses);
-      const { spans, saved } = await connection.write((tx) => this.#append(tx));
-      this.#spans = spans;
-      this.#saved = saved;
+      this.context.connection.checkKeptSince(this.#losses);
+      await this.#append(this.#spans.length > 0 ? this.#ownBase : await this.#firstBase());
     } catch (error) {
-      // The transaction was rolled back, so the codec must forget what it encoded for it.
+      // Nothing was stored, so the codec must forget what it encoded.
       this.#codec = this.#codec.upTo(this.#saved);
+      // Browsers have no one error for a File that has changed, so the files are tried.
+      await checkReadable(this.journal, this.journal.events.slice(this.#saved));
       throw storageFailure(error);
     }
-    this.context.changed(this.journal.id);
   }
 
-  /** Writes the events that are not stored. What it gives is true only once the transaction has committed. */
-  async #append(tx: Transaction<"readwrite">): Promise<{ spans: Span[]; saved: number }> {
-    const row = await tx.objectStore("runs").get(this.journal.id);
-    if (row && !this.#isUnchanged(row)) {
-      const message = "This run has moved on in the store. Load it again, or step this view to branch.";
-      throw new RunFailure("STORAGE_FAILED", message);
-    }
-    const before = row?.spans ?? (await this.#firstSpans(tx));
-    const codec = this.#codec;
-    const summary = summaryOf(this.journal, row?.summary);
-    const lines = codec.encode(this.journal.events.slice(codec.items));
-    const spans = before.with(-1, await appendLines(tx, before.at(-1) as Span, lines));
-    await tx.objectStore("runs").put({ summary, spans, segments: spans.map(({ segment }) => segment) });
-    return { spans, saved: codec.items };
+  /** Writes the events that are not stored. If their base has been deleted, it notes that and writes nothing. */
+  async #append(base: Base): Promise<void> {
+    const { connection, changed } = this.context;
+    const { journal } = this;
+    // The events that follow in the same task go along.
+    await nextTask();
+    const summary = summaryOf(journal);
+    const batch = await prepare(journal, this.#codec, base.spans.at(-1) as Span);
+    const spans = base.spans.with(-1, batch.span);
+    connection.checkKeptSince(this.#losses);
+    const isWritten = await writeWithPieces(connection, journal.id, batch, async (tx) => {
+      const runs = tx.objectStore("runs");
+      const row = await runs.get(journal.id);
+      if (row && !this.#isUnchanged(row)) {
+        const message = "This run has moved on in the store. Load it again, or step this view to branch.";
+        throw new RunFailure("STORAGE_FAILED", message);
+      }
+      if (!row && base.run && lastSegmentOf(await runs.get(base.run.id)) !== base.run.segment) return false;
+      const { title, createdAt } = row?.summary ?? summary;
+      const segments = spans.map(({ segment }) => segment);
+      await putPages(tx, batch.pages);
+      await runs.put({ summary: { ...summary, title, createdAt }, spans, segments });
+      return true;
+    });
+    this.#spans = isWritten ? spans : [];
+    this.#saved = isWritten ? this.#codec.items : 0;
+    if (!isWritten) return;
+    // The events are safe whether or not this succeeds.
+    if (batch.uses.some(({ blobs }) => blobs))
+      await connection.read((tx) => readBlobs(tx, batch.uses, journal.blobs), PIECES).catch(() => {});
+    changed(journal.id);
+  }
+
+  get #ownBase(): Base {
+    return { spans: this.#spans, run: { id: this.journal.id, segment: this.#spans.at(-1)?.segment } };
   }
 
   /** Starts afresh for a run that is not stored. Its spans are those that it shares, and an empty one of its own. */
-  async #firstSpans(tx: Transaction<"readwrite">): Promise<Span[]> {
+  async #firstBase(): Promise<Base> {
     this.#codec = new LineCodec<RunEvent>();
-    this.#saved = 0;
-    this.#spans = [];
-    const shared = await this.#sharedSpans(tx);
-    return [...shared, { segment: newId(), start: this.#codec.lines, end: this.#codec.lines }];
+    const { spans, run } = await this.#sharedBase();
+    const { lines } = this.#codec;
+    return { spans: [...spans, { segment: newId(), start: lines, end: lines }], run };
   }
 
   /** For a branch: the lines that it has in common with its nearest stored ancestor. Moves the codec past them. */
-  async #sharedSpans(tx: Transaction<"readwrite">): Promise<Span[]> {
+  async #sharedBase(): Promise<Base> {
     let commonEvents = Infinity;
     for (let { base } = this.journal; base; base = base.journal.base) {
       commonEvents = Math.min(commonEvents, base.length);
       const ancestor = this.context.writers.get(base.journal);
-      const row = await tx.objectStore("runs").get(base.journal.id);
-      if (!ancestor || !row || !ancestor.#hasSameSegment(row)) continue;
+      const row = ancestor && (await ancestor.#row());
+      if (!row || !ancestor.#hasSameSegment(row)) continue;
       this.#codec = ancestor.#codec.upTo(Math.min(commonEvents, ancestor.#saved));
       const { lines } = this.#codec;
-      return row.spans
+      const spans = row.spans
         .filter(({ start }) => start < lines)
         .map((span) => ({ ...span, end: Math.min(span.end, lines) }));
+      return { ...ancestor.#ownBase, spans };
     }
-    return [];
+    return { spans: [] };
   }
 
   /** Whether a row is the one that this writer knows. A run that is deleted and saved again gets a new segment. */
   #hasSameSegment(row: RunRow): boolean {
-    return row.spans.at(-1)?.segment === this.#spans.at(-1)?.segment;
+    return lastSegmentOf(row) === this.#spans.at(-1)?.segment;
   }
 
   /** Whether a row is just as this writer last read or wrote it. */
   #isUnchanged(row: RunRow): boolean {
     return this.#hasSameSegment(row) && row.spans.at(-1)?.end === this.#spans.at(-1)?.end;
   }
+}
+
+function lastSegmentOf(row?: RunRow): string | undefined {
+  return row?.spans.at(-1)?.segment;
 }

@@ -1,35 +1,27 @@
-import { type Line, pagesOf } from "../../base/packing/lines";
-import type { Span, Transaction } from "./database";
+import type { Line } from "../../base/packing/lines";
+import { type Page, rangeOf, type Span, type Transaction } from "./database";
+import { freeUses, getPiece } from "./pieces";
 
-/** Adds lines to the end of a span. Each page is encoded in a task of its own, so the tab stays responsive. */
-export async function appendLines(
-  tx: Transaction<"readwrite">,
-  span: Span,
-  lines: Iterable<Line>,
-): Promise<Span> {
-  let { end } = span;
-  for (const page of pagesOf(lines)) {
-    await tx.objectStore("pages").put({ segment: span.segment, start: end, lines: page });
-    end += page.length;
-  }
-  return { ...span, end };
+/** Each page but the first is written in a task of its own, so the tab stays responsive. */
+export async function putPages(tx: Transaction<"readwrite">, pages: Page[]): Promise<void> {
+  for (const page of pages) await tx.objectStore("pages").put(page);
 }
 
-/** Reads a span from line `from` on. That must be where a page begins, as the end of any earlier read is. */
+/** The span must start where a page does, as the end of any earlier read is. */
 export async function readLines(
   tx: Transaction<"readonly">,
   span: Span,
-  from: number,
   take: (line: Line) => void,
 ): Promise<void> {
-  if (from >= span.end) return;
-  const range = IDBKeyRange.bound([span.segment, from], [span.segment, span.end], false, true);
-  for await (const { value } of tx.objectStore("pages").iterate(range)) {
-    for (const line of value.lines.slice(0, span.end - value.start)) take(line);
+  for await (const { value } of tx.objectStore("pages").iterate(rangeOf(span))) {
+    for (const line of value.lines.slice(0, span.end - value.start)) {
+      const isApart = typeof line === "object" && "hash" in line;
+      take(isApart ? { piece: (await getPiece(tx, line.hash)) as string, last: line.last } : line);
+    }
   }
 }
 
-/** Deletes a run, and those of its lines that no other run shares. */
+/** Deletes a run, and those of its lines and pieces that no other run shares. */
 export async function deleteRun(tx: Transaction<"readwrite">, id: string): Promise<void> {
   const row = await tx.objectStore("runs").get(id);
   await tx.objectStore("runs").delete(id);
@@ -42,7 +34,9 @@ async function trimSegment(tx: Transaction<"readwrite">, segment: string): Promi
   const spans = users.flatMap((row) => row.spans).filter((span) => span.segment === segment);
   const needed = spans.reduce((most, { end }) => Math.max(most, end), 0);
   const pages = tx.objectStore("pages");
-  await pages.delete(IDBKeyRange.bound([segment, needed], [segment, Infinity]));
+  const rest = { segment, start: needed, end: Infinity };
+  await pages.delete(rangeOf(rest));
+  await freeUses(tx, rest);
   const last = await pages.openCursor(IDBKeyRange.bound([segment, 0], [segment, needed]), "prev");
   if (last && last.value.start + last.value.lines.length > needed) {
     await last.update({ ...last.value, lines: last.value.lines.slice(0, needed - last.value.start) });

@@ -25,12 +25,11 @@ export interface RunSummary {
   origin?: Origin;
 }
 
-/** A journal's summary as of now. It keeps the title and the date of an `earlier` one. */
-export function summaryOf({ id, origin, events, state }: Journal, earlier?: RunSummary): RunSummary {
+/** A journal's summary as of now. */
+export function summaryOf({ id, origin, events, state }: Journal): RunSummary {
   const { status, steps, usage } = state.snapshot;
   const now = Date.now();
-  const title = earlier?.title ?? titleOf(events[0]);
-  return { id, title, status, steps, usage, createdAt: earlier?.createdAt ?? now, updatedAt: now, origin };
+  return { id, title: titleOf(events[0]), status, steps, usage, createdAt: now, updatedAt: now, origin };
 }
 
 function titleOf(first?: RunEvent): string {

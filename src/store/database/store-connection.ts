@@ -1,5 +1,5 @@
 import { RunFailure } from "../../base/errors";
-import { type Database, openDatabase, TABLE_NAMES, type Transaction } from "./database";
+import { type Database, openDatabase, RUNS, type Scope, TABLE_NAMES, type Transaction } from "./database";
 import { LOST, storageFailure } from "./storage-failure";
 import type { TableAccess } from "./tables";
 
@@ -23,9 +23,9 @@ export class Connection {
   constructor(readonly name: string) {}
 
   /** `work` sees the runs as they were at one moment. */
-  read<T>(work: (tx: Transaction<"readonly">) => Promise<T>): Promise<T> {
+  read<T>(work: (tx: Transaction<"readonly">) => Promise<T>, scope: Scope = RUNS): Promise<T> {
     return this.use((database) => {
-      const tx = database.transaction(["runs", "pages"]);
+      const tx = database.transaction(scope);
       // An abort fails the work's own requests too, so the caller hears of it from those.
       tx.done.catch(() => {});
       return work(tx);
@@ -33,9 +33,9 @@ export class Connection {
   }
 
   /** All that `work` writes to the runs is on disk when this resolves. If this rejects, none of it is. */
-  write<T>(work: (tx: Transaction<"readwrite">) => Promise<T>): Promise<T> {
+  write<T>(work: (tx: Transaction<"readwrite">) => Promise<T>, scope: Scope = RUNS): Promise<T> {
     return this.use((database) => {
-      const tx = database.transaction(["runs", "pages"], "readwrite", { durability: "strict" });
+      const tx = database.transaction(scope, "readwrite", { durability: "strict" });
       return allOrNothing(tx, work(tx));
     });
   }
