@@ -28,6 +28,8 @@ export interface ZipEntry {
   bytes(): Promise<Uint8Array<ArrayBuffer>>;
   /** For a large file, since the browser may keep a Blob on disk. */
   blob(): Promise<Blob>;
+  /** Its bytes where they lie in the zip, with no copy and no checksum. Nothing if it is compressed. */
+  slice(): Promise<Blob | undefined>;
   stream(): ReadableStream<Uint8Array<ArrayBuffer>>;
 }
 
@@ -56,7 +58,7 @@ export async function openZip(archive: Blob, limits: ZipLimits): Promise<ZipEntr
   try {
     for await (const entry of reader.getEntriesGenerator()) {
       if (entry.directory) folders++;
-      else entries.push(entryOf(entry));
+      else entries.push(entryOf(entry, archive));
       unpacked += entry.uncompressedSize;
       if (Math.max(entries.length, folders) > limits.files)
         throw new ZipError("too large", `It has over ${withCommas(limits.files)} files, which is the limit.`);
@@ -75,9 +77,11 @@ export async function openZip(archive: Blob, limits: ZipLimits): Promise<ZipEntr
 const sizeInWords = (bytes: number): string =>
   bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MB` : `${+(bytes / 2 ** 30).toFixed(1)} GB`;
 
-function entryOf(entry: FileEntry): ZipEntry {
-  const unpack = (into: WritableStream<Uint8Array<ArrayBuffer>>): Promise<unknown> =>
-    entry.getData(into, { preventClose: true }).catch((error) => {
+const STORED = 0;
+
+function entryOf(entry: FileEntry, archive: Blob): ZipEntry {
+  const unpack = (into: WritableStream<Uint8Array<ArrayBuffer>>, options = {}): Promise<unknown> =>
+    entry.getData(into, { preventClose: true, ...options }).catch((error) => {
       throw explained(
         error,
         "It is damaged: it does not have the size and checksum that the zip gives for it.",
@@ -113,6 +117,14 @@ function entryOf(entry: FileEntry): ZipEntry {
       // A Response hides why its stream failed, so the unpacking's own error must come first.
       const [blob] = await Promise.all([new Response(readable).blob(), done]);
       return blob;
+    },
+    async slice() {
+      if (entry.compressionMethod !== STORED || entry.compressedSize !== entry.uncompressedSize)
+        return undefined;
+      // This reads only the file's header, which says where its bytes begin.
+      await unpack(new WritableStream(), { checkOverlappingEntryOnly: true });
+      const start = entry.localDirectory?.dataOffset as number;
+      return archive.slice(start, start + entry.uncompressedSize);
     },
     stream: () => start().readable,
   };

@@ -17,8 +17,8 @@ export async function sha256(data: string | BufferSource): Promise<string> {
   return Array.from(new Uint8Array(await digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export function sliceOf(blob: Blob, index: number): Blob {
-  return blob.slice(index * SLICE_BYTES, (index + 1) * SLICE_BYTES);
+export function* slicesOf(blob: Blob): Generator<Blob, undefined> {
+  for (let start = 0; start < blob.size; start += SLICE_BYTES) yield blob.slice(start, start + SLICE_BYTES);
 }
 
 /** The hash of each of a blob's slices. A Blob is read for this only once. */
@@ -37,8 +37,8 @@ export function withHashes(blob: Blob, hashes: string[]): Blob {
 
 async function hashSlices(blob: Blob): Promise<string[]> {
   const hashes: string[] = [];
-  for (let index = 0; index * SLICE_BYTES < blob.size; index++) {
-    const bytes = await sliceOf(blob, index).arrayBuffer();
+  for (const slice of slicesOf(blob)) {
+    const bytes = await slice.arrayBuffer();
     hashes.push(await sha256(bytes));
     // This frees the memory at once. The garbage collector would let many slices pile up first.
     bytes.transfer(0);

@@ -3,6 +3,7 @@ import { RunFailure } from "../base/errors";
 import type { RunEvent } from "../run/events/events";
 import { blobKeysOf } from "../run/events/file-events";
 import type { Journal } from "../run/journal";
+import { slicesOf } from "./content";
 
 export function blobsOf({ blobs }: Journal, event: RunEvent): [key: string, blob: Blob][] {
   return blobKeysOf(event).map((key) => {
@@ -17,7 +18,7 @@ export async function checkReadable(journal: Journal, events: readonly RunEvent[
   for (const event of events) {
     for (const [key, blob] of blobsOf(journal, event)) {
       try {
-        await blob.slice(0, 1).arrayBuffer();
+        for (const slice of slicesOf(blob)) await slice.slice(0, 1).arrayBuffer();
       } catch {
         throw new RunFailure(
           "STORAGE_FAILED",

@@ -2,7 +2,8 @@ import { RunFailure, TabloomError } from "../base/errors";
 import { checked, SIGNAL_ONLY } from "../base/options";
 import { Journal } from "../run/journal";
 import { Run } from "../run/run";
-import type { BackupFile, Restored } from "./archive/backup";
+import type { BackupFile } from "./archive/backup";
+import type { Restored } from "./archive/restore";
 import { RUNS_AND_PIECES } from "./database/database";
 import { JournalWriter, type WriterContext } from "./database/journal-writer";
 import { RunLocks } from "./database/locks";
@@ -114,7 +115,7 @@ export class Store {
 
   /** Adds what a backup has and the store lacks, and counts it. */
   async restore(backup: Blob): Promise<Restored> {
-    const restored = await (await import("./archive/backup")).restore(this, backup);
+    const restored = await (await import("./archive/restore")).restore(this, backup);
     this.#context.changed("");
     return restored;
   }

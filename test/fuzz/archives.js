@@ -2,9 +2,9 @@ import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { LineCodec } from "../../src/base/packing/lines";
 import { exportLog, importRun, Run } from "../../src/index";
 import { Journal } from "../../src/run/journal";
-import { readRun } from "../../src/store/archive/archive-format";
-import { readBackup } from "../../src/store/archive/backup-format";
 import { Folder } from "../../src/store/archive/folder";
+import { readRun } from "../../src/store/archive/read-archive";
+import { Backup } from "../../src/store/archive/read-backup";
 import { backupOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
 import { ensure, nested, refused, times } from "./verdict.js";
 
@@ -78,7 +78,7 @@ function mutateBytes(dice, given) {
 
 /** What `importRun` does, without a worker for each input. */
 async function openRun(blob) {
-  const events = await readRun(await Folder.unzip(blob));
+  const { events } = await readRun(await Folder.unzip(blob));
   const [codec, journal] = [new LineCodec(), new Journal()];
   for (const line of new LineCodec().encode(events)) {
     const event = codec.decode(line);
@@ -111,20 +111,25 @@ function look(run) {
 }
 
 /** Reading a blob takes a trip to another process, which would be most of the time here. */
-const inMemory = (bytes) => ({ size: bytes.length, arrayBuffer: async () => bytes.slice().buffer });
+const inMemory = (bytes) => ({
+  size: bytes.length,
+  arrayBuffer: async () => bytes.slice().buffer,
+  slice: (start, end) => inMemory(bytes.subarray(start, end)),
+});
 
 async function read({ kind, bytes, files, original, whole }) {
   const zipped = bytes ?? zipOf(kind === "archive" ? await sealed(files) : files, 0);
   let run;
   try {
     if (kind === "backup") {
-      const { index, archiveOf } = await readBackup(inMemory(zipped));
+      const backup = await Backup.open(inMemory(zipped));
+      const { index } = backup;
       if (bytes)
         ensure(
           JSON.stringify(index.runs.map(({ title }) => title)) === '["Kept"]',
           "Cannot read damage as if it were data.",
         );
-      for (const { id } of index.runs) archiveOf(id);
+      for (const place of index.runs.keys()) await backup.run(place);
       return "read";
     }
     run = await (whole ? importRun(new Blob([zipped])) : openRun(inMemory(zipped)));

@@ -31,12 +31,7 @@ const edit = (name, change) => (files) =>
 
 test("an imported run is a new one that goes on as the original does", async () => {
   const { flow, run, archive, files } = await suspended();
-  expect(files.map(([path]) => path).sort()).toEqual([
-    "agents/root.k%e9/events.jsonl",
-    "agents/root/events.jsonl",
-    "manifest.json",
-    "values.jsonl",
-  ]);
+  expect(files.map(([path]) => path).sort()).toEqual(["events/1.jsonl", "manifest.json", "values.jsonl"]);
   const imported = await importRun(archive);
   expect(imported.id).not.toBe(run.id);
   expect(imported.events).toStrictEqual(run.events);
@@ -67,8 +62,8 @@ test.each([
   ["is some other zip", () => zipOf([["a.json", "{}"]]), "neither a manifest.json"],
   [
     "has an altered event",
-    ({ files }) => zipOf(edit("root/", (text) => text.replace("dice", "mice"))(files)),
-    "agents/root/events.jsonl was altered",
+    ({ files }) => zipOf(edit("events/", (text) => text.replace("dice", "mice"))(files)),
+    "events/1.jsonl was altered",
   ],
   [
     "has an altered value",
@@ -77,18 +72,18 @@ test.each([
   ],
   [
     "lacks a file",
-    ({ files }) => zipOf(files.filter(([path]) => !path.includes("root.k"))),
-    "events.jsonl is missing",
+    ({ files }) => zipOf(files.filter(([path]) => !path.includes("events/"))),
+    "events/1.jsonl is missing",
   ],
   [
     "has a cut manifest",
-    ({ files }) => zipOf(edit("manifest", (text) => text.replace(/.*root\.k.*\n/, ""))(files)),
+    ({ files }) => zipOf(edit("manifest", (text) => text.replace(/.*events\/.*\n/, ""))(files)),
     "events are missing",
   ],
   [
     "is from a newer version",
-    ({ files }) => zipOf(edit("manifest", (text) => text.replace('"version": 1', '"version": 2'))(files)),
-    "version 2",
+    ({ files }) => zipOf(edit("manifest", (text) => text.replace('"version": 2', '"version": 3'))(files)),
+    "version 3",
   ],
 ])("an archive that %s is refused with the reason", async (_, spoil, reason) => {
   const refusal = importRun(spoil(await suspended()));

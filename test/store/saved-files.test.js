@@ -75,6 +75,11 @@ describe("an archive", () => {
     change(view, view.getUint32(bytes.length - 6, true));
     return new Blob([bytes]);
   };
+  /** Sets a field of the first file's header, and the same in the index. */
+  const marked = (field, value) =>
+    indexed((view, at) => {
+      for (const place of [field, at + field + 2]) view.setUint16(place, value, true);
+    });
 
   test("reads the same after an editor has changed the line breaks at its files' ends", async () => {
     const files = await exported();
@@ -111,8 +116,8 @@ describe("an archive", () => {
       "manifest.json is damaged",
     ],
     ["claims 2 GB", () => indexed((view, at) => view.setUint32(at + 24, 2 ** 31, true)), "over 1 GB"],
-    ["has a password", () => indexed((view, at) => view.setUint16(at + 8, 1, true)), "has a password"],
-    ["is packed by Deflate64", () => indexed((view, at) => view.setUint16(at + 10, 9, true)), "zip it again"],
+    ["has a password", () => marked(6, 1), "has a password"],
+    ["is packed by LZMA", () => marked(8, 14), "zip it again"],
     [
       "was zipped without being unpacked",
       async () => blobOf({ "RUN.ZIP": zipOf(await exported()) }),

@@ -15,6 +15,8 @@ interface Unpacked {
 }
 
 export class ArchiveValues {
+  /** The length of the large values that have been read as JSON. */
+  parsedLength = 0;
   readonly #unpacked = new Map<number, Unpacked>();
   /** The large value that is being read. It may refer only to those with a lower index. */
   #current = { index: Infinity, length: 0, level: 0 };
@@ -63,10 +65,11 @@ export class ArchiveValues {
     if (!unpacked) {
       if (outer.level === MAX_LEVELS)
         throw new Error(`Its inputs lie over ${MAX_LEVELS} deep in one another.`);
+      this.parsedLength += text.length;
       this.#current = { index, length: text.length, level: outer.level + 1 };
       unpacked = { value: this.#parse(text, key, depth), length: this.#current.length };
-      if (unpacked.length > ARCHIVE_LIMITS.bytes)
-        throw new Error(`Large value ${index} comes to over ${ARCHIVE_LIMITS.bytes / 2 ** 30} GB.`);
+      if (unpacked.length > ARCHIVE_LIMITS.textBytes)
+        throw new Error(`Large value ${index} comes to over ${ARCHIVE_LIMITS.textBytes / 2 ** 30} GB.`);
       this.#unpacked.set(index, unpacked);
       this.#current = outer;
     }

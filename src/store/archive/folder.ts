@@ -1,7 +1,17 @@
 import { messageOf } from "../../base/errors";
-import { unzip, type ZipEntry, type ZipLimits, zip } from "./zip";
+import { openZip, type ZipEntry, ZipError } from "../../base/zip";
+import { sha256 } from "../content";
+import { isBlobPath } from "./archive-format";
 
-export const ARCHIVE_LIMITS: ZipLimits = { bytes: 2 ** 30, files: 60_000 };
+/** Sizes are unpacked ones. Texts are read into memory and blobs are not, so blobs may be far larger. */
+export interface FolderLimits {
+  textBytes: number;
+  blobBytes: number;
+  files: number;
+}
+
+/** A run's blobs may have each of its files three times: as it was given, unpacked, and as text. */
+export const ARCHIVE_LIMITS: FolderLimits = { textBytes: 2 ** 30, blobBytes: 2 ** 33, files: 60_000 };
 /** Just under the longest string that browsers can make. */
 const MAX_TEXT_BYTES = 511 * 2 ** 20;
 const MAX_LINES = 5_000_000;
@@ -9,10 +19,15 @@ const MAX_LINES = 5_000_000;
 /** The files of a zip, by path. */
 export class Folder {
   static async unzip(archive: Blob, limits = ARCHIVE_LIMITS): Promise<Folder> {
-    const entries = await unzip(archive, limits);
+    const entries = await openZip(archive, {
+      bytes: limits.textBytes + limits.blobBytes,
+      files: limits.files,
+    });
     // Entries for folders are left out, as is the folder of metadata that macOS adds.
     const files = entries.filter(({ path }) => !/(^|\/)(__MACOSX\/|$)/.test(path));
-    return new Folder(new Map(files.map((entry) => [entry.path, entry])));
+    const folder = new Folder(new Map(files.map((entry) => [entry.path, entry])));
+    if (folder.size > limits.textBytes) throw overLimit("Its events and texts", limits.textBytes);
+    return folder;
   }
 
   private constructor(private readonly files: Map<string, ZipEntry>) {}
@@ -21,9 +36,9 @@ export class Folder {
     return [...this.files.keys()];
   }
 
-  /** The bytes of all its files, unpacked. */
+  /** The bytes of all its files but the blobs, unpacked. */
   get size(): number {
-    return this.files.values().reduce((sum, { size }) => sum + size, 0);
+    return this.files.values().reduce((sum, { path, size }) => sum + (isBlobPath(path) ? 0 : size), 0);
   }
 
   has(path: string): boolean {
@@ -46,24 +61,20 @@ export class Folder {
     return new Folder(new Map(inside.map(([path, entry]) => [path.slice(prefix.length), entry])));
   }
 
-  /** These of its files, as a zip of their own. */
-  zipOf(paths: string[]): Blob {
-    return zip(
-      paths.map((path): [string, Uint8Array] => [path, this.bytes(path)]),
-      0,
-    );
+  /** These of its files. */
+  only(paths: string[]): Folder {
+    return new Folder(new Map(paths.map((path) => [path, this.#entry(path)])));
   }
 
-  bytes(path: string): Uint8Array<ArrayBuffer> {
-    const entry = this.files.get(path);
-    if (!entry) throw new Error(`${path} is missing.`);
-    return entry.read();
+  /** A file that is not compressed is a slice of the zip, which the caller must check. */
+  blob(path: string): Promise<Blob> {
+    return this.#read(path, async (entry) => (await entry.slice()) ?? entry.blob());
   }
 
-  text(path: string): string {
-    if ((this.files.get(path)?.size ?? 0) > MAX_TEXT_BYTES)
+  async text(path: string): Promise<string> {
+    if (this.#entry(path).size > MAX_TEXT_BYTES)
       throw new Error(`${path} has over ${MAX_TEXT_BYTES / 2 ** 20} MB, which is the limit.`);
-    const bytes = this.bytes(path);
+    const bytes = await this.#read(path, (entry) => entry.bytes());
     try {
       return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replaceAll("\r\n", "\n");
     } catch {
@@ -71,11 +82,36 @@ export class Folder {
     }
   }
 
+  /** The text of a file that must have this SHA-256. */
+  async unaltered(path: string, hash: string): Promise<string> {
+    // Editors add and drop line breaks at the end.
+    const lines = (await this.text(path)).trimEnd();
+    const text = lines && `${lines}\n`;
+    if ((await sha256(text)) !== hash) throw new Error(`${path} was altered after the export.`);
+    return text;
+  }
+
   /** A file's JSON, as `read` takes it. An error names the file. */
-  json<T>(path: string, read: (value: unknown) => T): T {
-    const text = this.text(path);
+  async json<T>(path: string, read: (value: unknown) => T): Promise<T> {
+    const text = await this.text(path);
     return at(path, () => read(JSON.parse(text)));
   }
+
+  #entry(path: string): ZipEntry {
+    const entry = this.files.get(path);
+    if (!entry) throw new Error(`${path} is missing.`);
+    return entry;
+  }
+
+  #read<T>(path: string, read: (entry: ZipEntry) => Promise<T>): Promise<T> {
+    return read(this.#entry(path)).catch((error) => {
+      throw error instanceof ZipError ? new Error(error.message.replace(/^It/, () => path)) : error;
+    });
+  }
+}
+
+export function overLimit(what: string, bytes: number): Error {
+  return new Error(`${what} unpack to over ${bytes / 2 ** 30} GB, which is the limit.`);
 }
 
 /** Has `read` take each line that is not blank. An error names the file and the line. */
@@ -87,7 +123,8 @@ export function jsonLines<T>(path: string, text: string, read: (line: string) =>
   );
 }
 
-function at<T>(place: string, read: () => T): T {
+/** Gives what `read` does. An error names the place. */
+export function at<T>(place: string, read: () => T): T {
   try {
     return read();
   } catch (error) {

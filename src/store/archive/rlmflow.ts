@@ -44,12 +44,14 @@ const SETTINGS: Settings = {
  * A saved rlmflow run as a journal. rlmflow keeps a list of nodes for each agent, and no order between agents. So
  * each child's events are put just after the event in which its parent waits for it.
  */
-export function readRlmflow(folder: Folder): RunEvent[] {
+export async function readRlmflow(folder: Folder): Promise<RunEvent[]> {
   const agents = new Map<string, Recorded>();
   for (const path of folder.holding("session.jsonl")) {
-    const agent = folder.json(`${path}agent.json`, (json) => parse(AgentFile, json));
+    const agent = await folder.json(`${path}agent.json`, (json) => parse(AgentFile, json));
     const session = `${path}session.jsonl`;
-    const nodes = jsonLines(session, folder.text(session), (line) => parse(Node, toJson(JSON.parse(line))));
+    const nodes = jsonLines(session, await folder.text(session), (line) =>
+      parse(Node, toJson(JSON.parse(line))),
+    );
     if (agents.has(agent.agent_id))
       throw new Error(`It holds the agent "${agent.agent_id}" twice. Zip one run at a time.`);
     if (nodes[0]?.type !== "user_query") throw new Error(`${session} does not begin with a user_query.`);

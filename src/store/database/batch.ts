@@ -4,7 +4,7 @@ import { Pacer } from "../../base/async";
 import { type Line, type LineCodec, pagesOf } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
-import { hashesOf, LONG_TEXT, sha256, sliceOf } from "../content";
+import { hashesOf, LONG_TEXT, sha256, slicesOf } from "../content";
 import { blobsOf } from "../run-blobs";
 import type { Page, Piece, Span, StoredLine, Use } from "./database";
 
@@ -42,7 +42,8 @@ export async function prepare(journal: Journal, codec: LineCodec<RunEvent>, span
     const blobs: Use["blobs"] = [];
     for (const [key, blob] of blobsOf(journal, event)) {
       const hashes = await hashesOf(blob);
-      for (const [slice, hash] of hashes.entries()) batch.pieces.set(hash, sliceOf(blob, slice));
+      const slices = slicesOf(blob);
+      for (const hash of hashes) batch.pieces.set(hash, slices.next().value as Blob);
       blobs.push([key, hashes]);
       await pacer.breathe();
     }
