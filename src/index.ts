@@ -1,3 +1,4 @@
+export type { Inputs } from "./agent/given-inputs";
 export { type CellReport, cellReportText } from "./agent/prompt/cell-report";
 export { DEFAULT_BUILDER } from "./agent/prompt/default-prompt";
 export { type AgentInfo, PromptBuilder } from "./agent/prompt/prompt-builder";
@@ -7,6 +8,7 @@ export { type FoundJson, findJson } from "./base/find-json";
 export type { Json, JsonObject } from "./base/json";
 export { KEY_PLACEHOLDER, withoutCredentials } from "./base/secrets/addresses";
 export { schemaMismatch } from "./base/threads/schema-check";
+export { formatBytes } from "./base/wording";
 export { DEFAULT_LLM_POLICY, type GraphState, type LlmPolicy } from "./contracts/conversation";
 export {
   type AgentOptions,
@@ -33,6 +35,22 @@ export type { AnyNodeType, FieldHint, NodeType, PaletteEntry, Port } from "./con
 export type { HopReport, NodeContext } from "./contracts/node-context";
 export type { Access, RecordFields, RunRecords, StoredRecord } from "./contracts/records";
 export type { GraphTool, Tool, ToolContext } from "./contracts/tool";
+export type { FileFacts } from "./files/contents";
+export type { FileInput } from "./files/file-input";
+export type { FileView } from "./files/file-view";
+export { readInput } from "./files/read-input";
+export {
+  type FileSource,
+  type FolderEntry,
+  type Reader,
+  type ReaderContext,
+  type Reading,
+  type ReadOptions,
+  UnreadableFile,
+} from "./files/reader";
+export type { FileReference } from "./files/references";
+export type { GrepOptions, GrepResult, Match, Passage, SearchOptions } from "./files/text/finding";
+export type { Workspace } from "./files/workspace";
 export { connectMcp } from "./flow/connect-mcp";
 export { Flow, RunError } from "./flow/flow";
 export type {
@@ -102,6 +120,7 @@ export {
   validateGraph,
 } from "./nodes/registry";
 export { renderTemplate, templateFault, templateNames } from "./nodes/templates/mustache";
+export { imagesIn, withoutImages } from "./nodes/templates/placeholders";
 export type {
   Action,
   AgentEvent,
@@ -121,6 +140,7 @@ export type {
 } from "./run/events/agent-events";
 export type { FailedItem } from "./run/events/event-fields";
 export type { RunEvent } from "./run/events/events";
+export type { FileRead, InputFile } from "./run/events/file-events";
 export type {
   GraphEnded,
   GraphEvent,
@@ -155,10 +175,12 @@ export type { RunRecord, TrailHop } from "./run/views/trail";
 export { type QuickJs, quickJs } from "./sandbox/quickjs";
 export {
   type Checkpoint,
+  type FileText,
   type Progress,
   type Runtime,
   type Sandbox,
   type SandboxAgent,
+  type SandboxInputs,
   SandboxLost,
   type Slice,
   type Variable,

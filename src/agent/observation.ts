@@ -1,4 +1,5 @@
 import { type Settings, turnLimit } from "../contracts/limits";
+import { FILE_IS_GONE } from "../files/text/lines";
 import type {
   CellEnding,
   DoneOutput,
@@ -145,7 +146,7 @@ function cellErrorOf(
   reply?: LlmOutput,
 ): CellError | undefined {
   if (ending.kind === "threw") return { kind: "exec_exception", message: ending.error };
-  if (ending.kind === "stopped") return errorOfStop(settings, ending.cause);
+  if (ending.kind === "stopped") return errorOfStop(settings, ending);
   if (ending.kind === "unrun") {
     return reply?.flaw === "reply_cut_short"
       ? {
@@ -167,6 +168,8 @@ function cellErrorOf(
   };
 }
 
+type Stop = Extract<Ending, { kind: "stopped" }>;
+
 const STOP_KINDS: Record<StopCause, ErrorKind> = {
   time: "cell_timeout",
   sleep: "cell_timeout",
@@ -176,13 +179,19 @@ const STOP_KINDS: Record<StopCause, ErrorKind> = {
   inputs: "inputs_too_large",
 };
 
-function errorOfStop(settings: Settings, cause: StopCause): CellError {
+function errorOfStop(settings: Settings, stop: Stop): CellError {
+  const { cause } = stop;
   const undone =
     cause === "inputs" ? "" : " Its changes to variables were undone; those from earlier cells are intact.";
-  return { kind: STOP_KINDS[cause], message: stopMessage(settings, cause) + undone };
+  return { kind: STOP_KINDS[cause], message: stopMessage(settings, stop) + undone };
 }
 
-export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, cause: StopCause): string {
+export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, { cause, file }: Stop): string {
+  const advice = "Leave it out of the sandbox, and use grep and read_lines on it.";
+  if (file !== undefined)
+    return cause === "memory"
+      ? `The text of "${file}" is too large to work on in the sandbox's ${cellMemoryMb} MB. ${advice}`
+      : `"${file}" could not be read. ${FILE_IS_GONE}`;
   return {
     time: `The code was stopped at its time limit of ${cellTimeoutMs / 1000} s.`,
     sleep: `The code was stopped, since it would have done nothing but sleep for over ${sleepLimitMs(cellTimeoutMs) / 1000} s.`,

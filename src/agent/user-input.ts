@@ -1,18 +1,16 @@
-import { invalid, messageOf, TabloomError } from "../base/errors";
-import { isObject, type JsonObject } from "../base/json";
-import { toJson } from "../base/packing/packing";
+import { invalid, TabloomError } from "../base/errors";
+import type { JsonObject } from "../base/json";
 import type { Settings } from "../contracts/limits";
-import { normalPath } from "../contracts/workspace";
+import { normalPath } from "../files/paths";
 import type { UserQuery } from "../run/events/agent-events";
 import type { Draft } from "../run/events/events";
 import { orphansOf } from "../run/orphans";
 import { ROOT } from "../run/state/agent";
 import type { State } from "../run/state/state";
-import { injections } from "../run/steering";
 import { remainsOfTurn } from "../run/views/failed-turn";
+import type { GivenInputs } from "./given-inputs";
 
 interface Given {
-  inputs?: Record<string, unknown>;
   files?: Record<string, string>;
   outputSchema?: JsonObject;
   model?: string;
@@ -20,15 +18,20 @@ interface Given {
 }
 
 /** The first event of an agent's run. */
-export function rootQuery(query: string, settings: Settings, given: Given): Draft<UserQuery> {
+export function rootQuery(
+  query: string,
+  settings: Settings,
+  inputs: GivenInputs["fields"],
+  given: Given,
+): Draft<UserQuery> {
   const { outputSchema, model, attachments } = given;
   const files = checkedFiles(given.files);
-  const inputs = copyInputs(given.inputs);
+
   return {
     type: "user_query",
     agentId: ROOT,
     content: checkedText(query),
-    inputs,
+    ...inputs,
     attachments,
     model,
     outputSchema,
@@ -38,8 +41,15 @@ export function rootQuery(query: string, settings: Settings, given: Given): Draf
 }
 
 /** What a user's next words mean: the answer to the one open question, or else a new query or turn. */
-export function followUp(state: State, text: string, attachments: string[] = []): Draft[] {
+export function followUp(
+  state: State,
+  text: string,
+  attachments: string[] = [],
+  inputs?: GivenInputs["fields"],
+): Draft[] {
   const { root, turn, failure } = state;
+  if (inputs && !root)
+    throw invalid("A graph takes its inputs at the start. Give a conversation files as attachments.");
   const content = attachments.length > 0 && text === "" ? text : checkedText(text);
   if (turn === "awaited" || (turn && failure)) {
     const remains = turn === "running" ? remainsOfTurn(state) : undefined;
@@ -51,9 +61,16 @@ export function followUp(state: State, text: string, attachments: string[] = [])
   if (attachments.length > 0 && !turn)
     throw invalid("Only a conversation takes attachments. Give an agent files as inputs.");
   const resume: Draft[] = failure ? [{ type: "run_resumed" }] : [];
-  if (root?.outcome) return [...resume, { type: "user_query", agentId: ROOT, content }];
+  if (root?.outcome) return [...resume, { type: "user_query", agentId: ROOT, content, ...inputs }];
+  const note = (words: string): Draft => ({
+    type: "user_query",
+    agentId: ROOT,
+    injected: true,
+    content: words,
+    ...inputs,
+  });
   const [question, ...others] = state.questions;
-  if (!question && root) return injections(state, [root], { type: "user_query", content });
+  if (!question && root) return [...resume, note(content)];
   if (!question && turn)
     throw new TabloomError("SESSION_BUSY", "A turn is under way. Drive the run to its end first.");
   if (!question) throw invalid("This graph is not waiting for a message.");
@@ -61,16 +78,10 @@ export function followUp(state: State, text: string, attachments: string[] = [])
     throw invalid("This run waits for an approval or for several answers. Give each with run.answer().");
   }
   const { agentId, scope, call } = question;
-  return [...resume, { type: "call_answered", agentId, scope, call, answer: content }];
-}
-
-export function copyInputs(inputs: unknown = {}): JsonObject {
-  if (!isObject(inputs)) throw invalid("The inputs must be an object of named values.");
-  try {
-    return toJson(inputs) as JsonObject;
-  } catch (error) {
-    throw invalid(`The inputs must be JSON. ${messageOf(error)} For a file, pass its text.`);
-  }
+  const answer: Draft = { type: "call_answered", agentId, scope, call, answer: content };
+  return inputs
+    ? [...resume, note("The answer to your question came with inputs."), answer]
+    : [...resume, answer];
 }
 
 function checkedText(text: string): string {

@@ -30,3 +30,13 @@ export function quoted(names: readonly string[], most = 12): string {
 /** A whole number with commas, as in 20,000. A prompt is built for every turn, and `toLocaleString` would take as long as all the rest of it. */
 export const withCommas = (number: number): string =>
   String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/** Such as "1 page" or "2,000 pages". */
+export const counted = (count: number, noun: string): string =>
+  `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A size in bytes for people, such as "1.5 MB". */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "kB", "MB", "GB"][power]}`;
+}

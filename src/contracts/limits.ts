@@ -65,6 +65,8 @@ export interface Settings extends AgentLimits, Pick<AgentOptions, "instructions"
   models?: Record<string, ModelInfo>;
   /** The names of the tools on offer. */
   tools: string[];
+  /** The names of the builtins on offer that give way to a tool or a variable of the same name, such as `search`. */
+  defaultTools?: string[];
   seed: string;
   /** The run acts for the user, and so reaches private memories. */
   asSelf?: true;

@@ -127,6 +127,11 @@ export interface NodeContext<Config = JsonObject> {
    */
   route(outputs: JsonObject, extracted?: JsonObject): Promise<boolean>;
 
+  /** For a node that `takesFiles`: a value with each file in it as other nodes get it. Past 64 MB it rejects. */
+  open(value: Json): Promise<Json>;
+  /** For a node that `takesFiles`: the files of a folder or the sheets of a workbook, by path. For any other value, nothing. */
+  filesIn(value: Json): Record<string, Json> | undefined;
+
   /** The graph's container of this id, if the node has a grant for it. */
   container(id: string): Container;
   /** A state's value, or null if it has none yet. Gives nothing if there is no such state, or no grant for it. */

@@ -65,6 +65,11 @@ export interface NodeType<Config = JsonObject> {
   check?(config: Config, offer: Offer): string | undefined;
   /** Its `text` output is a model's, and it waits for a token where the graph names an `entry`. */
   isModel?: boolean;
+  /**
+   * A file reaches it as the reference `{ $file: id }`, to hand on to an agent, a graph or sandboxed code, whatever its
+   * size. Any other node gets a file's text, or for an image, a data URL.
+   */
+  takesFiles?: boolean;
   /** It can own a conversation. Every `LlmNode` has this set. */
   converses?: boolean;
   /** The fields of `context.data` that it extracts. With `reads`, a graph is refused if a reader could run before its writer. */

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../base/json";
+import type { Workspace } from "../files/workspace";
 import type { Schema } from "./model";
 import type { NodeContext } from "./node-context";
 import type { RunRecords } from "./records";
-import type { Workspace } from "./workspace";
 
 /** A function that agents and nodes may call. */
 export interface Tool<Args = JsonObject> {

@@ -1,4 +1,7 @@
 import { invalid } from "../base/errors";
+import { dataUrlOf } from "../files/data-url";
+import type { RunFiles } from "../files/run-files";
+import { Workspace } from "../files/workspace";
 
 /** Above what providers take in one request. */
 const MAX_BYTES = 32 * 2 ** 20;
@@ -11,10 +14,26 @@ export function checkedDataUrl(attachment: unknown): string {
 export async function toDataUrl(attachment: Blob | string): Promise<string> {
   if (!(attachment instanceof Blob)) return checkedDataUrl(attachment);
   if (attachment.size > MAX_BYTES) throw invalid(`An attachment may have ${MAX_BYTES / 2 ** 20} MB.`);
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(attachment);
+  return dataUrlOf(attachment);
+}
+
+/**
+ * Checks some paths such as "shot.png" and "scan.pdf#page=3", and gives the way to make those images. That is left
+ * until a call has its slot, since a batch may name thousands.
+ */
+export function imagesAt(
+  files: RunFiles,
+  places: readonly string[],
+): (signal: AbortSignal) => Promise<string[]> {
+  const pictures = places.map((place) => {
+    const [, path = place, page] = /^(.*)#page=(\d+)$/s.exec(place) ?? [];
+    const picture = {
+      file: new Workspace(files).file(path),
+      page: page === undefined ? undefined : Number(page),
+    };
+    picture.file.checkPicture(picture.page);
+    return picture;
   });
+  return (signal) =>
+    Promise.all(pictures.map(({ file, page }) => file.picture(page, signal).then(dataUrlOf)));
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Inputs } from "../agent/given-inputs";
 import type { PromptBuilder } from "../agent/prompt/prompt-builder";
 import type { Clock } from "../base/clock";
 import type { Json } from "../base/json";
@@ -7,6 +8,8 @@ import type { AgentLimits, AgentOptions, Limits } from "../contracts/limits";
 import type { Message, Schema } from "../contracts/model";
 import { EFFORTS } from "../contracts/model";
 import type { AnyTool } from "../contracts/tool";
+import { READERS } from "../files/read-input";
+import type { Reader } from "../files/reader";
 import type { ModelSource } from "../model/config";
 import type { NodeTypeSource } from "../nodes/registry";
 import { Run } from "../run/run";
@@ -25,6 +28,8 @@ export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
   /** Without one, runs live in memory. */
   store?: Store;
   tools?: readonly AnyTool[];
+  /** Readers for further kinds of file. They go before Tabloom's own. */
+  readers?: readonly Reader[];
   nodeTypes?: readonly NodeTypeSource[];
   runtime?: Runtime;
   /** The clock for a run's time limit, model timeouts, waits before a call is tried again, timers in code, and schedules. By default the system's. */
@@ -42,8 +47,8 @@ export interface FlowOptions extends Partial<AgentLimits>, AgentOptions {
 
 /** What a new run starts with. */
 export interface StartOptions {
-  /** Any JSON values. The model is shown only their names, types and sizes. */
-  inputs?: Record<string, unknown>;
+  /** JSON values and files. The model is shown only their names, types and sizes. */
+  inputs?: Inputs;
   /** What the workspace holds at the start, by path. */
   files?: Record<string, string>;
   /** The shape that the result must have. */
@@ -70,6 +75,8 @@ export interface DriveOptions {
 export interface SendOptions extends DriveOptions {
   /** Images and files, for a conversation. */
   attachments?: readonly (Blob | string)[];
+  /** Further inputs, for an agent. Each takes the place of an earlier one of its name. */
+  inputs?: Inputs;
 }
 
 /** When `flow.schedule` starts runs, and with what. */
@@ -128,6 +135,7 @@ const OPTIONS = {
       "must be a store. Await openStore() first",
     ),
     tools: is.listOf(is.object),
+    readers: READERS,
     nodeTypes: is.listOf(is.anything),
     runtime: v.custom((value) => typeof Object(value).open === "function", "must have a method open"),
     clock: v.custom(
@@ -143,7 +151,7 @@ const OPTIONS = {
   step: DRIVE,
   drive: DRIVE,
   chat: DRIVE,
-  send: { ...DRIVE, attachments: is.listOf(is.anything) },
+  send: { ...DRIVE, attachments: is.listOf(is.anything), inputs: is.anything },
   retry: { ...DRIVE, ...BOUNDS },
   run: { ...START, ...DRIVE },
   variables: DRIVE,

@@ -1,3 +1,4 @@
+import { handOver, takeInputs } from "../agent/given-inputs";
 import { type CellReport, formatExecOutput } from "../agent/prompt/cell-report";
 import { DEFAULT_BUILDER, firstPrompt } from "../agent/prompt/default-prompt";
 import type { AgentInfo, PromptBuilder } from "../agent/prompt/prompt-builder";
@@ -15,14 +16,13 @@ import type { ModelSource } from "../model/config";
 import { NodeTypes } from "../nodes/registry";
 import { ROOT_WALK } from "../run/events/graph-events";
 import { Run } from "../run/run";
-import { offerReplies } from "../run/views/paid-replies";
 import { quickJs } from "../sandbox/quickjs";
 import type { Variable } from "../sandbox/runtime";
 import { type Records, recordsInMemory } from "../store/record-store";
 import { isToolName, Toolbox } from "../tools/toolbox";
 import { replOf } from "./agent/agent-repl";
 import { checkedDataUrl, toDataUrl } from "./attachments";
-import { RESERVED_NAMES } from "./builtins/table";
+import { DEFAULT_TOOLS, RESERVED_NAMES } from "./builtins/table";
 import { type Bounds, boundsOf, capped } from "./ceilings";
 import { busy, Drives, type Request } from "./driver/drives";
 import type { Schedule } from "./flow-options";
@@ -37,7 +37,8 @@ import {
 import type { Host, Prompts } from "./host";
 import { InnerFlow } from "./host";
 import { type Exchange, exchangesOf, inputsOf, plannerOf } from "./inspection";
-import { begin, repliesToReuse } from "./start";
+import { checkRoom, readFollowUpFiles } from "./reading";
+import { begin } from "./start";
 import { type Update, Updates, type Wait } from "./updates";
 
 interface GraphMemory {
@@ -99,6 +100,8 @@ export class Flow implements Prompts {
     this.#host = {
       models,
       tools,
+      defaultTools: DEFAULT_TOOLS.filter((name) => !tools.get(name)),
+      readers: options.readers ?? [],
       nodeTypes,
       runtime,
       clock: options.clock ?? SYSTEM_CLOCK,
@@ -113,9 +116,7 @@ export class Flow implements Prompts {
 
   /** A new run, at step 0. Nothing is called or stored until it is stepped. A graph that cannot load fails it. */
   start(task: string | Graph, options: StartOptions = {}): Run {
-    const journal = begin(this.#host, this.#bounds, task, checkOptions("start", options));
-    if (options.reuse) journal.append(offerReplies(repliesToReuse(this.#host, options.reuse)));
-    return new Run(journal);
+    return new Run(begin(this.#host, this.#bounds, task, checkOptions("start", options)));
   }
 
   /** Moves all that is ready by one transition. */
@@ -130,11 +131,19 @@ export class Flow implements Prompts {
 
   /** A user's turn: for a conversation, an open question, or an agent at work or finished. Drives on from there. */
   async send(run: Run, text: string, given: SendOptions = {}): Promise<Run> {
-    const { attachments, ...options } = checkOptions("send", given);
+    const { attachments, inputs, ...options } = checkOptions("send", given);
     const urls = attachments?.length ? await Promise.all(attachments.map(toDataUrl)) : [];
+    const more = takeInputs(inputs);
+    const fields = Object.keys(more.fields.inputs).length > 0 ? more.fields : undefined;
+    if (more.files.size > 0) {
+      await readFollowUpFiles(this.#host, run.id, more, options.signal);
+      checkRoom(run.state, more.files.values());
+    }
     const { drivenFrom } = run.journal;
     if (drivenFrom === run.length || (drivenFrom && run.isNewest)) throw busy();
-    return this.#drive(run, options, { opening: followUp(run.state, text, urls) });
+    return this.#drive(run, options, {
+      opening: [...followUp(run.state, text, urls, fields), ...handOver(run.journal, more.files)],
+    });
   }
 
   /** Drives a failed, cancelled or timed-out run on, with a fresh clock. Nothing that had finished is done again. */
@@ -172,7 +181,7 @@ export class Flow implements Prompts {
   async variables(run: Run, agentId = "root", options: DriveOptions = {}): Promise<Variable[]> {
     const { signal } = checkOptions("variables", options);
 
-    const repl = replOf(run.agent(agentId), this.#host.runtime);
+    const repl = replOf(run.agent(agentId), run.state.files, this.#host.runtime);
     const settings = capped(run.settings, this.#bounds);
     return repl.variables(settings, signal ?? new AbortController().signal).finally(() => repl.close());
   }

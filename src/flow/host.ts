@@ -3,6 +3,7 @@ import type { AgentInfo } from "../agent/prompt/prompt-builder";
 import type { Clock } from "../base/clock";
 import type { AgentOptions, Settings } from "../contracts/limits";
 import type { Message } from "../contracts/model";
+import type { Reader } from "../files/reader";
 import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
@@ -35,6 +36,9 @@ export interface Host {
   models: ReadonlyMap<string, { source: ModelSource | InnerFlow; client?: ModelClient }>;
   updates: Updates;
   tools: Toolbox;
+  readers: readonly Reader[];
+  /** The names of the builtins that a tool may take the place of, and that none of `tools` does. */
+  defaultTools: string[];
   nodeTypes: NodeTypes;
   runtime: Runtime;
   clock: Clock;
@@ -47,7 +51,13 @@ export interface Host {
 /** The settings that a run takes from the Flow that drives it. It keeps its instructions if the Flow has none. */
 export function settingsFrom({
   tools,
+  defaultTools,
   options: { instructions, cheapModel },
-}: Host): Pick<Settings, "tools" | "instructions" | "cheapModel"> {
-  return { tools: tools.names, cheapModel, ...(instructions !== undefined && { instructions }) };
+}: Host): Pick<Settings, "tools" | "defaultTools" | "instructions" | "cheapModel"> {
+  return {
+    tools: tools.names,
+    defaultTools,
+    cheapModel,
+    ...(instructions !== undefined && { instructions }),
+  };
 }

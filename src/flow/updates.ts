@@ -33,7 +33,9 @@ export type Update =
   /** A model call waits, and will be made after that. Any tokens streamed for it so far are void. */
   | (Wait & { type: "retry"; waitMs: number })
   /** Its wait is over. */
-  | (FromModel & { type: "resume" });
+  | (FromModel & { type: "resume" })
+  /** A File among the inputs is being read. `share` goes from 0 to 1. */
+  | { type: "reading"; runId: string; path: string; share: number };
 
 /** A Flow's listeners, and the model calls that are waiting. */
 export class Updates {

@@ -15,7 +15,7 @@ export interface Origin {
 /** A run's events, which only ever grow, and the state at their end. */
 export class Journal {
   readonly events: RunEvent[] = [];
-  readonly state = new State();
+  readonly state: State;
   /** The journal that this one shares its first events with. */
   base?: { journal: Journal; length: number };
   /** While the journal is being driven, its length when that began. */
@@ -30,7 +30,9 @@ export class Journal {
     readonly origin?: Origin,
     /** The bytes of its files, by `blobKey`. A branch has the same map, so it may hold more than this journal needs. */
     readonly blobs = new Map<string, Blob>(),
-  ) {}
+  ) {
+    this.state = new State(blobs);
+  }
 
   /** It is a branch in which no agent has moved or been steered since its fork. */
   get isUntouched(): boolean {
@@ -58,7 +60,7 @@ export class Journal {
   /** The state after the first events. For an earlier point it is worked out afresh. */
   stateAt(length: number): State {
     if (length === this.events.length) return this.state;
-    const state = new State();
+    const state = new State(this.blobs);
     for (const event of this.events.slice(0, length)) state.apply(event);
     return state;
   }

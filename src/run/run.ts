@@ -4,6 +4,9 @@ import { asText, type Json, type JsonObject } from "../base/json";
 import { checked, object, optionsOf } from "../base/options";
 import type { Settings } from "../contracts/limits";
 import type { Usage } from "../contracts/model";
+import type { FileInput } from "../files/file-input";
+import type { FileView } from "../files/file-view";
+import { pathOfInput } from "../files/paths";
 import type { AgentEvent } from "./events/agent-events";
 import type { FailedItem } from "./events/event-fields";
 import type { Draft, RunEvent } from "./events/events";
@@ -155,9 +158,30 @@ export class Run {
     return this.state.questions;
   }
 
-  /** The workspace, by path. */
+  /** The text of each file that the run has written or edited, or had as `files` at its start, by path. */
   get files(): Map<string, string> {
-    return new Map(this.state.files);
+    return new Map(this.state.files.written);
+  }
+
+  /** The files and folders among its inputs, as they were given. */
+  get inputFiles(): FileInput[] {
+    return [...this.state.files.inputs.values()];
+  }
+
+  /** The path of every file in the workspace: the inputs, and what the run has written. */
+  get paths(): string[] {
+    return this.state.files.paths();
+  }
+
+  /** A file of the workspace as it is in this view, whatever its size. */
+  file(path: string): FileView | undefined {
+    return this.state.files.get(pathOfInput(path));
+  }
+
+  /** What the run has changed in the files and folders that it was given, for `git apply`. It is "" if that is nothing. */
+  async patch(): Promise<string> {
+    const { patchOf } = await import("../files/patch/patch");
+    return patchOf(this.state.files);
   }
 
   /** The limits and options that the run carries. */

@@ -24,17 +24,20 @@ export type Injection =
 
 /**
  * A new run from a journal's first events. A call, or a node with side effects, that was under way there
- * has happened whatever the branch does, so the branch inherits its result. `first` stands in for as many of
- * the journal's next events. The branch has the limits that the journal has now.
+ * has happened whatever the branch does, so the branch inherits its result, as it does the reading of its files.
+ * `first` stands in for as many of the journal's next events. The branch has the limits that the journal has now.
  */
 export function branch(journal: Journal, length: number, first: Draft[] = []): Journal {
   const fork = journal.fork(length);
   fork.append(first);
+  const { filesToRead } = fork.state;
+  if (filesToRead.size > 0)
+    fork.append(journal.events.filter((event) => event.type === "file_read" && filesToRead.has(event.file)));
   const scopeOf = (event: RunEvent): Scope | undefined => {
     const scope = "scope" in event ? fork.state.scopes.get(event.scope ?? "") : undefined;
     return scope?.isOpen ? scope : undefined;
   };
-  const later = journal.events.slice(fork.events.length).filter(scopeOf);
+  const later = journal.events.slice(length + first.length).filter(scopeOf);
   const byScope = Map.groupBy(later, scopeOf);
   const inherited = later.filter((event) => {
     const scope = scopeOf(event);

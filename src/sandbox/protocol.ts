@@ -1,11 +1,27 @@
 // The messages between a worker and the guest, which is the script inside QuickJS. The worker sends
 // `GuestCommands`, and the guest makes `HostCalls`. Both are synchronous.
-import type { CallResult, SandboxAgent, Variable } from "./runtime";
+import type {
+  CallResult,
+  CellSource,
+  FileText,
+  SandboxAgent,
+  SandboxInputs,
+  Slice,
+  Variable,
+} from "./runtime";
+
+/** Inputs as they travel to a worker, which has been given each blob under an id. */
+export interface SentInputs extends Pick<SandboxInputs, "inputs"> {
+  texts?: FileText<string>[];
+}
+
+export type SentCell = Omit<CellSource, "added"> & { added?: SentInputs };
+export type SentSlice = Omit<Slice, "cell"> & { cell?: SentCell };
 
 /** What a worker may ask of the script inside QuickJS. */
 export interface GuestCommands {
-  open(agent: Pick<SandboxAgent, "inputs" | "seed" | "builtins">): void;
-  begin(cell: { number: number; tools: readonly string[]; outputLimit: number; seed?: string }): void;
+  open(agent: SentInputs & Pick<SandboxAgent, "seed" | "builtins">): void;
+  begin(cell: Pick<SentCell, "number" | "tools" | "defaults" | "added" | "outputLimit" | "seed">): void;
   settle(result: CallResult): void;
   /** The cell has not ended, and nothing is left to run. It fails unless it is waiting for a call. */
   rest(): void;
@@ -21,6 +37,8 @@ export interface CellReports {
   call(id: number, name: string, args: unknown): void;
   /** The cell no longer waits for this call, as when it clears a timer. */
   withdraw(id: number): void;
+  /** Gives the text of an input file, unless that stops the cell. */
+  read(text: FileText<string>): string | undefined;
   returned(): void;
   threw(error: string, ...unhandled: number[]): void;
   done(value: unknown, ...unhandled: number[]): void;

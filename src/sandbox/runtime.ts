@@ -5,10 +5,29 @@ export interface Runtime {
   open(agent: SandboxAgent): Sandbox;
 }
 
-/** Whose sandbox it is: an agent's, or that of some code in a graph. */
-export interface SandboxAgent {
-  id: string;
+/** What code finds in `INPUTS`. */
+export interface SandboxInputs {
   inputs: Record<string, Json>;
+  /** The files among them. Each is null in `inputs`, and is to be read when code first touches it. */
+  texts?: FileText[];
+}
+
+/** Where the text of a file is: UTF-8 from `start` up to `end` in a blob. Code gets it with no BOM, and "\n" for every line end. */
+export interface FileText<Bytes = Blob> {
+  /** The keys that lead to its place in the inputs. */
+  at: string[];
+  /** For messages. */
+  path: string;
+  blob: Bytes;
+  start: number;
+  end: number;
+  /** Where only some lines are wanted: their numbers, and that of the `first` line in the bytes. */
+  lines?: { first: number; start?: number; end?: number };
+}
+
+/** Whose sandbox it is: an agent's, or that of some code in a graph. */
+export interface SandboxAgent extends SandboxInputs {
+  id: string;
   /** Seeds `Math.random`. */
   seed: string;
   memoryMb: number;
@@ -47,6 +66,10 @@ export interface CellSource {
   code: string;
   /** Names of the async functions that become calls. */
   tools: readonly string[];
+  /** Further builtins from this cell on, as in `SandboxAgent`. A tool or a variable of the same name takes the place of one. */
+  defaults?: SandboxAgent["builtins"];
+  /** Further inputs from this cell on. */
+  added?: SandboxInputs;
   /** Recorded clock readings, to be used up before the real clock is read. */
   clock: ClockReadings;
   /** Each `Progress.browser` that the cell has given, to be used up before the real browser is asked. */
@@ -106,7 +129,7 @@ export type Ending =
   | { kind: "returned" }
   | { kind: "threw"; error: string; unhandled?: number[] }
   | { kind: "done"; value: Json; unhandled?: number[] }
-  | { kind: "stopped"; cause: StopCause };
+  | { kind: "stopped"; cause: StopCause /** The file that it was reading. */; file?: string };
 
 /** After a stop the sandbox is unusable. `inputs` means that they did not fit in its memory. */
 export type StopCause = "time" | "sleep" | "memory" | "stack" | "broken" | "inputs";
@@ -123,8 +146,15 @@ export class SandboxLost extends Error {
   override name = "SandboxLost";
 }
 
-export function stopped(cause: StopCause, output = ""): Progress {
-  return { calls: [], withdrawn: [], clock: [], output, spentMs: 0, ending: { kind: "stopped", cause } };
+export function stopped(cause: StopCause, output = "", file?: string): Progress {
+  return {
+    calls: [],
+    withdrawn: [],
+    clock: [],
+    output,
+    spentMs: 0,
+    ending: { kind: "stopped", cause, ...(file !== undefined && { file }) },
+  };
 }
 
 /** The name of the call that a timer is. Its argument is the delay. */

@@ -1,10 +1,7 @@
-import type { Json } from "../../base/json";
 import { withCommas } from "../../base/wording";
 import { DEFAULT_LIMITS, dollarLimit } from "../../contracts/limits";
 import { type AgentInfo, PromptBuilder } from "./prompt-builder";
 import { signatureOf } from "./signature";
-
-const MAX_INPUTS_LISTED = 100;
 
 const canDelegate = ({ depth, maxDepth }: AgentInfo): boolean => depth < maxDepth;
 const lines = (...items: (string | false)[]): string => items.filter(Boolean).join("\n");
@@ -100,26 +97,9 @@ export const DEFAULT_BUILDER: PromptBuilder = new PromptBuilder()
   .section("status", status, { title: "Status" });
 
 /** The task, and the names, types and sizes of the inputs. Never their contents. */
-export function firstPrompt({ query, inputs, fileCount }: AgentInfo): string {
-  const entries = Object.entries(inputs);
-  const files = fileCount > 0 && `Files in the workspace: ${fileCount}.`;
-  if (entries.length === 0) return lines(`${query}\n\nINPUTS is empty.`, files);
-  const listed = entries.slice(0, MAX_INPUTS_LISTED).map(([name, value]) => {
-    const path = /^[A-Za-z_$][\w$]*$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
-    return `- INPUTS${path}: ${describe(value)}`;
-  });
-  const rest = entries.length - listed.length;
+export function firstPrompt({ query, inputList, fileCount }: AgentInfo): string {
   return lines(
-    `${query}\n\nThe inputs:`,
-    ...listed,
-    rest > 0 && `- and ${rest} more: see Object.keys(INPUTS)`,
-    files,
+    inputList ? `${query}\n\nThe inputs:\n${inputList}` : `${query}\n\nINPUTS is empty.`,
+    fileCount > 0 && `Files in the workspace: ${fileCount}.`,
   );
-}
-
-function describe(value: Json): string {
-  if (typeof value === "string") return `string, ${value.length} characters`;
-  if (Array.isArray(value)) return `array, ${value.length} items`;
-  if (value === null) return "null";
-  return typeof value === "object" ? `object, ${Object.keys(value).length} keys` : typeof value;
 }

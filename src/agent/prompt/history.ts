@@ -1,8 +1,10 @@
 import { clip } from "../../base/text";
 import type { Message, Summary } from "../../contracts/model";
+import type { RunFiles } from "../../files/run-files";
 import { fenced } from "../../run/code-block";
 import type { AgentEvent } from "../../run/events/agent-events";
 import type { Entry } from "./compaction";
+import { listInputs } from "./input-list";
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
@@ -11,13 +13,16 @@ export class History {
   readonly #entries: Entry[] = [];
   #read = 1;
 
-  constructor(private readonly trajectory: readonly AgentEvent[]) {}
+  constructor(
+    private readonly trajectory: readonly AgentEvent[],
+    private readonly files: RunFiles,
+  ) {}
 
   /** The entries for the first `length` events. An answer is quoted up to `answerLength` characters. */
   entries(answerLength: number, length = this.trajectory.length): Entry[] {
     for (; this.#read < length; this.#read++)
       this.#entries.push(
-        ...entriesOf(this.trajectory[this.#read] as AgentEvent, this.trajectory[this.#read - 1]),
+        ...entriesOf(this.trajectory[this.#read] as AgentEvent, this.files, this.trajectory[this.#read - 1]),
       );
     return this.#entries
       .slice(0, this.#entries.findLastIndex(({ at }) => at < length) + 1)
@@ -43,7 +48,7 @@ export function messagesOf(task: string, entries: Entry[], summary?: Summary): M
 
 const userMessage = (content: string): Message => ({ role: "user", content });
 
-function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> {
+function* entriesOf(event: AgentEvent, files: RunFiles, previous?: AgentEvent): Generator<Entry> {
   const at = event.seq;
   if (event.type === "llm_output")
     yield {
@@ -65,11 +70,15 @@ function* entriesOf(event: AgentEvent, previous?: AgentEvent): Generator<Entry> 
     event.content &&
     !(event.type === "error_output" && event.error === "interrupted")
   ) {
-    const asked = event.type === "user_query" || event.injected ? event.content : undefined;
+    const added =
+      event.type === "user_query" && event.inputs
+        ? `\n\nNew inputs:\n${listInputs(event.inputs, files)}`
+        : "";
+    const asked = event.type === "user_query" || event.injected ? event.content + added : undefined;
     const isNewDay = asked && previous && dayOf(event.at) !== dayOf(previous.at);
     yield {
       at,
-      message: userMessage(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : event.content),
+      message: userMessage(isNewDay ? `(It is now ${dayOf(event.at)}.) ${asked}` : (asked ?? event.content)),
       asked,
     };
   }

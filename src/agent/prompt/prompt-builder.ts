@@ -17,7 +17,10 @@ export interface AgentInfo {
   /** The day that the run began, as in `2027-01-31`. */
   date: string;
   query: string;
+  /** A file among them is `{ $file: id }`. */
   inputs: Readonly<JsonObject>;
+  /** Their names, kinds and sizes, as lines for a prompt. */
+  inputList: string;
   /** How many files the workspace had at the start. It is 0 for all but the root. */
   fileCount: number;
   outputSchema?: JsonObject;

@@ -3,13 +3,6 @@ import "./no-location";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { expose } from "comlink";
 import type { Json } from "../json";
-import { linesOf } from "../text";
-
-interface Match {
-  path: string;
-  line: number;
-  text: string;
-}
 
 const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
 
@@ -48,18 +41,6 @@ const patterns = {
     return found
       ? { value: found[1] ?? found[0], start: found.index, end: found.index + found[0].length }
       : undefined;
-  },
-
-  /** Matching lines, up to one more than the limit. */
-  grep(pattern: string, flags: string, files: [path: string, text: string][], limit: number): Match[] {
-    const regex = new RegExp(pattern, flags);
-    const matches: Match[] = [];
-    for (const [path, content] of files) {
-      for (const [index, text] of linesOf(content).entries()) {
-        if (regex.test(text) && matches.push({ path, line: index + 1, text }) > limit) return matches;
-      }
-    }
-    return matches;
   },
 };
 

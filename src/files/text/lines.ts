@@ -41,6 +41,13 @@ export function linesOfString(whole: string): Lines {
   return { count, blocks };
 }
 
+/** In bytes, or for a piece of a string, in characters. */
+export const sizeOf = (block: Block): number =>
+  "text" in block ? block.text.length : block.end - block.start;
+
+/** What is said when the browser no longer gives a file's bytes. */
+export const FILE_IS_GONE = "The file has changed or been removed since it was given. Give it again.";
+
 /** How many line breaks a text has, from one offset up to another. */
 export function breaksIn(text: string, from = 0, to = text.length): number {
   let count = 0;

@@ -29,7 +29,7 @@ export function planSummary(
   room: number,
 ): AgentCompaction | undefined {
   const { settings } = journal.state;
-  const entries = entriesOf(agent, settings);
+  const entries = entriesOf(journal, agent, settings);
   const bare = promptFor(host, journal, agent, { settings, length: 1 });
   const sizeWith = (more: Entry[]): number =>
     estimatePromptTokens([...bare, ...more.map(({ message }) => message)]);
@@ -86,7 +86,7 @@ export async function summarise(
 
 /** They are read in a sandbox of their own, since reading a value may run its getters. */
 async function variablesOf({ runtime }: Host, { journal, signal }: Task, agent: Agent): Promise<string> {
-  const repl = replOf(agent, runtime);
+  const repl = replOf(agent, journal.state.files, runtime);
   const all = await repl.variables(journal.state.settings, signal).finally(() => repl.close());
   const names = all.map(({ name, type }) => (all.length > MAX_VARIABLES / 4 ? name : `${name}: ${type}`));
   const more = names.length - MAX_VARIABLES;

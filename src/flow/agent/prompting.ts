@@ -1,5 +1,6 @@
 import type { Entry } from "../../agent/prompt/compaction";
 import { dayOf, History, messagesOf } from "../../agent/prompt/history";
+import { listInputs } from "../../agent/prompt/input-list";
 import type { AgentInfo } from "../../agent/prompt/prompt-builder";
 import { depthLimit, helperModelOf, outputLimit, type Settings, turnLimit } from "../../contracts/limits";
 import { DEFAULT_MODEL, type Message, type Summary } from "../../contracts/model";
@@ -38,6 +39,7 @@ export function promptFor(
     date: dayOf(journal.events[0]?.at ?? 0),
     query: content,
     inputs,
+    inputList: listInputs(inputs, journal.state.files),
     fileCount: Object.keys(files).length,
     outputSchema,
     answersPerson: !agent.caller,
@@ -55,13 +57,17 @@ export function promptFor(
   const instructions = [settings.instructions, agent.options.instructions].filter(Boolean).join("\n\n");
   const system =
     prompts.buildSystemPrompt(info) + (instructions && `\n\n## Standing instructions\n${instructions}`);
-  const messages = messagesOf(prompts.firstPrompt(info), entriesOf(agent, settings, length), summary);
+  const messages = messagesOf(
+    prompts.firstPrompt(info),
+    entriesOf(journal, agent, settings, length),
+    summary,
+  );
   if (attachments) Object.assign(messages[0] ?? {}, { attachments: [...attachments] });
   return prompts.buildMessages(info, [{ role: "system", content: system }, ...messages]);
 }
 
-export function entriesOf(agent: Agent, settings: Settings, length?: number): Entry[] {
-  const history = histories.get(agent) ?? new History(agent.events);
+export function entriesOf(journal: Journal, agent: Agent, settings: Settings, length?: number): Entry[] {
+  const history = histories.get(agent) ?? new History(agent.events, journal.state.files);
   histories.set(agent, history);
   return history.entries(outputLimit(settings, agent), length);
 }

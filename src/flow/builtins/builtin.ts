@@ -9,6 +9,8 @@ export interface Builtin {
   name: string;
   /** Whose code has it: agents' cells, or the `code` nodes and hooks of graphs. */
   offeredTo: readonly ("agents" | "nodes")[];
+  /** A tool or a variable of the same name takes its place. Every new builtin has this, so that no program breaks. */
+  givesWay?: true;
   /** Its value in the sandbox, as a JavaScript expression. `call(name, args)` there leads to `plan` or `act` here. */
   source?: string;
   /** Its line of an agent's prompt, if that agent should know of it. */

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../base/json";
 import { isObject, sameJson } from "../../base/json";
 import { faultInSchema } from "../../base/threads/schema-check";
+import { referToFiles } from "../../files/named-files";
 import type { Cell } from "../../run/state/agent";
 import type { CallEnding } from "../../run/state/scope";
 import { LAUNCH } from "../../run/views/items";
@@ -33,7 +34,7 @@ export const launchSubagents: Builtin = {
     const starts = specs.map(({ query, name, inputs, model, output_schema }) => ({
       name: String(name ?? ""),
       content: query,
-      inputs: inputs ?? {},
+      inputs: referToFiles(inputs ?? {}, journal.state.files),
       model: model ?? helperModel,
       outputSchema: output_schema ?? undefined,
     }));

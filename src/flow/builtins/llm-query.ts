@@ -12,6 +12,7 @@ import { isOutage } from "../../contracts/model-faults";
 import { ModelClient } from "../../model/client";
 import { type JsonReading, readJson, repairOf } from "../../nodes/llm/json-repair";
 import { QUERY } from "../../run/views/items";
+import { imagesAt } from "../attachments";
 import type { CallOutcome, CodeCall, ModelPlan } from "../calls/call-plan";
 import type { CallSource } from "../calls/tool-plan";
 import type { Answer } from "../models/gateway-call";
@@ -25,6 +26,7 @@ interface Query {
   temperature?: number;
   max_tokens?: number;
   output_schema?: JsonObject;
+  images?: string[];
 }
 
 const QUERY_OPTIONS = is.optionsOf({
@@ -33,6 +35,7 @@ const QUERY_OPTIONS = is.optionsOf({
   temperature: is.number(),
   max_tokens: is.number(1),
   output_schema: is.object,
+  images: is.listOf(is.text),
 });
 
 export const llmQuery: Builtin = {
@@ -79,6 +82,8 @@ async function planQuery(source: CallSource, { id, args }: CodeCall): Promise<Mo
   const schemaFault = schema && (await faultInSchema(schema));
   if (schemaFault) throw new Error(`llm_query has an output_schema that cannot work: ${schemaFault}.`);
 
+  const images = options.images?.length ? imagesAt(journal.state.files, options.images) : undefined;
+
   const shape = schema ? `\n\nReply with only JSON that fits this schema:\n${JSON.stringify(schema)}` : "";
   const messages: Message[] = [{ role: "user", content: prompt + shape }];
   if (system !== undefined) messages.unshift({ role: "system", content: system });
@@ -107,6 +112,7 @@ async function planQuery(source: CallSource, { id, args }: CodeCall): Promise<Mo
         isQuery: true,
         review: schema && review,
       },
+      images,
       onAnswer(answer) {
         const { reply, hash = "" } = answer;
         const end = (result: Pick<CallOutcome, "value" | "error">) =>

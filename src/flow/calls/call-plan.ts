@@ -62,6 +62,8 @@ export interface NestedPlan {
 export interface ModelPlan {
   kind: "model";
   question: Omit<GatewayCall, "scope" | "signal" | "windDown" | "record">;
+  /** Makes images for the first user message of the question. */
+  images?(signal: AbortSignal): Promise<string[]>;
   /** The result for an answer, or a further question whose answer takes its place. */
   onAnswer(answer: Answer): CallOutcome | ModelPlan;
   /** The result for a failure. It throws what should fail the run instead. */

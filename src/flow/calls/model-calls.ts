@@ -1,3 +1,5 @@
+import { abortable } from "../../base/async";
+import type { Prompt } from "../../contracts/model";
 import { ModelError } from "../../model/model-error";
 import type { Draft } from "../../run/events/events";
 import { spent } from "../../run/state/cost";
@@ -14,6 +16,11 @@ export async function askModel(
   end: (outcome: CallOutcome) => Draft[],
 ): Promise<undefined> {
   const question = { ...plan.question, ...context };
+  if (plan.images)
+    question.request = withImages(
+      question.request,
+      await abortable(plan.images(context.signal), context.signal),
+    );
   let further: ModelPlan | undefined;
   const record = (answer: Answer): void => {
     const outcome = plan.onAnswer(answer);
@@ -25,6 +32,14 @@ export async function askModel(
     task.append(end(plan.onError(error)));
   });
   return further && askModel(task, further, context, end);
+}
+
+function withImages(request: Prompt, attachments: string[]): Prompt {
+  const first = request.messages.find(({ role }) => role === "user");
+  return {
+    ...request,
+    messages: request.messages.map((message) => (message === first ? { ...message, attachments } : message)),
+  };
 }
 
 /** Counts a reply that ends no call, and keeps it so that a reload before the next one does not pay for it again. */

@@ -1,11 +1,13 @@
-import { copyInputs } from "../../agent/user-input";
+import { copyInputs } from "../../agent/given-inputs";
 import { messageOf, Refusal, RunFailure } from "../../base/errors";
 import type { JsonObject } from "../../base/json";
 import { salvage, toJson } from "../../base/packing/packing";
 import type { NodeContext } from "../../contracts/node-context";
 import type { RunRecords } from "../../contracts/records";
 import type { GraphTool, Tool } from "../../contracts/tool";
-import { Workspace } from "../../contracts/workspace";
+import { FileView } from "../../files/file-view";
+import { pathOfInput } from "../../files/paths";
+import { Workspace } from "../../files/workspace";
 import { failureOf } from "../../graph/format/problems";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
@@ -72,7 +74,7 @@ export async function planTool(
     needsApproval,
     async perform(signal, idempotencyKey): Promise<CallOutcome> {
       const { host, journal, id: agentId } = source;
-      const files = new Workspace(journal.state.files);
+      const files = new Workspace(journal.state.files, ownFilesOf(source.agent));
       const records = recordsFor(source, idempotencyKey);
       const clean = <Value>(value: Value) => secretsOf(host).clean(value, () => [args, files.textsRead]);
       let given: unknown;
@@ -104,6 +106,20 @@ export async function planTool(
       };
     },
   };
+}
+
+const ownFiles = new WeakMap<Agent, Map<string, FileView>>();
+
+/** The strings that a cell or a node has given an agent. They are files for that agent alone. */
+function ownFilesOf(agent?: Agent): Map<string, FileView> | undefined {
+  if (!agent?.caller) return undefined;
+  if (!ownFiles.has(agent)) {
+    const files = Object.entries(agent.origin.inputs ?? {}).flatMap(([name, value]) =>
+      typeof value === "string" ? new FileView(pathOfInput(name), value) : [],
+    );
+    ownFiles.set(agent, new Map(files.map((file) => [file.path, file])));
+  }
+  return ownFiles.get(agent);
 }
 
 /** Plans to run a graph inside the run. Throws if the graph cannot load. */

@@ -3,6 +3,7 @@ import { messageOf, RunFailure } from "../../base/errors";
 import type { Settings } from "../../contracts/limits";
 import {
   type Call,
+  type CellSource,
   type Progress,
   type Runtime,
   type Sandbox,
@@ -11,8 +12,10 @@ import {
   sleepLimitMs,
   type Variable,
 } from "../../sandbox/runtime";
+import { sourcesOfDefaults } from "../builtins/table";
 import { resume, type SavedCheckpoint, saveCheckpoint } from "./checkpoints";
 import type { CellRecord, Program } from "./program";
+import { sandboxInputs } from "./sandbox-inputs";
 import { SleepMeter } from "./sleep-meter";
 
 /** A replay may be on a far slower machine, and must not fail what once succeeded. */
@@ -106,7 +109,7 @@ export class Repl {
     signal: AbortSignal,
     skippable = Infinity,
   ): Promise<Progress> {
-    const { id, inputs, builtins } = this.program;
+    const { id, inputs, files, builtins } = this.program;
     for (let rebuilds = 0; ; rebuilds++) {
       try {
         if (this.#position && isAhead(this.#position)) this.close();
@@ -115,7 +118,7 @@ export class Repl {
         const seed = `${settings.seed}/${id}`;
         this.#sandbox ??= this.runtime.open({
           id,
-          inputs,
+          ...sandboxInputs(inputs, files),
           builtins,
           seed,
           memoryMb: settings.cellMemoryMb,
@@ -145,24 +148,13 @@ export class Repl {
   #slices(settings: Settings, live: boolean): PlannedSlice[] {
     const replayMs = Math.max(MIN_REPLAY_MS, REPLAY_TIME_FACTOR * settings.cellTimeoutMs);
     const planned: PlannedSlice[] = [];
+    let previous = this.#position?.cell;
     for (const cell of this.program.cells.slice((this.#position?.cell.number ?? 1) - 1)) {
       if (cell.ending === "discarded") continue;
       const known = this.#position?.cell === cell ? this.#position : undefined;
       const position = known ?? positionIn(cell, 0);
-      const { number, action, tools, clock, browser } = cell;
-      // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
-      const seed = action.ownSeed && `${settings.seed}/${this.program.id}/${number}`;
-      let source = known
-        ? undefined
-        : {
-            number,
-            code: action.code,
-            tools,
-            clock,
-            browser,
-            seed,
-            outputLimit: this.program.outputLimit(settings),
-          };
+      let source = known ? undefined : this.#sourceOf(cell, previous, settings);
+      previous = cell;
       const add = (upTo: number, replayed: boolean): void => {
         const results = cell.results
           .slice(position.given, upTo)
@@ -177,6 +169,28 @@ export class Repl {
       if (live && !cell.ending) add(cell.results.length, false);
     }
     return planned;
+  }
+
+  /** `previous` is the last cell that the sandbox has run. What has come since then comes with this one. */
+  #sourceOf(cell: CellRecord, previous: CellRecord | undefined, settings: Settings): CellSource {
+    const { id, addedInputs, files, outputLimit } = this.program;
+    const { number, action, offer, clock, browser } = cell;
+    const added = addedInputs.slice(previous?.inputsAdded, cell.inputsAdded);
+    return {
+      number,
+      code: action.code,
+      tools: offer.tools,
+      defaults: offer === previous?.offer ? undefined : sourcesOfDefaults(offer.defaultTools),
+      added:
+        added.length > 0
+          ? sandboxInputs(Object.fromEntries(added.flatMap(Object.entries)), files)
+          : undefined,
+      clock,
+      browser,
+      // With a seed for each cell, one that follows a rollback does not draw the same numbers again.
+      seed: action.ownSeed && `${settings.seed}/${id}/${number}`,
+      outputLimit: outputLimit(settings),
+    };
   }
 
   #take(
@@ -233,6 +247,8 @@ function departureOf(
     return "it made fewer calls";
   const expected = cell.ending === "abandoned" ? undefined : cell.ending;
   if (!replayed || ending?.kind === expected) return undefined;
+  if (ending?.kind === "stopped" && ending.cause === "broken" && ending.file)
+    return `"${ending.file}" could no longer be read`;
   if (ending?.kind === "stopped") return `it ran out of ${ending.cause}`;
   return ending?.kind === "threw" ? `it threw ${ending.error}` : "it ended in another way";
 }

@@ -8,6 +8,7 @@ import type { Journal } from "../../run/journal";
 import type { Effect } from "../../run/state/scope";
 import type { JournalWriter } from "../../store/database/journal-writer";
 import { ModelGateway } from "../models/gateway";
+import { readStartingFiles } from "../reading";
 import type { Pace, Scheduler, Unit } from "./scheduler";
 import { Slots } from "./slots";
 import { type DriverHandle, HALTED, Task, UNWANTED } from "./task";
@@ -73,6 +74,8 @@ export class Driver implements DriverHandle {
     const { writer, rounds } = this.options;
     if (!this.journal.state.failure) await this.scheduler.catchUp().catch(this.#onError);
     const unwatch = this.#watch();
+    if (this.journal.state.filesToRead.size > 0 && this.#mayStart)
+      await readStartingFiles(this.scheduler.host, this).catch(this.#onError);
     this.#recordFollowUps();
     let round = 0;
     try {

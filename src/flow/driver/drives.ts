@@ -159,6 +159,7 @@ export class Drives {
 /** The events that leave a run's live code as it is. */
 const HARMLESS: readonly RunEvent["type"][] = [
   "call_answered",
+  "file_read",
   "graph_ended",
   "run_configured",
   "run_waiting",

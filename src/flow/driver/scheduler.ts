@@ -165,7 +165,7 @@ export class Scheduler {
     if (move?.action) task.append([move.action]);
     if (move?.kind === "think") return takeTurn(this.host, task, agent);
     if (!agent.cell) return;
-    const repl = this.#repls.get(agent) ?? replOf(agent, this.host.runtime);
+    const repl = this.#repls.get(agent) ?? replOf(agent, this.journal.state.files, this.host.runtime);
     this.#repls.set(agent, repl);
     await new CellTransition(this.host, task, repl, agent, agent.cell).run();
     if (!agent.outcome) return;

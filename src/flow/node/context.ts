@@ -1,4 +1,4 @@
-import { copyInputs } from "../../agent/user-input";
+import { copyInputs } from "../../agent/given-inputs";
 import type { Json, JsonObject } from "../../base/json";
 import * as is from "../../base/options";
 import { toJson } from "../../base/packing/packing";
@@ -6,6 +6,8 @@ import { DEFAULT_LIMITS } from "../../contracts/limits";
 import type { Message, ModelReply, ToolDescription } from "../../contracts/model";
 import type { NodeContext } from "../../contracts/node-context";
 import type { AnyTool, Tool } from "../../contracts/tool";
+import { openFiles } from "../../files/open-files";
+import { referentOf } from "../../files/references";
 import type { Firing } from "../../graph/execute/firing";
 import { messageData } from "../../graph/routing/routing";
 import type { ConversationAccess, LoopCall, LoopContext } from "../../nodes/llm/loop-context";
@@ -24,6 +26,7 @@ import type { CallMaker } from "./calls/call-site";
 import { CallSite, isFromFailedTry } from "./calls/call-site";
 import { Evaluation } from "./evaluate";
 import { callModel } from "./model-call";
+import { unreadIn } from "./node-files";
 import type { PendingEffects } from "./pending-effects";
 import { route } from "./pick-route";
 
@@ -100,7 +103,7 @@ export class Context implements LoopContext {
   }
 
   get data(): JsonObject {
-    return messageData(this.#firing);
+    return messageData(this.#firing, { inputs: this.#pending.values.data });
   }
 
   get references(): NodeContext["references"] {
@@ -190,6 +193,23 @@ export class Context implements LoopContext {
     this.#pending.effects.data = data && (toJson(data) as JsonObject);
     this.#pending.routing = chosen as Routing;
     return this.#pending.routing.route !== undefined;
+  };
+
+  // Files, which never change and so need no record.
+
+  open: NodeContext["open"] = (value) => {
+    const { files } = this.run.journal.state;
+    for (const reason of unreadIn(value, files)) this.incomplete(reason);
+    return openFiles(value, files);
+  };
+
+  filesIn: NodeContext["filesIn"] = (value) => {
+    const { files } = this.run.journal.state;
+    const referent = referentOf(value, files.inputs);
+    if (!referent || "file" in referent) return undefined;
+    for (const reason of unreadIn(value, files)) this.incomplete(reason);
+    const $file = referent.input.id as string;
+    return Object.fromEntries(referent.files.entries().map(([name, { path }]) => [name, { $file, path }]));
   };
 
   // What acts on the firing itself, and lands with its outputs.

@@ -59,7 +59,8 @@ export class Evaluation {
     this.#cell = {
       number: 1,
       action: { code },
-      tools: source.host.tools.names,
+      offer: { tools: source.host.tools.names, defaultTools: source.host.defaultTools },
+      inputsAdded: 0,
       clock: [],
       browser: [],
       results: [],
@@ -108,7 +109,7 @@ export class Evaluation {
     );
     const wanted = calls.filter(({ id, name }) => !withdrawn.includes(id) && !(ending && name === TIMER));
     if (!ending) return { value: toJson({ calls: wanted, clock, browser }) };
-    if (ending.kind === "stopped") return { error: { message: stopMessage(settings, ending.cause) } };
+    if (ending.kind === "stopped") return { error: { message: stopMessage(settings, ending) } };
     const unhandled = "unhandled" in ending && ending.unhandled?.length ? ending.unhandled : undefined;
     if (ending.kind === "threw")
       return { error: { message: ending.error }, value: unhandled && { unhandled } };
@@ -124,6 +125,8 @@ export class Evaluation {
     const program = {
       id: this.#id,
       inputs: this.inputs,
+      addedInputs: [],
+      files: this.source.journal.state.files,
       builtins: SOURCES.nodes,
       cells: [this.#cell],
       outputLimit,
@@ -140,7 +143,7 @@ export class Evaluation {
   #begin(call: Call): void {
     const { id, name, args } = call;
     const { context, site, source } = this;
-    const { act, plan } = findBuiltin("nodes", name) ?? {};
+    const { act, plan } = findBuiltin("nodes", name, source.host.defaultTools) ?? {};
     const settle = (result: CallEnding): void => {
       this.#ready.push({ call: id, ...result });
       this.#wake?.();

@@ -1,3 +1,4 @@
+import { abortable } from "../../base/async";
 import { RunFailure } from "../../base/errors";
 import type { Firing } from "../../graph/execute/firing";
 import type { CallEnded } from "../../run/events/scope-events";
@@ -9,6 +10,7 @@ import type { Host } from "../host";
 import { NodeCalls } from "./calls/node-calls";
 import type { RunningNode } from "./context";
 import { Context } from "./context";
+import { openFor, unreadIn } from "./node-files";
 import type { NodeEnd } from "./pending-effects";
 import { PendingEffects } from "./pending-effects";
 
@@ -16,6 +18,7 @@ import { PendingEffects } from "./pending-effects";
 export class NodeRun implements RunningNode {
   readonly journal: Journal;
   readonly pending: PendingEffects;
+
   #calls?: NodeCalls;
   #charges = 0;
   #isStarted = false;
@@ -50,6 +53,7 @@ export class NodeRun implements RunningNode {
   async advance(task: Task): Promise<NodeEnd | undefined> {
     this.task = task;
     this.#calls?.attach(task);
+    if (!this.#isStarted && this.#needsFiles) await abortable(this.#openFiles(), task.signal);
     if (!this.#isStarted) this.#start();
     if (this.#end && this.attempt.calls.size === 0) return this.#end;
 
@@ -89,8 +93,25 @@ export class NodeRun implements RunningNode {
     if (!this.#end || this.#isCutShort) this.#calls?.rejectAll(this.pending.signal.reason);
   }
 
+  get #needsFiles(): boolean {
+    return this.journal.state.files.inputs.size > 0 && !this.pending.firing.node.type.takesFiles;
+  }
+
+  async #openFiles(): Promise<void> {
+    const { firing } = this.pending;
+    const { files } = this.journal.state;
+    try {
+      this.pending.values = await openFor(firing, files);
+      for (const reason of unreadIn(firing.inputs, files)) this.pending.note("incomplete", reason);
+    } catch (error) {
+      this.#isStarted = true;
+      this.#fail(error);
+    }
+  }
+
   #start(): void {
-    const { node, inputs } = this.pending.firing;
+    const { node } = this.pending.firing;
+    const { inputs } = this.pending.values;
     this.#isStarted = true;
     try {
       const outputs = node.type.run(inputs, new Context(this)) as Promise<unknown> | undefined;

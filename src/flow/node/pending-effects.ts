@@ -10,12 +10,15 @@ import * as flatIds from "../../graph/format/flat-ids";
 import { receiverOf } from "../../graph/structure/levels";
 import type { ConversationAccess, SharedState } from "../../nodes/llm/loop-context";
 import type { NodeEffects, Routing, StateChange } from "../../run/events/graph-events";
+import type { NodeValues } from "./node-files";
 
 /** How a node's code has ended. */
 export type NodeEnd = { effects: NodeEffects; routing?: Routing } | { error: unknown };
 
 /** What one firing reads of its walk, and what it will change there if it ends well. */
 export class PendingEffects implements ConversationAccess {
+  /** What the node is given. Where that has files, their texts are put in before it fires. */
+  values: NodeValues;
   readonly effects: NodeEffects = {};
   /** Set by a node that has picked its route itself. */
   routing?: Routing;
@@ -27,7 +30,9 @@ export class PendingEffects implements ConversationAccess {
   #own?: JsonObject;
   #controller?: AbortController;
 
-  constructor(readonly firing: Firing) {}
+  constructor(readonly firing: Firing) {
+    this.values = { inputs: firing.inputs, data: firing.walk.inputs };
+  }
 
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
@@ -53,9 +58,10 @@ export class PendingEffects implements ConversationAccess {
   }
 
   get state(): SharedState {
-    const { node, walk, inputs, seen } = this.firing;
+    const { node, walk, seen } = this.firing;
+    const { data, inputs } = this.values;
     const nodes = { ...walk.state.nodeStates(seen), [node.id]: this.#saved };
-    return { inputs: { ...walk.inputs, ...inputs }, context: walk.state.context(seen), nodes };
+    return { inputs: { ...data, ...inputs }, context: walk.state.context(seen), nodes };
   }
 
   /** An id means a node of the same composite first, and then one further out. */

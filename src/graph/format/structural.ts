@@ -27,6 +27,7 @@ const passOn = (inputs: JsonObject): JsonObject => inputs;
 const define = (type: string, more: Partial<NodeType> = {}): NodeType => ({
   type,
   repeatable: true,
+  takesFiles: true,
   run: passOn,
   ...more,
 });

@@ -10,13 +10,18 @@ import { evaluate, isTruthy, LazyData, timeAt } from "./logic";
 const MAX_SHOWN_LENGTH = 500;
 
 /** What conditions and templates read as `message.data`: the walk's inputs, overridden by the fields extracted so far. */
-export function messageData({ walk, seen }: Firing, extracted?: JsonObject): JsonObject {
-  const merged = { ...walk.inputs, ...walk.state.data(seen), ...extracted };
+export function messageData(
+  { walk, seen }: Firing,
+  { inputs = walk.inputs, extracted }: Pick<Facts, "inputs" | "extracted">,
+): JsonObject {
+  const merged = { ...inputs, ...walk.state.data(seen), ...extracted };
   return Object.fromEntries(Object.entries(merged).filter(([name]) => !name.startsWith("__")));
 }
 
 /** What a firing's conditions may read. */
 interface Facts {
+  /** The walk's inputs with the files in them as text, where it has any. */
+  inputs?: JsonObject;
   outputs: JsonObject;
   extracted?: JsonObject;
   now: number;
@@ -88,12 +93,16 @@ export function conditionError(edgeId: string, error: unknown): RunFailure {
 function valueAt(
   path: string,
   firing: Firing,
-  { outputs, extracted, now, records }: Facts,
+  { inputs, outputs, extracted, now, records }: Facts,
 ): Json | undefined {
   const [, scope, loc = "", rest] = /^(message\.data|output|memory\.([^.]+))(?:\.(.*))?$/s.exec(path) ?? [];
   if (!scope) return timeAt(path, now);
   if (loc && !records.has(loc)) throw new NeedsRecord(loc);
-  const root = loc ? records.get(loc) : scope === "output" ? outputs : messageData(firing, extracted);
+  const root = loc
+    ? records.get(loc)
+    : scope === "output"
+      ? outputs
+      : messageData(firing, { inputs, extracted });
   return rest === undefined ? root : lookUp(root, rest);
 }
 

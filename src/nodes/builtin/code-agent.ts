@@ -1,5 +1,6 @@
+import type { JsonObject } from "../../base/json";
 import { defineNode, field, modelOptions } from "../define";
-import { fill, lookUpIn } from "../templates/placeholders";
+import { fill, lookUpIn, namesIn } from "../templates/placeholders";
 
 export const codeAgent = defineNode({
   type: "agent",
@@ -10,6 +11,7 @@ export const codeAgent = defineNode({
     config: { prompt: "{{task}}" },
   },
   repeatable: true,
+  takesFiles: true,
   outputs: ["result"],
   configSchema: field.object({
     prompt: field.name,
@@ -38,7 +40,10 @@ export const codeAgent = defineNode({
   async run(inputs, context) {
     const { config } = context;
     const { model, effort, maxTokens } = modelOptions.read(config);
-    const result = await context.agent(fill(config.prompt, lookUpIn(inputs, context)), {
+    // A file's text goes into the task only where that names it. The agent gets every file, whatever its size.
+    const named = Object.entries(inputs).filter(([name]) => namesIn(config.prompt).includes(name));
+    const texts = (await context.open(Object.fromEntries(named))) as JsonObject;
+    const result = await context.agent(fill(config.prompt, lookUpIn(texts, context)), {
       inputs,
       model,
       effort,

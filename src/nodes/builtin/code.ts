@@ -16,6 +16,7 @@ export const code = defineNode({
     config: { code: "return { value: inputs.value };" },
   },
   repeatable: true,
+  takesFiles: true,
   configSchema: field.object({ code: field.text }),
   fields: { code: { kind: "code" } },
   async run(inputs, context) {

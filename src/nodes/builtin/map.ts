@@ -21,16 +21,26 @@ export const map = defineNode({
     subgraph: PASS_THROUGH,
   },
   repeatable: true,
+  takesFiles: true,
   outputs: ["results"],
   configSchema: field.object({ subgraph: v.custom<Graph>(isObject, "A map needs a subgraph") }),
-  async run({ items, ...shared }, context) {
-    if (!Array.isArray(items)) throw new Error("It needs a list on its items input.");
+  async run({ items: given = null, ...shared }, context) {
+    const files = context.filesIn(given);
+    const items = files ? Object.values(files) : given;
+    const paths = Object.keys(files ?? {});
+    if (!Array.isArray(items)) throw new Error("It needs a list or a folder on its items input.");
     const { subgraph } = context.config;
     const outs = subgraph.nodes.filter(({ type }) => type === "graphOut");
     const hasOneOutput = new Set(outs.map(({ config }) => config?.portName ?? "output")).size === 1;
     const ends = await context.map(
       subgraph,
-      items.map((item, index) => ({ ...shared, input: item, item, index })),
+      items.map((item, index) => ({
+        ...shared,
+        input: item,
+        item,
+        index,
+        ...(files && { path: paths[index] }),
+      })),
     );
     const unwrap = (result: Json): Json => (hasOneOutput ? (Object.values(result ?? {})[0] ?? null) : result);
     return { results: ends.map((end) => ("result" in end ? unwrap(end.result) : end)) };

@@ -20,7 +20,13 @@ export const nullSource: NodeType = {
 };
 
 /** A viewer's outputs are what arrived, so the run's log has it to show. */
-const viewer = (type: string): NodeType => ({ type, repeatable: true, outputs: [], run: (inputs) => inputs });
+const viewer = (type: string): NodeType => ({
+  type,
+  repeatable: true,
+  takesFiles: true,
+  outputs: [],
+  run: (inputs) => inputs,
+});
 
 export const viewers: NodeType[] = [
   { ...viewer("textViewer"), palette: { title: "Viewer", about: "Shows what arrives", group: "Values" } },

@@ -1,6 +1,7 @@
 import Mustache from "mustache";
 import { asText, type Json, lookUp } from "../../base/json";
-import { measurer } from "./placeholders";
+import { looksLikeReference } from "../../files/references";
+import { isImage, measurer } from "./placeholders";
 
 const MAX_LENGTH = 2_000_000;
 const MAX_DEPTH = 100;
@@ -50,7 +51,15 @@ class PlainWriter extends Mustache.Writer {
   }
 
   override unescapedValue(token: string[], context: Mustache.Context): string {
-    return this.#measure(asText(context.lookup(token[1] ?? "") ?? ""));
+    const [, name = ""] = token;
+    const value: Json = context.lookup(name) ?? "";
+    if (isImage(value))
+      throw new Error(`{{${name}}} is an image, which a conversation takes only as a message's attachment.`);
+    if (looksLikeReference(value))
+      throw new Error(
+        `{{${name}}} is a file that is too large for a prompt. Give it to an agent, or give this node the tool grep.`,
+      );
+    return this.#measure(asText(value));
   }
 
   override escapedValue(token: string[], context: Mustache.Context): string {

@@ -116,6 +116,7 @@ export const settings = shape<Settings>({
   ceilings: maybe(v.record(text, count)),
   models: maybe(v.record(text, modelInfo)),
   tools: texts,
+  defaultTools: maybe(texts),
   seed: text,
   asSelf: mark,
   recordedBy: maybe(text),

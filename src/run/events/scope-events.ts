@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { parseJson } from "../../base/json";
-import type { FileChange } from "../../contracts/workspace";
+import type { FileChange } from "../../files/run-files";
 import type { Infer } from "./event-fields";
 import {
   callAddress,
@@ -74,6 +74,7 @@ export const callError = v.object({
 const fileChange: v.GenericSchema<FileChange> = v.variant("op", [
   v.object({ op: v.picklist(["write", "append"]), path: text, text }),
   v.object({ op: v.literal("replace"), path: text, text, old: text }),
+  v.object({ op: v.literal("delete"), path: text }),
 ]);
 
 const callEnded = eventOf("call_ended", {

@@ -1,4 +1,5 @@
-import type { AgentOptions } from "../../contracts/limits";
+import type { JsonObject } from "../../base/json";
+import type { AgentOptions, Settings } from "../../contracts/limits";
 import type { Summary } from "../../contracts/model";
 import type {
   AgentEvent,
@@ -28,6 +29,8 @@ export type Phase =
   | "done"
   | "failed";
 
+type Offer = Pick<Settings, "tools" | "defaultTools">;
+
 /** One block of code that an agent has run. */
 export class Cell extends Scope {
   ending?: CellEnding;
@@ -43,7 +46,10 @@ export class Cell extends Scope {
     readonly action: ExecAction,
     readonly agent: Agent,
     readonly number: number,
-    readonly tools: readonly string[],
+    /** The functions that were on offer when it began. */
+    readonly offer: Offer,
+    /** How many of its agent's `addedInputs` had come by then. */
+    readonly inputsAdded: number,
   ) {
     super(action.id);
   }
@@ -72,6 +78,8 @@ export class Agent implements NestedWork {
   readonly events: AgentEvent[] = [];
   readonly cells: Cell[] = [];
   readonly children: Agent[] = [];
+  /** The inputs of each follow-up that had any. */
+  readonly addedInputs: JsonObject[] = [];
   phase: Phase = "observed";
   /** Model turns taken on its latest query. */
   turns = 0;
@@ -135,11 +143,12 @@ export class Agent implements NestedWork {
     else if (this.phase === "waiting") this.phase = "executing";
   }
 
-  apply(event: AgentEvent, tools: readonly string[]): void {
+  apply(event: AgentEvent, offer: Offer): void {
     this.events.push(event);
     switch (event.type) {
       case "user_query":
         if (!event.injected) this.queryAt = event.seq;
+        if (event.inputs && event !== this.origin) this.addedInputs.push(event.inputs);
         this.wasHeldBack = false;
         this.restart();
         break;
@@ -154,7 +163,7 @@ export class Agent implements NestedWork {
         break;
       case "exec_action":
         this.#endCell();
-        this.cells.push(new Cell(event, this, this.cells.length + 1, tools));
+        this.cells.push(new Cell(event, this, this.cells.length + 1, offer, this.addedInputs.length));
         this.phase = "executing";
         break;
       case "resume_action":

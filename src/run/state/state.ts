@@ -2,11 +2,13 @@ import type { Failure } from "../../base/errors";
 import type { Json } from "../../base/json";
 import type { Settings } from "../../contracts/limits";
 import type { Usage } from "../../contracts/model";
-import { changed } from "../../contracts/workspace";
+import { FileInput } from "../../files/file-input";
+import { RunFiles } from "../../files/run-files";
 import type { AgentEvent, UserQuery } from "../events/agent-events";
 import type { FailedItem } from "../events/event-fields";
 import type { RunEvent } from "../events/events";
 import { unhandled } from "../events/events";
+import { blobKey, type FileRead, type InputFile } from "../events/file-events";
 import type {
   GraphEnded,
   GraphEvent,
@@ -44,7 +46,9 @@ export interface Snapshot {
 
 /** What follows from a journal's events. Each event is applied once, in constant time. */
 export class State extends WorkTree {
-  readonly files = new Map<string, string>();
+  readonly files = new RunFiles();
+  /** The input files that have yet to be read, by id. */
+  readonly filesToRead = new Map<string, InputFile>();
   /** The snapshot at the start, and after each completed transition. */
   readonly steps: Snapshot[] = [];
   readonly spareReplies = new SpareReplies();
@@ -73,6 +77,11 @@ export class State extends WorkTree {
   #graphEnd?: GraphEnded;
   #openWalks = 0;
   #isIdle = false;
+
+  /** `blobs` are the journal's. */
+  constructor(private readonly blobs: ReadonlyMap<string, Blob> = new Map()) {
+    super();
+  }
 
   get failure(): Failure | undefined {
     const outcome = this.root?.outcome;
@@ -132,8 +141,11 @@ export class State extends WorkTree {
         break;
       case "replies_offered":
         this.spareReplies.add(event.replies);
-        // Replies that a run starts with belong to its step 0.
-        if (this.length === 2) this.steps.splice(0, 1, this.snapshot);
+        this.#extendStart();
+        break;
+      case "file_read":
+        this.#addFile(event);
+        this.#extendStart();
         break;
       case "flow_called":
         this.flowCalls.add(event.callId);
@@ -141,7 +153,6 @@ export class State extends WorkTree {
       case "flow_acted":
         this.#noteFlowEffect(event);
         break;
-      case "file_read":
       case "tokens_spent":
         break;
       default:
@@ -153,7 +164,8 @@ export class State extends WorkTree {
     if (event.type === "user_query" && !this.agents.has(event.agentId)) this.#addAgent(event);
     const agent = this.agent(event.agentId);
     const { acting } = agent;
-    agent.apply(event, this.settings.tools);
+    if (event.type === "user_query" && event.seq > 0) this.#addInputs(event);
+    agent.apply(event, this.settings);
     if (event.type === "exec_action" && agent.cell) this.scopes.set(event.id, agent.cell);
     this.place(agent);
     if (agent.parent && agent.outcome) this.place(agent.parent);
@@ -174,12 +186,28 @@ export class State extends WorkTree {
   }
 
   /** Ties an agent or a walk to the call that started it, or takes from it what the run starts with. */
-  #begin(work: NestedWork, { settings, files = {} }: UserQuery | GraphStarted): void {
-    this.settings = settings ?? this.settings;
-    for (const [path, text] of Object.entries(files)) this.files.set(path, text);
+  #begin(work: NestedWork, start: UserQuery | GraphStarted): void {
+    this.settings = start.settings ?? this.settings;
+    if (this.length === 1) this.#addInputs(start);
     if (!work.caller) return;
     work.caller.scope.nested.push(work);
     work.caller.scope.record(work.caller.call).work = work;
+  }
+
+  /** Takes the inputs of a run's first event or of a follow-up, in place of any of the same names. */
+  #addInputs({ inputs = {}, inputFiles = [], files = {} }: UserQuery | GraphStarted): void {
+    if (this.length > 1) for (const name of Object.keys(inputs)) this.files.clear(name);
+    this.files.addValues(inputs, new Set(inputFiles.map(({ id }) => id)));
+    this.files.seed(files);
+    for (const file of inputFiles) this.filesToRead.set(file.id, file);
+  }
+
+  #addFile({ file: id, contents }: FileRead): void {
+    const file = this.filesToRead.get(id);
+    if (!file) throw new Error(`The run has no file "${id}" to read.`);
+    const blobAt = (index: number): Blob => this.blobs.get(blobKey(id, index)) as Blob;
+    this.files.addInput(id, new FileInput(file.path, contents, blobAt, id));
+    this.filesToRead.delete(id);
   }
 
   #applyToWalk(event: GraphEvent): void {
@@ -268,9 +296,7 @@ export class State extends WorkTree {
     scope.apply(event);
     if (event.type === "action_charged") this.actions++;
     if (event.type === "call_started" && event.resumes) this.takeOver(event.resumes, event);
-    if (event.type === "call_ended")
-      for (const change of event.changes ?? [])
-        this.files.set(change.path, changed(this.files.get(change.path), change));
+    if (event.type === "call_ended") for (const change of event.changes ?? []) this.files.apply(change);
     if (event.type === "scope_parked" || event.type === "call_answered")
       this.park(scope, event.type === "scope_parked");
   }
@@ -312,6 +338,11 @@ export class State extends WorkTree {
     const { snapshot } = this;
     snapshot.steps++;
     this.steps.push(snapshot);
+  }
+
+  /** The files and replies that a run starts with belong to its step 0. */
+  #extendStart(): void {
+    if (this.steps.length === 1 && this.steps[0]?.length === this.length - 1) this.steps[0] = this.snapshot;
   }
 
   /** What follows from a step with no work done, such as a skipped node, belongs to that step. */

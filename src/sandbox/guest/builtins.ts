@@ -49,14 +49,35 @@ export function installBasics(): void {
   reserve("done", () => done);
 }
 
-/** Each is compiled when it is first used, which for most is never. It sees the real `Error` and so on, whatever a cell has declared. */
 export function installBuiltins(sources: Readonly<Record<string, string>>): void {
-  const inScope = { call, Array, Error, Promise, TypeError };
+  for (const [name, source] of Object.entries(sources)) reserve(name, compiledOnUse(source));
+}
+
+/** Defines those of these builtins whose names are free. A cell that declares or assigns one has a variable instead. */
+export function offerDefaults(sources: Readonly<Record<string, string>>): void {
   for (const [name, source] of Object.entries(sources)) {
-    let value: unknown;
-    reserve(name, () => {
-      value ??= FunctionConstructor(...Object.keys(inScope), `return ${source}`)(...Object.values(inScope));
-      return value;
+    if (name in globalThis) continue;
+    Object.defineProperty(globalThis, name, {
+      configurable: true,
+      get: compiledOnUse(source),
+      // This is what `var` makes.
+      set: (value) =>
+        Object.defineProperty(globalThis, name, {
+          value,
+          writable: true,
+          enumerable: true,
+          configurable: false,
+        }),
     });
   }
+}
+
+/** Most builtins are never used, so none is compiled before. It sees the real `Error` and so on, whatever a cell has declared. */
+function compiledOnUse(source: string): () => unknown {
+  const inScope = { call, Array, Error, Promise, TypeError };
+  let value: unknown;
+  return () => {
+    value ??= FunctionConstructor(...Object.keys(inScope), `return ${source}`)(...Object.values(inScope));
+    return value;
+  };
 }

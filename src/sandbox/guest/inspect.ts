@@ -1,8 +1,13 @@
+import { sizeIfUnread } from "./inputs";
+
 const MAX_DEPTH = 6;
 const MAX_ITEMS = 200;
 /** Values visited in one go, so that printing a huge structure takes no longer than a small one. */
 const MAX_VALUES = 5000;
 const MAX_NESTED_TEXT = 10_000;
+
+/** A larger file is not read just to be shown. */
+const MAX_FILE_BYTES = 100_000;
 
 const { stringify } = JSON;
 
@@ -32,7 +37,8 @@ export function inspect(root: unknown): string {
 
   function showObject(value: object): string {
     const type = typeOf(value);
-    if (Array.isArray(value)) return `[${list(value, value.length, show)}]`;
+    if (Array.isArray(value))
+      return `[${list(value.keys(), value.length, (index) => showField(value, String(index)))}]`;
     if (value instanceof Set) return `Set(${value.size}) {${list(value, value.size, show)}}`;
     if (value instanceof Map) {
       return `Map(${value.size}) {${list(value, value.size, ([key, item]) => `${show(key)} => ${show(item)}`)}}`;
@@ -44,9 +50,14 @@ export function inspect(root: unknown): string {
     const keys = Object.keys(value);
     const fields = list(keys, keys.length, (key) => {
       const name = /^[A-Za-z_$][\w$]*$/.test(key) ? key : stringify(key);
-      return `${name}: ${show(Reflect.get(value, key))}`;
+      return `${name}: ${showField(value, key)}`;
     });
     return `${type === "Object" ? "" : `${type} `}{${fields}}`;
+  }
+
+  function showField(holder: object, key: string): string {
+    const bytes = sizeIfUnread(holder, key) ?? 0;
+    return bytes > MAX_FILE_BYTES ? `[a text of ${bytes} bytes]` : show(Reflect.get(holder, key));
   }
 
   function list<Item>(items: Iterable<Item>, count: number, showItem: (item: Item) => string): string {

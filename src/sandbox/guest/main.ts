@@ -2,10 +2,11 @@
 
 import { type GuestCommands, REJECTIONS } from "../protocol";
 import { host, receive } from "./bridge";
-import { installBasics, installBuiltins, offerTools, reserve } from "./builtins";
+import { installBasics, installBuiltins, offerDefaults, offerTools, reserve } from "./builtins";
 import { beginCell, fail, printUnhandled } from "./cell";
 import { structuredClone } from "./clone";
 import { atob, btoa, TextDecoder, TextEncoder } from "./encoding";
+import { addInputs, inputs } from "./inputs";
 import { inspect, typeOf } from "./inspect";
 import { installLocales } from "./locale";
 import { hasOpenCalls, settle } from "./open-calls";
@@ -35,6 +36,7 @@ const webGlobals = {
 installBasics();
 installLocales();
 followPromises();
+reserve("INPUTS", () => inputs);
 reserve(REJECTIONS, () => rejections);
 Object.assign(globalThis, webGlobals);
 
@@ -56,8 +58,8 @@ function previewOf(value: unknown): string {
 let random: () => number;
 
 const commands: GuestCommands = {
-  open({ inputs, seed, builtins }) {
-    reserve("INPUTS", () => inputs);
+  open({ seed, builtins, ...given }) {
+    addInputs(given);
     installBuiltins(builtins);
     random = seededRandom(seed);
     Math.random = () => random();
@@ -67,6 +69,8 @@ const commands: GuestCommands = {
     if (cell.seed) random = seededRandom(cell.seed);
     forgetTimers();
     offerTools(cell.tools);
+    if (cell.defaults) offerDefaults(cell.defaults);
+    if (cell.added) addInputs(cell.added);
   },
   settle,
   end: printUnhandled,

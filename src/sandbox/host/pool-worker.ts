@@ -1,9 +1,18 @@
 import { LineCodec, pagesOf } from "../../base/packing/lines";
 import { Thread, WorkerTimeout } from "../../base/threads/thread";
 import { prepareCell } from "../rewrite/prepare-cell";
-import { type Checkpoint, type Progress, type Sandbox, SandboxLost, type Slice, stopped } from "../runtime";
+import {
+  type Checkpoint,
+  type Progress,
+  type Sandbox,
+  type SandboxAgent,
+  SandboxLost,
+  type Slice,
+  stopped,
+} from "../runtime";
 import QuickJsWorker from "../worker/quickjs.worker?worker&inline";
 import type { SandboxServer, SliceRequest, SliceResponse } from "../worker/sandbox-server";
+import { BlobIds } from "./blob-ids";
 
 /**
  * A slice stops itself when its time is up. One that is stuck in native code, such as a regex, cannot, and its
@@ -35,7 +44,7 @@ export interface PooledSandbox {
    * What its heap is to be made from: its agent, or the key of a checkpoint. Dropped at its first slice, as inputs
    * may be large.
    */
-  origin?: SliceRequest["origin"];
+  origin?: SandboxAgent | number;
   /** Where its heap is. Absent until it first runs. */
   worker?: PoolWorker;
   /** The time that went into its heap, and so the price of rebuilding it. */
@@ -58,6 +67,7 @@ export class PoolWorker {
   running?: PooledSandbox;
   readonly #thread = new Thread<SandboxServer>(QuickJsWorker);
   readonly #booted: Promise<void>;
+  readonly #blobs = new BlobIds();
   /** The keys of closed sandboxes and checkpoints that the worker has not yet been told to free. */
   readonly #closed: number[] = [];
   /** The size of each checkpoint by its key, the least recently used first. */
@@ -126,14 +136,18 @@ export class PoolWorker {
 
   /** A request and its response travel in pages, so that a large value never holds up the page for long. */
   async #send(sandbox: PooledSandbox, slice: Slice): Promise<SliceResponse> {
+    const { key, origin } = sandbox;
+    const { cell } = slice;
     const request: SliceRequest = {
-      key: sandbox.key,
-      origin: sandbox.origin,
-      slice,
+      key,
+      origin: typeof origin === "object" ? this.#blobs.replaceIn(origin) : origin,
+      slice: { ...slice, cell: cell && { ...cell, added: cell.added && this.#blobs.replaceIn(cell.added) } },
       closed: this.#closed.splice(0),
     };
     sandbox.origin = undefined;
     try {
+      const blobs = this.#blobs.takeUnsent();
+      if (blobs.length > 0) await this.#thread.call((server) => server.takeBlobs(blobs));
       const pages = [...pagesOf(new LineCodec().encode([request]))];
       const timeoutMs = slice.timeoutMs + GRACE_MS * pages.length;
       const last = pages.pop() ?? [];

@@ -1,7 +1,10 @@
 import type { Json } from "../../base/json";
 import { clip } from "../../base/text";
-import type { BrowserServices, CellReports } from "../protocol";
-import { type CellSource, type Ending, type Progress, type Slice, stopped } from "../runtime";
+
+import type { BrowserServices, CellReports, SentCell, SentSlice } from "../protocol";
+import type { FileText } from "../runtime";
+import { type Ending, type Progress, stopped } from "../runtime";
+import { readText } from "./file-texts";
 import type { GuestHandler, Interpreter } from "./interpreter";
 import { RecordedBrowser } from "./recorded-browser";
 import { RecordedClock } from "./recorded-clock";
@@ -18,6 +21,8 @@ export class CellRunner implements GuestHandler {
   /** The length of all that was printed. `#output` keeps only the start and the end of a long output. */
   #printedLength = 0;
   #deadline = 0;
+  /** The last large file that the cell has read, which is the likely cause if it runs out of memory. */
+  #largeFile?: string;
   /** The cell has called `done` or been stopped, so any code of it that still runs is interrupted. */
   #halting = false;
 
@@ -31,6 +36,7 @@ export class CellRunner implements GuestHandler {
     },
     call: (id, name, args) => void this.#reported.calls.push({ id, name: String(name), args: args as Json }),
     withdraw: (id) => void this.#reported.withdrawn.push(id),
+    read: (text) => this.#read(text),
     returned: () => this.#end({ kind: "returned" }),
     threw: (error, ...unhandled) => this.#end({ kind: "threw", error: String(error), unhandled }),
     done: (value, ...unhandled) => this.#end({ kind: "done", value: value as Json, unhandled }),
@@ -41,13 +47,13 @@ export class CellRunner implements GuestHandler {
 
   constructor(
     private readonly interpreter: Interpreter,
-    private readonly source: CellSource,
+    private readonly source: SentCell,
   ) {
     this.clock = new RecordedClock(source.clock);
     this.#browser = new RecordedBrowser(source.browser);
   }
 
-  run(slice: Slice): Progress {
+  run(slice: SentSlice): Progress {
     const began = performance.now();
     this.#deadline = began + slice.timeoutMs;
     this.#reported = { calls: [], withdrawn: [] };
@@ -59,8 +65,8 @@ export class CellRunner implements GuestHandler {
     }
     // The last line break is left off.
     const output = clip(this.#output.slice(0, -1), this.source.outputLimit, this.#printedLength - 1);
-    if (this.interpreter.heap.exhausted) return stopped("memory", output);
-    if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output);
+    if (this.interpreter.heap.exhausted) return stopped("memory", output, this.#largeFile);
+    if (this.#ending?.kind === "stopped") return stopped(this.#ending.cause, output, this.#ending.file);
     const spentMs = performance.now() - began;
     const fresh = { clock: this.clock.takeFresh(), browser: this.#browser.takeFresh() };
     return { ...this.#reported, ...fresh, output, spentMs, ending: this.#ending };
@@ -79,11 +85,11 @@ export class CellRunner implements GuestHandler {
     return this.#halting;
   }
 
-  #advance({ cell, results, inspect }: Slice): void {
+  #advance({ cell, results, inspect }: SentSlice): void {
     const { interpreter } = this;
     if (cell) {
-      const { number, tools, outputLimit, seed } = cell;
-      interpreter.command("begin", { number, tools, outputLimit, seed });
+      const { number, tools, defaults, added, outputLimit, seed } = cell;
+      interpreter.command("begin", { number, tools, defaults, added, outputLimit, seed });
       interpreter.evaluate(cell.code, `cell-${cell.number}`);
       this.#drain();
     }
@@ -100,6 +106,19 @@ export class CellRunner implements GuestHandler {
     // Nothing of the cell is left to run, and the guest must be able to answer again.
     this.#halting = false;
     if (inspect) interpreter.command("variables");
+  }
+
+  #read(text: FileText<string>): string | undefined {
+    const room = this.interpreter.heap.bytes.length;
+    const size = text.end - text.start;
+    if (size > room / 16) this.#largeFile = text.path;
+    try {
+      if (size < room) return readText(text);
+      this.#end({ kind: "stopped", cause: "memory", file: text.path });
+    } catch {
+      this.#end({ kind: "stopped", cause: "broken", file: text.path });
+    }
+    return undefined;
   }
 
   /** Runs promise jobs until none is left. After `done` each is interrupted as it starts, which discards it. */

@@ -1,6 +1,8 @@
 import { type Line, LineCodec, pagesOf } from "../../base/packing/lines";
-import { type Progress, type SandboxAgent, type Slice, stopped } from "../runtime";
+import type { SentInputs, SentSlice } from "../protocol";
+import { type Progress, type SandboxAgent, stopped } from "../runtime";
 import { CellRunner } from "./cell-runner";
+import { blobs } from "./file-texts";
 import { BOOTED, type Image } from "./heap";
 import { Interpreter } from "./interpreter";
 import { installClock } from "./recorded-clock";
@@ -15,8 +17,8 @@ export interface SliceRequest {
   /** Which sandbox. */
   key: number;
   /** With a sandbox's first slice: the agent to open it for, or the key of the checkpoint to begin from. */
-  origin?: SandboxAgent | number;
-  slice: Slice;
+  origin?: (Omit<SandboxAgent, "texts"> & SentInputs) | number;
+  slice: SentSlice;
   /** The keys of sandboxes and checkpoints to free. */
   closed: number[];
 }
@@ -43,6 +45,11 @@ export class SandboxServer {
     this.#interpreter = await Interpreter.boot(wasm, memoryMb);
     this.#interpreter.heap.markBooted();
     installClock(() => this.#loaded?.cell?.clock);
+  }
+
+  /** Takes blobs that requests will refer to by these ids. They are kept for as long as the worker is. */
+  takeBlobs(given: [id: string, blob: Blob][]): void {
+    for (const [id, blob] of given) blobs.set(id, blob);
   }
 
   /** Takes a page of a request that has more to come. */
@@ -91,7 +98,7 @@ export class SandboxServer {
     }
     if (typeof origin === "object") {
       interpreter.handler = undefined;
-      interpreter.command("open", { inputs: origin.inputs, seed: origin.seed, builtins: origin.builtins });
+      interpreter.command("open", origin);
       if (heap.exhausted) return { ...stopped("inputs"), heapBytes: 0 };
     }
     if (slice.cell) {

@@ -29,6 +29,7 @@ export class Streams {
       else if ("nodeId" in event) this.#streams.delete(event.nodeId);
       return true;
     }
+    if (update.type === "reading") return false;
     const { runId, agentId, callId, isQuery } = update;
     if (runId !== this.runId || (isQuery && "text" in update)) return false;
     const calls = this.#streams.get(agentId) ?? new Map<string, Stream>();

@@ -3,12 +3,14 @@
 
 import { RunFailure } from "../../../base/errors";
 import type { JsonObject } from "../../../base/json";
+import type { Message } from "../../../contracts/model";
 import type { HopReport, NodeContext } from "../../../contracts/node-context";
 import type { Tool } from "../../../contracts/tool";
 import type { ConfigOf } from "../../define";
 import { defineNode, field, modelOptions } from "../../define";
 import { LlmRunner } from "../../llm/llm-runner";
 import { renderTemplate, templateFault, templateNames } from "../../templates/mustache";
+import { imagesIn, withoutImages } from "../../templates/placeholders";
 import { extract, FieldSchema, instructionFor, schemaOf } from "./extraction";
 import { hopTools, PROVIDED_TOOLS } from "./hop-tools";
 
@@ -48,7 +50,7 @@ export const prompt = defineNode({
     tools: { kind: "tool", provided: PROVIDED_TOOLS },
   },
   extracts: ({ extractionSpec }) => extractionSpec.map(({ field }) => field),
-  reads: ({ prompt }) => templateNames(prompt).map((name) => name.replace(/^message\.data\.|\..*/g, "")),
+  reads: ({ prompt }) => fieldsNamedIn(prompt),
   check: ({ prompt, extractionSpec, tools }) =>
     extractionSpec.length > 0 && tools.length > 0
       ? "has both tools and an extractionSpec. Split it into two nodes."
@@ -65,23 +67,31 @@ export const prompt = defineNode({
   },
 });
 
-/** References are added after the rendering, so that nothing in them is expanded. */
-function promptOf(inputs: JsonObject, { config, data, message, references }: Context): string {
-  return [
-    renderTemplate(
-      config.prompt,
-      { ...data, ...inputs },
-      { message: { data, content: message?.content ?? null } },
-    ),
+function fieldsNamedIn(template: string): string[] {
+  return templateNames(template).map((name) => name.replace(/^message\.data\.|\..*/g, ""));
+}
+
+/** References are added after the rendering, so that nothing in them is expanded. Images go beside the text. */
+function promptOf(inputs: JsonObject, { config, data, message, references }: Context): Message {
+  const textsOf = (values: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, withoutImages(value)]));
+  const values = { ...data, ...inputs };
+  const sent = new Set([...fieldsNamedIn(config.prompt), ...Object.keys(inputs)]);
+  const attachments = [...sent].flatMap((name) => imagesIn(values[name] ?? null));
+  const content = [
+    renderTemplate(config.prompt, textsOf(values), {
+      message: { data: textsOf(data), content: message?.content ?? null },
+    }),
     ...references.map(({ name, content }) => `## ${name}\n${content}`),
     ...(config.extractionSpec.length > 0 ? [instructionFor(config.extractionSpec)] : []),
   ].join("\n\n");
+  return { role: "user", content, ...(attachments.length > 0 && { attachments }) };
 }
 
-async function ask(content: string, context: Context, hop: HopReport): Promise<string> {
+async function ask(question: Message, context: Context, hop: HopReport): Promise<string> {
   const { config, limits } = context;
   const { response, isAtLimit } = await LlmRunner.run(context, {
-    history: [{ role: "user", content }],
+    history: [question],
     ...modelOptions.read(config),
     ...hopTools(config.tools, context, hop),
     tokenCap: MAX_REPLY_TOKENS,

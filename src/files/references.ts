@@ -1,0 +1,61 @@
+// How a file is a value. In inputs and on wires it is a small reference, which is replaced by what the file holds only
+// where that is needed: in a sandbox when code touches it, and before a node that works on text fires.
+import { isObject, type Json } from "../base/json";
+import type { FileInput } from "./file-input";
+import type { FileView } from "./file-view";
+import { isWithin } from "./paths";
+import type { LineRange } from "./text/lines";
+
+/** An input file or folder, by its id. With `path` it is a file or folder inside that, and with a range, some lines. */
+export type FileReference = { $file: string; path?: string } & LineRange;
+
+/** One file, or the files of a folder or the sheets of a workbook by their paths from there. */
+export type Referent = { input: FileInput; path: string } & (
+  | { file: FileView; range?: LineRange }
+  | { files: Map<string, FileView> }
+);
+
+/** What a value refers to, if it is a reference to one of these inputs. */
+export function referentOf(value: unknown, inputs: ReadonlyMap<string, FileInput>): Referent | undefined {
+  const input = isObject(value) && typeof value.$file === "string" ? inputs.get(value.$file) : undefined;
+  if (!input) return undefined;
+  const { path = input.name, start, end } = value as FileReference;
+  const within = input.files.filter((file) => isWithin(file.path, path) && file.kind !== "workbook");
+  const file = within.find((one) => one.path === path);
+  if (file) return { input, path, file, range: start || end ? { start, end } : undefined };
+  // A page's readable text would make a folder seem to have more files than it does.
+  const own = within.filter(({ kind }) => kind !== "readable");
+  return { input, path, files: new Map(own.map((one) => [one.path.slice(path.length + 1), one])) };
+}
+
+/** A value with each reference in it replaced. `at` has the keys that lead there. What has no reference is not copied. */
+export function replaceReferences(
+  value: Json,
+  inputs: ReadonlyMap<string, FileInput>,
+  replace: (referent: Referent, at: string[]) => Json,
+  at: string[] = [],
+): Json {
+  if (inputs.size === 0 || typeof value !== "object" || value === null) return value;
+  const referent = referentOf(value, inputs);
+  if (referent) return replace(referent, at);
+  let isChanged = false;
+  const entries = Object.entries(value).map(([key, part]) => {
+    const replaced = typeof part === "object" ? replaceReferences(part, inputs, replace, [...at, key]) : part;
+    isChanged ||= replaced !== part;
+    return [key, replaced] as const;
+  });
+  if (!isChanged) return value;
+  return Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries);
+}
+
+/** What stands for a file whose text is not its value, or nothing if its text is. */
+export function standInFor({ path, kind, about, columns = [] }: FileView): string | undefined {
+  if (kind !== "image" && kind !== "parquet") return undefined;
+  const listed = columns.map(({ name, type }) => `${JSON.stringify(name)} ${type}`).join(", ");
+  return `${path}: ${about}${listed && `. Columns: ${listed}`}`;
+}
+
+/** Whether a value has the form of a reference, for code that does not know the run's inputs. */
+export function looksLikeReference(value: Json): boolean {
+  return isObject(value) && /^[0-9a-f]{20}$/.test(String(value.$file));
+}

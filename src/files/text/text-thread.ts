@@ -1,0 +1,44 @@
+import type { Remote } from "comlink";
+import { sharedThread } from "../../base/threads/shared-thread";
+import { type Block, sizeOf } from "./lines";
+import type { TextWorker } from "./text.worker";
+
+/** One call of the worker takes this many bytes or blocks, so that Stop and other calls get their turn in between. */
+const BATCH = { bytes: 2 ** 25, blocks: 2000 };
+/** A pattern from a model may backtrack for ever. A call gets this long, and more for each byte that it must read. */
+const TIMEOUT_MS = 5000;
+const TIMEOUT_MS_PER_BYTE = 2e-4;
+
+const inWorker = sharedThread<TextWorker>(() => import("./text.worker?worker&inline"));
+
+/** Has the worker do some work on these blocks. */
+export async function withText<T>(
+  blocks: readonly Block[],
+  work: (worker: Remote<TextWorker>) => Promise<T>,
+): Promise<T> {
+  const bytes = blocks.reduce((sum, block) => sum + sizeOf(block), 0);
+  try {
+    return await inWorker(work, TIMEOUT_MS + bytes * TIMEOUT_MS_PER_BYTE);
+  } catch (error) {
+    const { WorkerTimeout } = await import("../../base/threads/thread");
+    throw error instanceof WorkerTimeout
+      ? new Error("The pattern took too long to match. Simplify it.")
+      : error;
+  }
+}
+
+/** Blocks in groups that are each one call's worth. */
+export function* batchesOf<Item extends Block>(blocks: Iterable<Item>): Generator<Item[]> {
+  let batch: Item[] = [];
+  let bytes = 0;
+  for (const block of blocks) {
+    batch.push(block);
+    // A string is copied on the page's own thread, where a blob is only handed over.
+    bytes += sizeOf(block) * ("text" in block ? 8 : 1);
+    if (bytes < BATCH.bytes && batch.length < BATCH.blocks) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
+  }
+  if (batch.length > 0) yield batch;
+}

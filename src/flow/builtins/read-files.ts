@@ -1,0 +1,32 @@
+// What all code can do with the run's files, whether or not the Flow has the `FILE_TOOLS`.
+import { signatureOf } from "../../agent/prompt/signature";
+import type { JsonObject } from "../../base/json";
+import type { Tool } from "../../contracts/tool";
+import * as tools from "../../tools/file-tools";
+import { planTool } from "../calls/tool-plan";
+import type { Builtin } from "./builtin";
+
+function fromTool<Args>(
+  tool: Tool<Args>,
+  source = `(args = {}) => call("${tool.name}", args)`,
+  signature = signatureOf({ ...tool, parameters: tool.parameters as JsonObject }),
+): Builtin {
+  const { name, description } = tool;
+  return {
+    name,
+    offeredTo: ["agents", "nodes"],
+    givesWay: true,
+    source,
+    describe: (agent) => !agent.tools.some((other) => other.name === name) && `${signature}: ${description}`,
+    plan: (caller, call) => planTool(caller, call, { tool: tool as Tool<unknown> }),
+  };
+}
+
+export const ls = fromTool(tools.ls);
+export const readLines = fromTool(tools.readLines);
+export const grep = fromTool(tools.grep);
+export const search = fromTool(
+  tools.search,
+  `(words, options) => call("search", typeof words === "object" ? words : { ...options, words })`,
+  "search(words, { path?, limit?: integer })",
+);
