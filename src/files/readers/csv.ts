@@ -1,0 +1,42 @@
+// Writes the CSV that sheets and Parquet files become.
+
+export const csvField = (text: string): string =>
+  /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+
+/** Joins pieces of text, of which only one is in memory at a time, since the browser may keep a Blob on disk. */
+export async function blobOfTexts(texts: AsyncIterator<string>): Promise<Blob> {
+  const encoder = new TextEncoder();
+  let failure: unknown;
+  const stream = new ReadableStream({
+    async pull(controller) {
+      try {
+        const { done, value } = await texts.next();
+        if (done) controller.close();
+        else controller.enqueue(encoder.encode(value));
+      } catch (error) {
+        // A Response would hide why its stream failed.
+        failure = error;
+        controller.close();
+      }
+    },
+  });
+  const blob = await new Response(stream).blob();
+  if (failure) throw failure;
+  return blob;
+}
+
+/** A time of day or a duration, as in 08:30:00 or -36:00:00.25, from so many units of which `perSecond` make a second. */
+export function clockText(units: bigint, perSecond: bigint): string {
+  if (units < 0n) return `-${clockText(-units, perSecond)}`;
+  const seconds = Number(units / perSecond);
+  const whole = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60]
+    .map((part) => String(part).padStart(2, "0"))
+    .join(":");
+  const fraction = units % perSecond;
+  return fraction ? `${whole}.${String(perSecond + fraction).slice(1).replace(/0+$/, "")}` : whole;
+}
+
+export const DAY_MS = 86_400_000;
+
+/** The ISO date that is so many days after 1970-01-01. */
+export const dateText = (days: number): string => new Date(days * DAY_MS).toISOString().slice(0, -14);
