@@ -33,7 +33,11 @@ export function clockText(units: bigint, perSecond: bigint): string {
     .map((part) => String(part).padStart(2, "0"))
     .join(":");
   const fraction = units % perSecond;
-  return fraction ? `${whole}.${String(perSecond + fraction).slice(1).replace(/0+$/, "")}` : whole;
+  return fraction
+    ? `${whole}.${String(perSecond + fraction)
+        .slice(1)
+        .replace(/0+$/, "")}`
+    : whole;
 }
 
 export const DAY_MS = 86_400_000;

@@ -30,7 +30,8 @@ export function columnOf(node: SchemaTree): Column {
   };
 }
 
-const plainOf = (type: Type, value: unknown): unknown => (value === null || value === undefined ? null : type.plain(value as never));
+const plainOf = (type: Type, value: unknown): unknown =>
+  value === null || value === undefined ? null : type.plain(value as never);
 
 /** Whoever parses the JSON would round a long integer, and JSON has no NaN. */
 function exactly(_key: string, value: unknown): unknown {
@@ -43,7 +44,10 @@ function exactly(_key: string, value: unknown): unknown {
 function typeOf(node: SchemaTree, isWrapper = false): Type {
   const item = itemTypeOf(node, isWrapper);
   if (node.element.repetition_type !== "REPEATED") return item;
-  return { name: `list of ${item.name}`, plain: (list: unknown[]) => list.map((value) => plainOf(item, value)) };
+  return {
+    name: `list of ${item.name}`,
+    plain: (list: unknown[]) => list.map((value) => plainOf(item, value)),
+  };
 }
 
 function itemTypeOf(node: SchemaTree, isWrapper: boolean): Type {
@@ -54,21 +58,25 @@ function itemTypeOf(node: SchemaTree, isWrapper: boolean): Type {
   if (isMapLike(node)) {
     const [key, item] = first.children.map((child) => typeOf(child)) as [Type, Type];
     // As the key of an object, a stored time or decimal has become the text of a whole number.
-    const keyText = (text: string): string => (/^(time|decimal)/.test(key.name) ? String(plainOf(key, storedKey(text))) : text);
+    const keyText = (text: string): string =>
+      /^(time|decimal)/.test(key.name) ? String(plainOf(key, storedKey(text))) : text;
     return {
       name: `map of ${key.name} to ${item.name}`,
-      plain: (map: object) => Object.fromEntries(Object.entries(map).map(([text, value]) => [keyText(text), plainOf(item, value)])),
+      plain: (map: object) =>
+        Object.fromEntries(Object.entries(map).map(([text, value]) => [keyText(text), plainOf(item, value)])),
     };
   }
   const fields = node.children.map((child) => [child.element.name, typeOf(child)] as const);
   return {
     name: `{ ${fields.map(([name, type]) => `${name}: ${type.name}`).join(", ")} }`,
-    plain: (struct: Record<string, unknown>) => Object.fromEntries(fields.map(([name, type]) => [name, plainOf(type, struct[name])])),
+    plain: (struct: Record<string, unknown>) =>
+      Object.fromEntries(fields.map(([name, type]) => [name, plainOf(type, struct[name])])),
   };
 }
 
 /** Bytes have become a list with commas. */
-const storedKey = (text: string): string | Uint8Array => (text.includes(",") ? Uint8Array.from(text.split(","), Number) : text);
+const storedKey = (text: string): string | Uint8Array =>
+  text.includes(",") ? Uint8Array.from(text.split(","), Number) : text;
 
 const isVariant = ({ element }: SchemaTree): boolean => element.logical_type?.type === "VARIANT";
 
@@ -83,10 +91,16 @@ function leafTypeOf(element: SchemaElement): Type {
       return { name: "decimal", plain: (stored: Stored) => decimalText(integerOf(stored), logical.scale) };
     case "TIMESTAMP": {
       const zone = logical.isAdjustedToUTC ? "Z" : "";
-      return { name: "timestamp", plain: (stored: Stored) => timestampText(integerOf(stored), PER_SECOND[logical.unit]) + zone };
+      return {
+        name: "timestamp",
+        plain: (stored: Stored) => timestampText(integerOf(stored), PER_SECOND[logical.unit]) + zone,
+      };
     }
     case "TIME":
-      return { name: "time", plain: (stored: Stored) => clockText(integerOf(stored), PER_SECOND[logical.unit]) };
+      return {
+        name: "time",
+        plain: (stored: Stored) => clockText(integerOf(stored), PER_SECOND[logical.unit]),
+      };
     case "DATE":
       return { name: "date", plain: dateText };
     case "INTERVAL":
@@ -116,7 +130,10 @@ function leafTypeOf(element: SchemaElement): Type {
     case "DOUBLE":
       return asRead("number");
     default:
-      return { name: "bytes", plain: (value: string | Uint8Array) => (typeof value === "string" ? value : hexOf(value)) };
+      return {
+        name: "bytes",
+        plain: (value: string | Uint8Array) => (typeof value === "string" ? value : hexOf(value)),
+      };
   }
 }
 
@@ -125,7 +142,8 @@ function logicalTypeOf(element: SchemaElement): SchemaElement["logical_type"] {
   const { logical_type: logical, converted_type: converted, scale = 0, precision = 0 } = element;
   if (logical) return logical;
   const [type, unit] = converted?.split("_") ?? [];
-  if (type === "TIME" || type === "TIMESTAMP") return { type, unit: unit as "MILLIS" | "MICROS", isAdjustedToUTC: true };
+  if (type === "TIME" || type === "TIMESTAMP")
+    return { type, unit: unit as "MILLIS" | "MICROS", isAdjustedToUTC: true };
   if (type === "DECIMAL") return { type, scale, precision };
   if (type === "UTF8") return { type: "STRING" };
   return type === "DATE" || type === "INTERVAL" || type === "ENUM" || type === "JSON" ? { type } : undefined;
@@ -135,7 +153,8 @@ function logicalTypeOf(element: SchemaElement): SchemaElement["logical_type"] {
 export function storedSchema(node: SchemaTree, isInVariant = false): SchemaElement[] {
   const { element, children } = node;
   const isInside = isInVariant || isVariant(node);
-  const isOurs = !isInside && /^(DECIMAL|TIMESTAMP|TIME|DATE|INTERVAL|BSON)$/.test(logicalTypeOf(element)?.type ?? "");
+  const isOurs =
+    !isInside && /^(DECIMAL|TIMESTAMP|TIME|DATE|INTERVAL|BSON)$/.test(logicalTypeOf(element)?.type ?? "");
   // With no type at all, an array of bytes is not taken for text.
   const bare = { ...element, type: undefined, logical_type: undefined, converted_type: undefined };
   return [isOurs ? bare : element, ...children.flatMap((child) => storedSchema(child, isInside))];
@@ -160,13 +179,17 @@ export const PARSERS: Partial<ParquetParsers> = {
   dateFromDays: dateText,
 };
 
-const hexOf = (bytes: Uint8Array): string => `0x${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+const hexOf = (bytes: Uint8Array): string =>
+  `0x${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 
 type Stored = number | bigint | string | Uint8Array;
 
 function integerOf(stored: Stored): bigint {
   if (!(stored instanceof Uint8Array)) return BigInt(stored);
-  return BigInt.asIntN(stored.length * 8, stored.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n));
+  return BigInt.asIntN(
+    stored.length * 8,
+    stored.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n),
+  );
 }
 
 function decimalText(unscaled: bigint, scale: number): string {

@@ -1,4 +1,10 @@
-import { asyncBufferFromBlob, type FileMetaData, parquetMetadataAsync, parquetScan, parquetSchema } from "hyparquet";
+import {
+  asyncBufferFromBlob,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetScan,
+  parquetSchema,
+} from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { messageOf } from "../../../base/errors";
 import { type Reading, UnreadableFile } from "../../reader";
@@ -21,7 +27,10 @@ export async function readParquet(file: File, progress: Progress): Promise<Readi
     // Each field takes at least its comma.
     if (rows * columns.length > MAX_TEXT_LENGTH) throw tooMuchText();
     if (metadata.row_groups.some((group) => group.total_byte_size > MAX_GROUP_BYTES))
-      throw new UnreadableFile("too large", "One of its row groups unpacks to over 1 GB, which is the limit. Write it again with smaller row groups.");
+      throw new UnreadableFile(
+        "too large",
+        "One of its row groups unpacks to over 1 GB, which is the limit. Write it again with smaller row groups.",
+      );
     const text = await blobOfTexts(csvOf(file, metadata, columns, (row) => progress(row / rows)));
     return { kind: "parquet", rows, columns: columns.map(({ name, type }) => ({ name, type })), text };
   } catch (error) {
@@ -38,18 +47,29 @@ export async function readParquet(file: File, progress: Progress): Promise<Readi
 async function checkMarks(file: File): Promise<void> {
   const [first, last] = await Promise.all([file.slice(0, 4).text(), file.slice(-4).text()]);
   if (first === "PARE") throw locked();
-  if (first !== "PAR1") throw new UnreadableFile("unknown", "It is not a Parquet file. Give its name the right ending.");
+  if (first !== "PAR1")
+    throw new UnreadableFile("unknown", "It is not a Parquet file. Give its name the right ending.");
   if (last !== "PAR1" || file.size < 12)
     throw new UnreadableFile("damaged", "It is cut short, or was still being written. Get a new copy.");
 }
 
-const locked = (): UnreadableFile => new UnreadableFile("locked", "It is encrypted. Write it again without encryption.");
+const locked = (): UnreadableFile =>
+  new UnreadableFile("locked", "It is encrypted. Write it again without encryption.");
 
 const tooMuchText = (): UnreadableFile =>
-  new UnreadableFile("too large", "Its rows come to over 2 GB of text, which is the limit. Write it again with fewer rows or columns.");
+  new UnreadableFile(
+    "too large",
+    "Its rows come to over 2 GB of text, which is the limit. Write it again with fewer rows or columns.",
+  );
 
-async function* csvOf(file: File, metadata: FileMetaData, columns: Column[], onRow: (row: number) => void): AsyncGenerator<string> {
-  if (metadata.row_groups.some((group) => group.columns.some((column) => column.crypto_metadata))) throw locked();
+async function* csvOf(
+  file: File,
+  metadata: FileMetaData,
+  columns: Column[],
+  onRow: (row: number) => void,
+): AsyncGenerator<string> {
+  if (metadata.row_groups.some((group) => group.columns.some((column) => column.crypto_metadata)))
+    throw locked();
   const scan = await parquetScan({
     file: asyncBufferFromBlob(file),
     metadata: { ...metadata, schema: storedSchema(parquetSchema(metadata)) },
@@ -57,7 +77,9 @@ async function* csvOf(file: File, metadata: FileMetaData, columns: Column[], onR
     parsers: PARSERS,
   });
   // Nested columns can be read only from the start of a row group, so reading part of one would save nothing.
-  const step = columns.some(({ isNested }) => isNested) ? Infinity : Math.ceil(MAX_VALUES_AT_ONCE / columns.length);
+  const step = columns.some(({ isNested }) => isNested)
+    ? Infinity
+    : Math.ceil(MAX_VALUES_AT_ONCE / columns.length);
   let text = `${columns.map(({ name }) => csvField(name)).join(",")}\n`;
   let length = 0;
   for (const group of scan.ranges)
@@ -65,7 +87,8 @@ async function* csvOf(file: File, metadata: FileMetaData, columns: Column[], onR
       const rowEnd = Math.min(rowStart + step, group.rowEnd);
       const values: ArrayLike<unknown>[] = [];
       for (const { name } of columns) values.push(await scan.readColumn({ column: name, rowStart, rowEnd }));
-      if (values.some(({ length }) => length !== rowEnd - rowStart)) throw new Error("a column lacks some rows");
+      if (values.some(({ length }) => length !== rowEnd - rowStart))
+        throw new Error("a column lacks some rows");
       for (let row = 0; row < rowEnd - rowStart; row++) {
         text += `${columns.map((column, index) => fieldOf(column, values[index]?.[row])).join(",")}\n`;
         if (text.length < PIECE_LENGTH) continue;

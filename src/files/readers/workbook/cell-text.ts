@@ -42,7 +42,8 @@ export function cellText(cell: CellObject, { isFrom1904, strings }: CellContext)
 function numberText({ v, z = "General", w }: CellObject, isFrom1904: boolean): string {
   const value = Number(v);
   const kind = kindOf(String(z));
-  if (kind !== "number" && kind !== "padded" && Math.abs(value) <= LAST_DAY) return timeText(value, kind, isFrom1904);
+  if (kind !== "number" && kind !== "padded" && Math.abs(value) <= LAST_DAY)
+    return timeText(value, kind, isFrom1904);
   // Spreadsheets work to 15 digits. Those beyond are what is left of rounding in binary.
   if (!Number.isInteger(value)) return String(Math.abs(value) < 1e15 ? Number(value.toPrecision(15)) : value);
   const shown = w ?? (kind === "padded" ? SSF.format(z, value) : "");
@@ -80,7 +81,8 @@ function kindOf(format: string): FormatKind {
 }
 
 function classify(format: string): FormatKind {
-  if (!SSF.is_date(format)) return /^[\d\\ ()"-]*00[\d\\ ()"-]*$/.test(format.replace(/\[[^\]]*\]|;.*/g, "")) ? "padded" : "number";
+  if (!SSF.is_date(format))
+    return /^[\d\\ ()"-]*00[\d\\ ()"-]*$/.test(format.replace(/\[[^\]]*\]|;.*/g, "")) ? "padded" : "number";
   const codes = format.replace(/"[^"]*"|[\\_*]./g, "");
   if (/\[(h+|m+|s+)\]/i.test(codes)) return "duration";
   const letters = codes.replace(/\[[^\]]*\]/g, "");

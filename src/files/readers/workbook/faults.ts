@@ -8,10 +8,16 @@ export const DAMAGED =
   "It is damaged or cut short. Get a new copy, or open it in a spreadsheet program and save it as XLSX.";
 
 export const locked = (): UnreadableFile =>
-  new UnreadableFile("locked", "It is encrypted. Open it, remove its password, and save it again.");
+  new UnreadableFile(
+    "locked",
+    "It is encrypted. Open it, remove its password or protection, and save it again.",
+  );
 
 export const otherKind = (): UnreadableFile =>
-  new UnreadableFile("unknown", "It is another kind of document or archive, not a workbook. Give its name the right ending.");
+  new UnreadableFile(
+    "unknown",
+    "It is another kind of document or archive, not a workbook. Give its name the right ending.",
+  );
 
 export const tooLarge = (excess: string): UnreadableFile =>
   new UnreadableFile("too large", `${excess}, which is the limit. Divide it, or save its sheets as CSV.`);

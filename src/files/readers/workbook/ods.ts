@@ -7,7 +7,7 @@ import { UNCALCULATED } from "./cell-text";
 import { locked, otherKind, tooLarge } from "./faults";
 import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
-import { type Rewrite, rewritten, WIDE_CHARACTERS, xmlPieces } from "./xml-pieces";
+import { type Rewrite, rewritten, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
 
 export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGenerator<SheetRows> {
   const manifest = entries.find(({ path }) => path === "META-INF/manifest.xml");
@@ -32,11 +32,18 @@ export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGe
       if (!sheet) continue;
       const [xml = ""] = section.slice(tag?.length).split("</table:table>", 1);
       const rows = rewritten(xml, REWRITES);
-      const above = sheet.rows ? `<table:table-row table:number-rows-repeated="${sheet.rows}"></table:table-row>` : "";
+      const above = sheet.rows
+        ? `<table:table-row table:number-rows-repeated="${sheet.rows}"></table:table-row>`
+        : "";
       sheet.rows += countRows(rows);
       const whole = `<office:spreadsheet>${sheet.tag.replace(/\/>$/, ">")}${above}${rows}</table:table></office:spreadsheet>`;
-      const book = readFiles([["META-INF/manifest.xml", ""], ["content.xml", whole]]);
-      if (hiddenStyles.has(attribute(sheet.tag, "table:style-name") ?? "")) utils.book_set_sheet_visibility(book, 0, 1);
+      const book = readFiles([
+        ["META-INF/manifest.xml", ""],
+        ["styles.xml", ""],
+        ["content.xml", whole],
+      ]);
+      if (hiddenStyles.has(attribute(sheet.tag, "table:style-name") ?? ""))
+        utils.book_set_sheet_visibility(book, 0, 1);
       yield* rowsOfBook(book);
     }
   }
@@ -45,7 +52,8 @@ export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGe
 const HIDDEN_STYLE =
   /<style:style\s[^<>]*\bstyle:name="([^"]*)"[^<>]*>\s*<style:table-properties\s[^<>]*table:display="false"/g;
 
-const attribute = (tag: string, name: string): string | undefined => tag.split(` ${name}="`)[1]?.split('"')[0];
+const attribute = (tag: string, name: string): string | undefined =>
+  tag.split(` ${name}="`)[1]?.split('"')[0];
 
 /** A few bytes can repeat a value in billions of cells, and SheetJS makes an object for each. */
 const MAX_CELLS_AT_ONCE = 5_000_000;
@@ -70,12 +78,13 @@ const asText = (tag: string, text: string): string =>
   `${tag} office:value-type="string" office:string-value="${text}"><text:p>${text}</text:p>`;
 
 const durationText = (sign: string, ...[days, hours, minutes, seconds]: (string | undefined)[]): string => {
-  const total = ((Number(days ?? 0) * 24 + Number(hours ?? 0)) * 60 + Number(minutes ?? 0)) * 60 + Number(seconds ?? 0);
+  const total =
+    ((Number(days ?? 0) * 24 + Number(hours ?? 0)) * 60 + Number(minutes ?? 0)) * 60 + Number(seconds ?? 0);
   return sign + clockText(BigInt(Math.round(total * 1000)), 1000n);
 };
 
 const REWRITES: Rewrite[] = [
-  WIDE_CHARACTERS,
+  ...TEXT_REWRITES,
   // The words in a shape or a comment are no part of the cell that it is tied to.
   [/<(draw:[\w-]+|office:annotation)(?:\s[^<>]*)?(?<!\/)>.*?<\/\1>/gs, ""],
   // SheetJS skips a row or a cell that has no end tag, whatever its value.

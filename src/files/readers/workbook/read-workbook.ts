@@ -16,15 +16,17 @@ export async function readWorkbook(file: File, progress: Progress): Promise<Read
     if (error instanceof UnreadableFile || error instanceof DOMException) throw error;
     if (error instanceof ZipError && error.fault === "too large")
       throw new UnreadableFile("too large", `${error.message} Divide it, or save its sheets as CSV.`);
-    if (error instanceof ZipError && error.fault !== "damaged") throw new UnreadableFile(error.fault, error.message);
+    if (error instanceof ZipError && error.fault !== "damaged")
+      throw new UnreadableFile(error.fault, error.message);
     throw new UnreadableFile("damaged", DAMAGED);
   }
 }
 
 /** Goes by the file's bytes, since many programs give the ending .xls to whatever Excel can open. */
 async function rowsOf(file: File, progress: Progress): Promise<AsyncIterable<SheetRows>> {
-  const start = await file.slice(0, 1024).bytes();
-  if (begins(start, COMPOUND_FILE) || OLD_XLS.some((signature) => begins(start, signature))) return xlsRows(file);
+  const start = new Uint8Array(await file.slice(0, 1024).arrayBuffer());
+  if (begins(start, COMPOUND_FILE) || OLD_XLS.some((signature) => begins(start, signature)))
+    return xlsRows(file);
   if (!begins(start, ZIP)) throw notAWorkbook(start);
   const entries = await openZip(file, { bytes: MAX_UNPACKED_BYTES, files: 20_000 });
   const isOds = entries.some(({ path }) => path === "content.xml" || path === "encrypted-package");
@@ -47,8 +49,12 @@ function notAWorkbook(start: Uint8Array): UnreadableFile {
   if (/<\?mso-application|office:spreadsheet|^MIME-Version/i.test(text))
     return unknown("It is a spreadsheet saved as XML or as a web archive. Open it, and save it as XLSX.");
   if (/<(!doctype html|html|head|meta|body|style|div|table)\b/i.test(text))
-    return unknown("It is a web page, not a workbook. Rename it to end in .html, or open it and save it as XLSX.");
+    return unknown(
+      "It is a web page, not a workbook. Rename it to end in .html, or open it and save it as XLSX.",
+    );
   if (!text.startsWith("%PDF") && start.every((byte) => byte === 0 || byte > 8))
     return unknown("It is plain text, not a workbook. Rename it to end in .csv or .txt.");
-  return unknown("It is not an XLSX, XLS or ODS workbook. Open it in the program that made it, and save it as XLSX.");
+  return unknown(
+    "It is not an XLSX, XLS or ODS workbook. Open it in the program that made it, and save it as XLSX.",
+  );
 }

@@ -24,6 +24,8 @@ export function* rowsOfBook(book: WorkBook, strings: readonly string[] = []): Ge
   }
 }
 
+type Part = NonNullable<Reading["parts"]>[number];
+
 interface Sheet {
   /** The JSON of each piece's `Line`s. They are put aside until the sheet's width is known. */
   pieces: Blob[];
@@ -42,7 +44,7 @@ const MAX_ROWS = 2 ** 24;
 const MAX_FILLED_CELLS = 100_000_000;
 const PIECE_LENGTH = 2 ** 20;
 
-export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<NonNullable<Reading["parts"]>> {
+export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]> {
   const sheets = new Map<string, Sheet>();
   let length = 0;
   const count = (more: number): void => {
@@ -50,22 +52,39 @@ export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<NonNul
     if (length > MAX_TEXT_LENGTH) throw tooLarge("Its sheets come to over 1 GB of text");
   };
   for await (const rows of source) {
-    const sheet = sheets.get(rows.name) ?? { pieces: [], rows: 0, width: 0, uncalculated: 0, notes: new Set() };
+    const sheet = sheets.get(rows.name) ?? {
+      pieces: [],
+      rows: 0,
+      width: 0,
+      uncalculated: 0,
+      notes: new Set(),
+    };
     sheets.set(rows.name, sheet);
     await addRows(sheet, rows, count);
   }
-  const parts = [];
+  const parts: Part[] = [];
   for (const [name, sheet] of sheets) {
     const width = sheet.rows * sheet.width > MAX_FILLED_CELLS ? 1 : sheet.width;
     const text = await blobOfTexts(csvOf(sheet.pieces, width, count));
-    parts.push({ path: pathOf(name, parts), kind: "sheet" as const, text, rows: sheet.rows, ...noteOf(sheet) });
+    parts.push({
+      path: pathOf(name, parts),
+      kind: "sheet",
+      text,
+      rows: sheet.rows,
+      ...noteOf(sheet),
+    });
   }
   return parts;
 }
 
-async function addRows(sheet: Sheet, { isHidden, cells, context }: SheetRows, count: (length: number) => void): Promise<void> {
+async function addRows(
+  sheet: Sheet,
+  { isHidden, cells, context }: SheetRows,
+  count: (length: number) => void,
+): Promise<void> {
   if (isHidden) sheet.notes.add("It is hidden in the workbook.");
-  if (cells["!type"] === "chart") sheet.notes.add("It is a chart, which is not read.");
+  const type: string = cells["!type"] ?? "sheet";
+  if (type !== "sheet") return void sheet.notes.add(`It is a ${type} sheet, which is not read.`);
   if (cells["!merges"]?.length) sheet.notes.add("It has merged cells, whose value is in the first of them.");
   let lines: Line[] = [];
   let length = 0;
@@ -96,7 +115,11 @@ async function addRows(sheet: Sheet, { isHidden, cells, context }: SheetRows, co
   if (lines.length > 0) await putAside();
 }
 
-async function* csvOf(pieces: Blob[], width: number, count: (length: number) => void): AsyncGenerator<string> {
+async function* csvOf(
+  pieces: Blob[],
+  width: number,
+  count: (length: number) => void,
+): AsyncGenerator<string> {
   const commas = (fields: number): string => ",".repeat(Math.max(0, width - fields));
   let last = 0;
   for (const piece of pieces) {
@@ -112,7 +135,7 @@ async function* csvOf(pieces: Blob[], width: number, count: (length: number) => 
 }
 
 /** Only some programs keep slashes out of a sheet's name. */
-function pathOf(name: string, others: { path: string }[]): string {
+function pathOf(name: string, others: Part[]): string {
   let path = `/${name.replace(/[/\\]|^\.{0,2}$/g, "_")}`;
   while (others.some((other) => other.path === path)) path += "_";
   return path;

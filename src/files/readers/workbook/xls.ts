@@ -14,7 +14,7 @@ set_cptable(codePages);
 
 export async function* xlsRows(file: Blob): AsyncGenerator<SheetRows> {
   if (file.size > MAX_BYTES) throw tooLarge("It is an XLS file of over 100 MB");
-  yield* rowsOfBook(bookOf(await file.bytes()));
+  yield* rowsOfBook(bookOf(new Uint8Array(await file.arrayBuffer())));
 }
 
 function bookOf(bytes: Uint8Array): WorkBook {

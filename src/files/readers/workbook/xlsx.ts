@@ -7,7 +7,7 @@ import { LOCAL_FORMATS, UNCALCULATED } from "./cell-text";
 import { otherKind, tooLarge } from "./faults";
 import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
-import { PIECE_LENGTH, type Rewrite, rewritten, rootOf, WIDE_CHARACTERS, xmlPieces } from "./xml-pieces";
+import { PIECE_LENGTH, type Rewrite, rewritten, rootOf, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
 
 type Part = ZipEntry & { prefix: string; name: string };
 type Files = Map<string, string>;
@@ -34,7 +34,8 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
   // Small sheets are read together. Only a sheet's last piece is shorter than `length`, so no batch has two of one.
   let batch: Files = new Map();
   let batchLength = 0;
-  const readBatch = (): Iterable<SheetRows> => rowsOfBook(readFiles([...new Map([...frame, ...batch])], { cellText: false }), strings);
+  const readBatch = (): Iterable<SheetRows> =>
+    rowsOfBook(readFiles([...new Map([...frame, ...batch])], { cellText: false }), strings);
   for (const sheet of sheets) {
     const rewrites = [unprefixed(sheet), numberedRows(), ...SHEET_REWRITES];
     for await (const xml of xmlPieces(sheet, `${sheet.prefix}row`, onRead, length)) {
@@ -62,11 +63,19 @@ async function frameOf(entries: ZipEntry[], parts: Part[]): Promise<Files> {
   const links = entries.find(({ path }) => path.toLowerCase() === linksPath);
   const type = (path: string, kind: string): string =>
     `<Override PartName="/${path}" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${kind}+xml"/>`;
-  const types = [type(book.path, "sheet.main"), type(STRINGS_PATH, "sharedStrings"), styles ? type(styles.path, "styles") : ""];
+  const types = [
+    type(book.path, "sheet.main"),
+    type(STRINGS_PATH, "sharedStrings"),
+    styles ? type(styles.path, "styles") : "",
+  ];
   const frame: Files = new Map([
-    ["[Content_Types].xml", `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">${types.join("")}</Types>`],
+    [
+      "[Content_Types].xml",
+      `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">${types.join("")}</Types>`,
+    ],
   ]);
-  for (const { path, name } of parts) if (/^(work|chart|dialog|macro)sheet$/.test(name)) frame.set(path, `<${name}/>`);
+  for (const { path, name } of parts)
+    if (/^(work|chart|dialog|macro)sheet$/.test(name)) frame.set(path, `<${name}/>`);
   for (const entry of [book, styles, links]) {
     if (!entry) continue;
     if (entry.size > MAX_FRAME_BYTES) throw tooLarge("Its styles or names unpack to over 100 MB");
@@ -78,14 +87,23 @@ async function frameOf(entries: ZipEntry[], parts: Part[]): Promise<Files> {
 const binary = (): UnreadableFile =>
   new UnreadableFile("unknown", "It is a binary workbook (XLSB). Open it, and save it as XLSX.");
 
-async function sharedStrings(table: Part, frame: Files, onRead: (bytes: number) => void, length: number): Promise<string[]> {
+async function sharedStrings(
+  table: Part,
+  frame: Files,
+  onRead: (bytes: number) => void,
+  length: number,
+): Promise<string[]> {
   if (table.size > MAX_STRINGS_BYTES) throw tooLarge("Its distinct texts unpack to over 500 MB");
-  const rewrites: Rewrite[] = [unprefixed(table), WIDE_CHARACTERS, [/<si\s*\/>/g, "<si></si>"]];
+  const rewrites: Rewrite[] = [unprefixed(table), ...TEXT_REWRITES, MIXED_TEXT, [/<si\s*\/>/g, "<si></si>"]];
   const pieces: string[][] = [];
   for await (const xml of xmlPieces(table, `${table.prefix}si`, onRead, length)) {
-    const book = readFiles([...frame, [STRINGS_PATH, enclosed(rewritten(xml, rewrites), "sst")]], { sheets: [] });
+    const book = readFiles([...frame, [STRINGS_PATH, enclosed(rewritten(xml, rewrites), "sst")]], {
+      sheets: [],
+    });
     // SheetJS adds an empty one. It also builds each a letter at a time, and a copy takes a fraction of the memory.
-    const texts = (book as WorkBook & { Strings: { t?: string }[] }).Strings.slice(0, -1).map(({ t = "" }) => t);
+    const texts = (book as WorkBook & { Strings: { t?: string }[] }).Strings.slice(0, -1).map(
+      ({ t = "" }) => t,
+    );
     pieces.push(structuredClone(texts));
   }
   return pieces.flat();
@@ -93,7 +111,9 @@ async function sharedStrings(table: Part, frame: Files, onRead: (bytes: number) 
 
 /** Gives a piece whichever of the tags around it are in other pieces. */
 const enclosed = (xml: string, element: string): string =>
-  (xml.includes(`<${element}`) ? "" : `<${element}>`) + xml + (xml.includes(`</${element}>`) ? "" : `</${element}>`);
+  (xml.includes(`<${element}`) ? "" : `<${element}>`) +
+  xml +
+  (xml.includes(`</${element}>`) ? "" : `</${element}>`);
 
 const unprefixed = ({ prefix }: Part): Rewrite => [prefix ? new RegExp(`(</?)${prefix}`, "g") : /^()/, "$1"];
 
@@ -110,17 +130,24 @@ function numberedRows(): Rewrite {
 }
 
 const FRAME_REWRITES: Rewrite[] = [
-  WIDE_CHARACTERS,
+  ...TEXT_REWRITES,
   // A module of macros that is listed as a sheet would shift the names of the sheets after it.
   [/<sheet\s[^<>]*:id=""[^<>]*\/>/g, ""],
-  [/(<(?:\w+:)?xf\s[^<>]*\bnumFmtId=")(\d+)/g, (_, tag, id) => tag + (LOCAL_FORMATS.get(Number(id))?.like ?? id)],
+  [
+    /(<(?:\w+:)?xf\s[^<>]*\bnumFmtId=")(\d+)/g,
+    (_, tag, id) => tag + (LOCAL_FORMATS.get(Number(id))?.like ?? id),
+  ],
 ];
 
 /** Of two attributes with one name, SheetJS takes the last. */
 const asText = (tag: string, text: string): string => `${tag} t="inlineStr"><is><t>${text}</t></is>`;
 
+/** Of a text that begins plain and goes on in other fonts, SheetJS would keep only the beginning. */
+const MIXED_TEXT: Rewrite = [/(<(?:si|is)>)\s*(<t\b[^<>]*>[^<]*<\/t>)(?=\s*<r>)/g, "$1<r>$2</r>"];
+
 const SHEET_REWRITES: Rewrite[] = [
-  WIDE_CHARACTERS,
+  ...TEXT_REWRITES,
+  MIXED_TEXT,
   // A formula with no value would be read as an empty cell. For one that gives text, an empty value is a value.
   [
     /(<c(?:\s[^<>]*)?)>\s*<f\b[^<>]*(?:\/>|>[^<]*<\/f>)\s*(<v\s*\/>|<v><\/v>)?\s*(?=<\/c>)/g,

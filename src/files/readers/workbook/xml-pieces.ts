@@ -11,7 +11,8 @@ export async function rootOf(entry: ZipEntry): Promise<{ prefix: string; name: s
   const reader = entry.stream().getReader();
   const { value } = await reader.read();
   await reader.cancel();
-  const [, prefix = "", name] = /<([\w.-]+:)?([\w.-]+)[\s/>]/.exec(new TextDecoder().decode(value?.subarray(0, 4096))) ?? [];
+  const [, prefix = "", name] =
+    /<([\w.-]+:)?([\w.-]+)[\s/>]/.exec(new TextDecoder().decode(value?.subarray(0, 4096))) ?? [];
   return name ? { prefix, name } : undefined;
 }
 
@@ -28,7 +29,8 @@ export async function* xmlPieces(
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     onRead(read.value.length);
     const text = decoder.decode(read.value, { stream: true });
-    const cut = xml.length < length ? -1 : Math.max(text.lastIndexOf(`<${element} `), text.lastIndexOf(`<${element}>`));
+    const cut =
+      xml.length < length ? -1 : Math.max(text.lastIndexOf(`<${element} `), text.lastIndexOf(`<${element}>`));
     if (cut < 0) xml += text;
     else {
       yield xml + text.slice(0, cut);
@@ -48,8 +50,9 @@ export type Rewrite = [RegExp, string | ((match: string, ...groups: string[]) =>
 export const rewritten = (xml: string, rewrites: readonly Rewrite[]): string =>
   rewrites.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement as string), xml);
 
-/** SheetJS cuts the number of a character to 16 bits, which spoils emoji. */
-export const WIDE_CHARACTERS: Rewrite = [
-  /&#(\d{5,7}|x[\da-f]{5,6});/gi,
-  (_, number) => String.fromCodePoint(Number(`0${number}`)),
+export const TEXT_REWRITES: Rewrite[] = [
+  // SheetJS cuts the number of a character to 16 bits, which spoils emoji.
+  [/&#(\d{5,7}|x[\da-f]{5,6});/gi, (_, number) => String.fromCodePoint(Number(`0${number}`))],
+  // It finds CDATA in plain text only.
+  [/<!\[CDATA\[(.*?)\]\]>/gs, (_, text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)],
 ];
