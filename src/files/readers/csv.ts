@@ -42,5 +42,15 @@ export function clockText(units: bigint, perSecond: bigint): string {
 
 export const DAY_MS = 86_400_000;
 
+const DAYS_IN_400_YEARS = 146_097;
+
 /** The ISO date that is so many days after 1970-01-01. */
-export const dateText = (days: number): string => new Date(days * DAY_MS).toISOString().slice(0, -14);
+export function dateText(days: number): string {
+  const cycles = Math.trunc(days / DAYS_IN_400_YEARS);
+  // The calendar repeats, and a Date does not reach the years that databases write for "never".
+  const near = new Date((days - cycles * DAYS_IN_400_YEARS) * DAY_MS).toISOString();
+  const year = Number(near.slice(0, 4)) + cycles * 400;
+  return (
+    (year < 0 ? "-" : year > 9999 ? "+" : "") + String(Math.abs(year)).padStart(4, "0") + near.slice(4, 10)
+  );
+}

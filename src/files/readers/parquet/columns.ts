@@ -57,9 +57,9 @@ function itemTypeOf(node: SchemaTree, isWrapper: boolean): Type {
   if (isWrapper || isListLike(node)) return typeOf(first, !isWrapper);
   if (isMapLike(node)) {
     const [key, item] = first.children.map((child) => typeOf(child)) as [Type, Type];
-    // As the key of an object, a stored time or decimal has become the text of a whole number.
+    // As the key of an object, a stored date, time or decimal has become the text of a whole number.
     const keyText = (text: string): string =>
-      /^(time|decimal)/.test(key.name) ? String(plainOf(key, storedKey(text))) : text;
+      /^(date|time|decimal)/.test(key.name) ? String(plainOf(key, storedKey(text))) : text;
     return {
       name: `map of ${key.name} to ${item.name}`,
       plain: (map: object) =>
@@ -102,7 +102,7 @@ function leafTypeOf(element: SchemaElement): Type {
         plain: (stored: Stored) => clockText(integerOf(stored), PER_SECOND[logical.unit]),
       };
     case "DATE":
-      return { name: "date", plain: dateText };
+      return { name: "date", plain: (days: Stored) => dateText(Number(days)) };
     case "INTERVAL":
       return { name: "interval", plain: intervalText };
     case "FLOAT16":

@@ -5,7 +5,7 @@ import {
   parquetScan,
   parquetSchema,
 } from "hyparquet";
-import { compressors } from "hyparquet-compressors";
+import { compressors, decompressLz4Raw } from "hyparquet-compressors";
 import { messageOf } from "../../../base/errors";
 import { type Reading, UnreadableFile } from "../../reader";
 import { blobOfTexts, csvField } from "../csv";
@@ -23,6 +23,11 @@ export async function readParquet(file: File, progress: Progress): Promise<Readi
   try {
     const metadata = await parquetMetadataAsync(asyncBufferFromBlob(file));
     const columns = parquetSchema(metadata).children.map(columnOf);
+    if (new Set(columns.map(({ name }) => name)).size < columns.length)
+      throw new UnreadableFile(
+        "unknown",
+        "Two of its columns have the same name. Write it again with one of them renamed.",
+      );
     const rows = metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0);
     // Each field takes at least its comma.
     if (rows * columns.length > MAX_TEXT_LENGTH) throw tooMuchText();
@@ -73,7 +78,7 @@ async function* csvOf(
   const scan = await parquetScan({
     file: asyncBufferFromBlob(file),
     metadata: { ...metadata, schema: storedSchema(parquetSchema(metadata)) },
-    compressors,
+    compressors: { ...compressors, LZ4_RAW: unpackLz4 },
     parsers: PARSERS,
   });
   // Nested columns can be read only from the start of a row group, so reading part of one would save nothing.
@@ -101,6 +106,10 @@ async function* csvOf(
     }
   yield text;
 }
+
+/** The library fails on an empty page, such as a column of nulls has. */
+const unpackLz4 = (packed: Uint8Array, length: number): Uint8Array =>
+  length === 0 ? new Uint8Array() : decompressLz4Raw(packed, length);
 
 /** An empty text is quoted, to tell it from a null. */
 const fieldOf = (column: Column, value: unknown): string =>

@@ -9,6 +9,9 @@ import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
 import { type Rewrite, rewritten, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
 
+/** SheetJS decodes a piece a letter at a time, which is several times as fast when it is small. */
+const PIECE_LENGTH = 2 ** 15;
+
 export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGenerator<SheetRows> {
   const manifest = entries.find(({ path }) => path === "META-INF/manifest.xml");
   const content = entries.find(({ path }) => path === "content.xml");
@@ -23,12 +26,11 @@ export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGe
   };
   const hiddenStyles = new Set<string>();
   let sheet: { tag: string; rows: number } | undefined;
-  for await (const piece of xmlPieces(content, "table:table-row", onRead)) {
+  for await (const piece of xmlPieces(content, "table:table-row", onRead, PIECE_LENGTH)) {
     for (const [, style = ""] of piece.matchAll(HIDDEN_STYLE)) hiddenStyles.add(style);
     for (const section of piece.split(/(?=<table:table\s)/)) {
       const [tag] = /^<table:table\s[^<>]*>/.exec(section) ?? [];
-      // A table with no name holds what a link to another program last gave.
-      if (tag) sheet = tag.includes("table:name=") ? { tag, rows: 0 } : undefined;
+      if (tag) sheet = SHEET_NAME.test(tag) ? { tag, rows: 0 } : undefined;
       if (!sheet) continue;
       const [xml = ""] = section.slice(tag?.length).split("</table:table>", 1);
       const rows = rewritten(xml, REWRITES);
@@ -44,16 +46,25 @@ export async function* odsRows(entries: ZipEntry[], progress: Progress): AsyncGe
       ]);
       if (hiddenStyles.has(attribute(sheet.tag, "table:style-name") ?? ""))
         utils.book_set_sheet_visibility(book, 0, 1);
-      yield* rowsOfBook(book);
+      for (const each of rowsOfBook(book)) yield { ...each, name: unescaped(each.name) };
     }
   }
 }
+
+/** A table with no name, or with a quoted address for one, holds what a link to another file last gave. */
+const SHEET_NAME = /table:name="(?!(&apos;|')[^"]*#)/;
 
 const HIDDEN_STYLE =
   /<style:style\s[^<>]*\bstyle:name="([^"]*)"[^<>]*>\s*<style:table-properties\s[^<>]*table:display="false"/g;
 
 const attribute = (tag: string, name: string): string | undefined =>
   tag.split(` ${name}="`)[1]?.split('"')[0];
+
+const ENTITIES: Record<string, string> = { amp: "&", apos: "'", quot: '"', lt: "<", gt: ">" };
+
+/** SheetJS leaves a sheet's name as it is in the XML. */
+const unescaped = (name: string): string =>
+  name.replace(/&(amp|apos|quot|lt|gt);/g, (_, entity) => ENTITIES[entity] ?? "");
 
 /** A few bytes can repeat a value in billions of cells, and SheetJS makes an object for each. */
 const MAX_CELLS_AT_ONCE = 5_000_000;
@@ -83,11 +94,23 @@ const durationText = (sign: string, ...[days, hours, minutes, seconds]: (string 
   return sign + clockText(BigInt(Math.round(total * 1000)), 1000n);
 };
 
+const kept = (tagOrSpace: string): string =>
+  tagOrSpace.length > 1 ? tagOrSpace : `&#${tagOrSpace.charCodeAt(0)};`;
+
 const REWRITES: Rewrite[] = [
   ...TEXT_REWRITES,
   // The words in a shape or a comment are no part of the cell that it is tied to.
   [/<(draw:[\w-]+|office:annotation)(?:\s[^<>]*)?(?<!\/)>.*?<\/\1>/gs, ""],
-  // SheetJS skips a row or a cell that has no end tag, whatever its value.
+  // SheetJS would trim each paragraph, and miscount the empty ones.
+  [/<text:p\/>/g, "<text:p></text:p>"],
+  [/<\/text:p>\s*<text:p(?:\s[^<>]*)?>/g, "<text:line-break/>"],
+  [
+    /(<text:p(?:\s[^<>]*)?>)(.*?)(?=<\/text:p>)/gs,
+    (_, tag, text) => tag + text.replace(/<[^<>]*>|[^\S\t\r\n]/g, kept),
+  ],
+  // A cell that a merged one covers may still have a value, which formulas count.
+  [/table:covered-table-cell/g, "table:table-cell"],
+  // It skips a row or a cell that has no end tag, whatever its value.
   [/<table:table-row(?=[\s/])([^<>]*)\/>/g, "<table:table-row$1></table:table-row>"],
   [/(<table:table-cell\s[^<>]*office:value-type=[^<>]*)\/>/g, "$1></table:table-cell>"],
   [/(<table:table-cell\s[^<>]*table:formula=[^<>]*)\/>/g, `${asText("$1", UNCALCULATED)}</table:table-cell>`],

@@ -27,8 +27,11 @@ export function* rowsOfBook(book: WorkBook, strings: readonly string[] = []): Ge
 type Part = NonNullable<Reading["parts"]>[number];
 
 interface Sheet {
-  /** The JSON of each piece's `Line`s. They are put aside until the sheet's width is known. */
+  /** Lists of `Line`s as JSON, put aside until the sheet's width is known. */
   pieces: Blob[];
+  /** The lines after those. */
+  lines: Line[];
+  linesLength: number;
   rows: number;
   width: number;
   uncalculated: number;
@@ -42,7 +45,7 @@ const MAX_TEXT_LENGTH = 2 ** 30;
 const MAX_ROWS = 2 ** 24;
 /** Rows are filled up to the same width, unless a value far out would turn the sheet into a mass of commas. */
 const MAX_FILLED_CELLS = 100_000_000;
-const PIECE_LENGTH = 2 ** 20;
+const PIECE_LENGTH = 2 ** 18;
 
 export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]> {
   const sheets = new Map<string, Sheet>();
@@ -54,6 +57,8 @@ export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]
   for await (const rows of source) {
     const sheet = sheets.get(rows.name) ?? {
       pieces: [],
+      lines: [],
+      linesLength: 0,
       rows: 0,
       width: 0,
       uncalculated: 0,
@@ -64,6 +69,7 @@ export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]
   }
   const parts: Part[] = [];
   for (const [name, sheet] of sheets) {
+    await putAside(sheet);
     const width = sheet.rows * sheet.width > MAX_FILLED_CELLS ? 1 : sheet.width;
     const text = await blobOfTexts(csvOf(sheet.pieces, width, count));
     parts.push({
@@ -86,13 +92,6 @@ async function addRows(
   const type: string = cells["!type"] ?? "sheet";
   if (type !== "sheet") return void sheet.notes.add(`It is a ${type} sheet, which is not read.`);
   if (cells["!merges"]?.length) sheet.notes.add("It has merged cells, whose value is in the first of them.");
-  let lines: Line[] = [];
-  let length = 0;
-  const putAside = async (): Promise<void> => {
-    sheet.pieces.push(await new Response(JSON.stringify(lines)).blob());
-    lines = [];
-    length = 0;
-  };
   // The keys alone, since a piece's first row may be the millionth.
   for (const [index, row] of Object.entries<CellObject[]>(cells["!data"] ?? [])) {
     const fields: string[] = [];
@@ -106,13 +105,18 @@ async function addRows(
     if (!(number > sheet.rows && number <= MAX_ROWS)) throw new UnreadableFile("damaged", DAMAGED);
     const csv = fields.join(",");
     count(csv.length);
-    lines.push([number, fields.length, csv]);
+    sheet.lines.push([number, fields.length, csv]);
     sheet.rows = number;
     sheet.width = Math.max(sheet.width, fields.length);
-    length += csv.length;
-    if (length > PIECE_LENGTH) await putAside();
+    sheet.linesLength += csv.length;
+    if (sheet.linesLength > PIECE_LENGTH) await putAside(sheet);
   }
-  if (lines.length > 0) await putAside();
+}
+
+async function putAside(sheet: Sheet): Promise<void> {
+  sheet.pieces.push(await new Response(JSON.stringify(sheet.lines)).blob());
+  sheet.lines = [];
+  sheet.linesLength = 0;
 }
 
 async function* csvOf(

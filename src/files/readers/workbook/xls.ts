@@ -2,8 +2,9 @@
 import { read, SSF, set_cptable, type WorkBook } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
 import { messageOf } from "../../../base/errors";
+import { UnreadableFile } from "../../reader";
 import { LOCAL_FORMATS } from "./cell-text";
-import { locked, otherKind, tooLarge } from "./faults";
+import { DAMAGED, locked, otherKind, tooLarge } from "./faults";
 import { OPTIONS } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
 
@@ -14,7 +15,14 @@ set_cptable(codePages);
 
 export async function* xlsRows(file: Blob): AsyncGenerator<SheetRows> {
   if (file.size > MAX_BYTES) throw tooLarge("It is an XLS file of over 100 MB");
-  yield* rowsOfBook(bookOf(new Uint8Array(await file.arrayBuffer())));
+  for (const rows of rowsOfBook(bookOf(new Uint8Array(await file.arrayBuffer())))) {
+    // This is what comes of a file that states another version of the format than the one that it is in.
+    const isGarbled = rows.cells["!data"]?.some((row) =>
+      row.some(({ v }) => typeof v === "string" && v.includes("\0\0")),
+    );
+    if (isGarbled) throw new UnreadableFile("damaged", DAMAGED);
+    yield rows;
+  }
 }
 
 function bookOf(bytes: Uint8Array): WorkBook {

@@ -7,10 +7,13 @@ import { LOCAL_FORMATS, UNCALCULATED } from "./cell-text";
 import { otherKind, tooLarge } from "./faults";
 import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
-import { PIECE_LENGTH, type Rewrite, rewritten, rootOf, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
+import { type Rewrite, rewritten, rootOf, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
 
 type Part = ZipEntry & { prefix: string; name: string };
 type Files = Map<string, string>;
+
+/** SheetJS takes about ten times as much memory as the XML that it is given. */
+const PIECE_LENGTH = 2 ** 20;
 
 export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncGenerator<SheetRows> {
   const parts: Part[] = [];

@@ -2,8 +2,6 @@ import type { ZipEntry } from "../../../base/zip";
 import { UnreadableFile } from "../../reader";
 import { DAMAGED, tooLarge } from "./faults";
 
-/** SheetJS takes about ten times as much memory as the XML that it is given. */
-export const PIECE_LENGTH = 2 ** 21;
 const MAX_PIECE_LENGTH = 2 ** 27;
 
 /** What an XML file begins with, or nothing if it is not one. */
@@ -21,7 +19,7 @@ export async function* xmlPieces(
   entry: ZipEntry,
   element: string,
   onRead: (bytes: number) => void,
-  length = PIECE_LENGTH,
+  length: number,
 ): AsyncGenerator<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
   const reader = entry.stream().getReader();
