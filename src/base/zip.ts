@@ -9,6 +9,7 @@ import {
   Reader,
   ZipReader,
 } from "@zip.js/zip.js/lib/zip-core-native.js";
+import { BlobPages } from "./blob-pages";
 import { messageOf } from "./errors";
 import { withCommas } from "./wording";
 
@@ -45,7 +46,7 @@ export class ZipError extends Error {
 
 /** A zip's files, without its folders. Each is unpacked only when it is read. */
 export async function openZip(archive: Blob, limits: ZipLimits): Promise<ZipEntry[]> {
-  const reader = new ZipReader(new WindowReader(archive), {
+  const reader = new ZipReader(new PagedReader(new BlobPages(archive)), {
     useWebWorkers: false,
     checkCrc32: true,
     // Files whose bytes overlap would let a small zip be read again and again.
@@ -150,25 +151,13 @@ function explained(error: unknown, damage: string): unknown {
   }
 }
 
-const WINDOW_BYTES = 2 ** 20;
-
-/** Reads ahead, since each read of a Blob is a trip to another process, and each file in a zip takes several. */
-class WindowReader extends Reader<Blob> {
-  #window = { start: 0, bytes: new Uint8Array() };
-
-  constructor(private readonly archive: Blob) {
-    super(archive);
-    this.size = archive.size;
+class PagedReader extends Reader<BlobPages> {
+  constructor(private readonly pages: BlobPages) {
+    super(pages);
+    this.size = pages.blob.size;
   }
 
-  override async readUint8Array(start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
-    const end = Math.min(start + length, this.size);
-    let window = this.#window;
-    if (start < window.start || end > window.start + window.bytes.length) {
-      const ahead = this.archive.slice(start, Math.max(end, start + WINDOW_BYTES));
-      window = { start, bytes: new Uint8Array(await ahead.arrayBuffer()) };
-      this.#window = window;
-    }
-    return window.bytes.slice(start - window.start, end - window.start);
+  override readUint8Array(start: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
+    return this.pages.read(start, size);
   }
 }
