@@ -12,7 +12,7 @@ test("the system prompt with the file tools is at most 1,054 tokens, at four cha
   const { model } = await play(["done()"], { tools: FILE_TOOLS });
   expect(systemOf(model).length / 4).toBeLessThanOrEqual(1054);
   expect(systemOf(model)).toContain(
-    "- grep({ pattern, path?, ignore_case?: boolean, limit?: integer = 200 })",
+    "- grep({ pattern, path?, glob?, ignore_case?: boolean, context?: integer, count?: boolean, limit?: integer = 200 })",
   );
 });
 
