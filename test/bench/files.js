@@ -1,0 +1,99 @@
+// A log of 2 GB, picked from disk: what reading and searching it take, beside a bare regular expression.
+import { mkdtemp, open, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { figure, inNewBrowser, median, pageFor, printHead, printRow, time } from "./measure.js";
+import { watchMemory } from "./memory.js";
+
+const MEGABYTES = Number(process.env.MEGABYTES ?? 2048);
+const REPEATS = Number(process.env.REPEATS ?? 3);
+
+const PATTERNS = [
+  ["a word on a few lines", "OutOfMemory", ""],
+  ["the same in any case", "outofmemory", "i"],
+  ["a pattern on a few lines", String.raw`status=5\d\d\s+took=9\d{3}ms`, ""],
+  ["a pattern with a negated class", String.raw`user=[^ ]+7 .*OutOfMemory`, ""],
+  ["a word on a tenth of the lines", "WARN", ""],
+];
+
+async function writeLog(path) {
+  const file = await open(path, "w");
+  let line = 0;
+  for (let bytes = 0; bytes < MEGABYTES * 2 ** 20; ) {
+    const lines = Array.from({ length: 10_000 }, () => {
+      const isRare = ++line % 200_003 === 0;
+      const time = new Date(1.8e12 + line * 37).toISOString();
+      const outcome = isRare ? "status=503 took=9001ms OutOfMemory" : `status=200 took=${line % 977}ms`;
+      return `${time} ${line % 10 ? "INFO" : "WARN"} user=u${(line * 7919) % 100_003} path=/api/orders/${line} ${outcome}\n`;
+    });
+    bytes += (await file.write(lines.join(""))).bytesWritten;
+  }
+  await file.close();
+  return line;
+}
+
+export async function files(isWanted) {
+  const folder = await mkdtemp(join(tmpdir(), "tabloom-log-"));
+  const lines = await writeLog(join(folder, "app.log"));
+  printHead(
+    `A log of ${figure(MEGABYTES)} MB and ${figure(lines)} lines`,
+    "Work",
+    "ms",
+    "Bare, ms",
+    "Ratio",
+    "Memory over idle, MB",
+    "Freeze, ms",
+  );
+  await inNewBrowser(async (built) => {
+    const page = await pageFor(built, "page/files");
+    await page.setInputFiles("#file", join(folder, "app.log"));
+    const memory = await watchMemory(built);
+    const measure = async (name, ...args) => {
+      await page.evaluate(
+        ([name, args]) => Object.assign(globalThis, { task: [name, args] }) && null,
+        [name, args],
+      );
+      memory.takePeak();
+      return { ...(await time(page)), megabytes: memory.takePeak(), found: await page.evaluate(() => found) };
+    };
+    const row = (title, runs, bare = []) => {
+      const [ms, bareMs] = [runs, bare].map((some) => median(some.map((run) => run.ms)));
+      const worst = (field) => Math.round(Math.max(...runs.map((run) => run[field])));
+      printRow(
+        title,
+        ms,
+        bareMs ?? "",
+        bareMs ? `${(ms / bareMs).toFixed(2)}×` : "",
+        worst("megabytes"),
+        worst("freeze"),
+      );
+    };
+
+    row("From the File to a first answer, read and stored", [await measure("start")]);
+    row("`read_lines`, 100 near the end", [
+      await measure(
+        "cell",
+        `done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`,
+      ),
+    ]);
+    if (isWanted("search"))
+      row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
+    // The bare runs come last, since the garbage that they leave would count as Tabloom's memory.
+    const greps = [];
+    for (const [title, pattern, flags] of PATTERNS.filter(([title]) => isWanted(title))) {
+      const args = JSON.stringify({ pattern, ignore_case: flags === "i", count: title.includes("tenth") });
+      const runs = [];
+      while (runs.length < REPEATS)
+        runs.push(await measure("cell", `const r = await grep(${args}); done(r.count ?? r.matches.length)`));
+      greps.push({ title, pattern, flags, runs });
+    }
+    for (const { title, pattern, flags, runs } of greps) {
+      const bare = [];
+      while (bare.length < REPEATS) bare.push(await measure("bare", pattern, flags));
+      if (runs[0].found !== bare[0].found)
+        throw new Error(`grep found ${runs[0].found}, and the bare one ${bare[0].found}.`);
+      row(`\`grep\`, ${title}`, runs, bare);
+    }
+    memory.stop();
+  }).finally(() => rm(folder, { recursive: true }));
+}
