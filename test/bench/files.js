@@ -12,7 +12,7 @@ const PATTERNS = [
   ["a word on a few lines", "OutOfMemory", ""],
   ["the same in any case", "outofmemory", "i"],
   ["a pattern on a few lines", String.raw`status=5\d\d\s+took=9\d{3}ms`, ""],
-  ["a pattern with a negated class", String.raw`user=[^ ]+7 .*OutOfMemory`, ""],
+  ["a pattern with a negated class", "user=[^ ]+7 .*OutOfMemory", ""],
   ["a word on a tenth of the lines", "WARN", ""],
 ];
 
