@@ -1,13 +1,11 @@
 // Files and long texts are known by their content. Each is cut into pieces, and each piece is named by its SHA-256,
-// so hashing takes neither much memory nor a long task.
+// so hashing takes little memory however large the whole.
 
 /** Stored blobs and archives depend on this size: with another, equal files would no longer have equal hashes. */
-const SLICE_BYTES = 2 ** 23;
+export const SLICE_BYTES = 2 ** 23;
 
 /** Texts of this many characters are kept by content. A shorter one costs less to repeat than to hash and look up. */
 export const LONG_TEXT = 2 ** 16;
-
-const knownHashes = new WeakMap<Blob, Promise<string[]>>();
 
 export async function sha256(data: string | BufferSource): Promise<string> {
   const digest = crypto.subtle.digest(
@@ -21,27 +19,21 @@ export function* slicesOf(blob: Blob): Generator<Blob, undefined> {
   for (let start = 0; start < blob.size; start += SLICE_BYTES) yield blob.slice(start, start + SLICE_BYTES);
 }
 
-/** The hash of each of a blob's slices. A Blob is read for this only once. */
-export function hashesOf(blob: Blob): Promise<string[]> {
-  const hashes = knownHashes.get(blob) ?? hashSlices(blob);
-  knownHashes.set(blob, hashes);
-  hashes.catch(() => knownHashes.delete(blob));
-  return hashes;
-}
-
-/** Gives back a blob whose hashes are known already, and spares `hashesOf` the reading. */
-export function withHashes(blob: Blob, hashes: string[]): Blob {
-  knownHashes.set(blob, Promise.resolve(hashes));
-  return blob;
-}
-
-async function hashSlices(blob: Blob): Promise<string[]> {
+/** The hash of each of a blob's slices. */
+export async function hashSlices(blob: Blob): Promise<string[]> {
   const hashes: string[] = [];
+  // One buffer serves for all. With a new one for each slice, gigabytes pile up before any is collected.
+  let buffer = new ArrayBuffer(Math.min(blob.size, SLICE_BYTES));
   for (const slice of slicesOf(blob)) {
-    const bytes = await slice.arrayBuffer();
-    hashes.push(await sha256(bytes));
-    // This frees the memory at once. The garbage collector would let many slices pile up first.
-    bytes.transfer(0);
+    const reader = slice.stream().getReader({ mode: "byob" });
+    for (let filled = 0; filled < slice.size; ) {
+      const { value, done } = await reader.read(new Uint8Array(buffer, filled));
+      if (done) throw new Error("A file is shorter than its size says.");
+      buffer = value.buffer;
+      filled += value.length;
+    }
+    await reader.cancel();
+    hashes.push(await sha256(new Uint8Array(buffer, 0, slice.size)));
   }
   return hashes;
 }

@@ -6,11 +6,10 @@ import { openSource } from "../../src/ui/widget/source";
 import { TaskDraft } from "../../src/ui/workbench/state/task-draft";
 import { Workbench } from "../../src/ui/workbench/state/workbench";
 import { archives } from "../fuzz/archives.js";
-import { backupOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
+import { backupOf, filesOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
 import { graph, walk } from "../support/graphs.js";
 import { freshStore, js, play } from "../support/runs.js";
 
-const filesOf = async (blob) => unzipSync(new Uint8Array(await blob.arrayBuffer()));
 const blobOf = (files, level) => new Blob([zipOf(files, level)]);
 const renamed = (files, rename) =>
   Object.fromEntries(Object.entries(files).map(([path, data]) => [rename(path), data]));

@@ -1,5 +1,5 @@
 // Archives, backups and rlmflow runs that no export would write.
-import { strToU8, zipSync } from "fflate";
+import { strToU8, unzipSync, zipSync } from "fflate";
 
 /** The bytes of a zip of texts or bytes, by path. */
 export function zipOf(files, level = 1) {
@@ -53,3 +53,6 @@ export function rlmflowFiles(agents) {
   }
   return files;
 }
+
+/** The files of a zip, as bytes by path. */
+export const filesOf = async (blob) => unzipSync(await blob.bytes());

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { hashesOf } from "../content";
+import { hashSlices } from "../content";
 import { blobName, blobPath, type HashedBlob, textPath } from "./archive-format";
 import { parse } from "./check-events";
 import { at, type Folder } from "./folder";
@@ -7,7 +7,7 @@ import { at, type Folder } from "./folder";
 /** The long texts and the blobs of an archive or a backup. Each is read and checked once, however many runs use it. */
 export class ArchiveContent {
   readonly #texts = new Map<string, Promise<string>>();
-  readonly #blobs = new Map<string, Promise<Blob>>();
+  readonly #blobs = new Map<string, Promise<Omit<HashedBlob, "key">>>();
 
   constructor(private readonly folder: Folder) {}
 
@@ -21,20 +21,18 @@ export class ArchiveContent {
 
   async blobs(names: [key: string, name: string][]): Promise<HashedBlob[]> {
     const blobs: HashedBlob[] = [];
-    for (const [key, name] of names) {
-      const blob = await this.#blob(name);
-      blobs.push({ key, blob, hashes: await hashesOf(blob) });
-    }
+    for (const [key, name] of names) blobs.push({ key, ...(await this.#blob(name)) });
     return blobs;
   }
 
-  #blob(name: string): Promise<Blob> {
+  #blob(name: string): Promise<Omit<HashedBlob, "key">> {
     return once(this.#blobs, name, async () => {
       const path = blobPath(name);
       const blob = await this.folder.blob(path);
-      if ((await blobName(await hashesOf(blob))) !== name)
+      const hashes = await hashSlices(blob);
+      if ((await blobName(hashes)) !== name)
         throw new Error(`${path} is damaged, or was altered after the export.`);
-      return blob;
+      return { blob, hashes };
     });
   }
 }

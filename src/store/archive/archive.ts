@@ -8,7 +8,7 @@ import { Thread } from "../../base/threads/thread";
 import type { RunEvent } from "../../run/events/events";
 import { Journal } from "../../run/journal";
 import { Run } from "../../run/run";
-import { hashesOf, withHashes } from "../content";
+import { hashesOf, withHashes } from "../blob-hashes";
 import { blobsOf, checkReadable } from "../run-blobs";
 import type { Exporter } from "./export.worker";
 import type { Importer } from "./import.worker";

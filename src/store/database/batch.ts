@@ -4,7 +4,8 @@ import { Pacer } from "../../base/async";
 import { type Line, type LineCodec, pagesOf } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
-import { hashesOf, LONG_TEXT, sha256, slicesOf } from "../content";
+import { hashesOf } from "../blob-hashes";
+import { LONG_TEXT, sha256, slicesOf } from "../content";
 import { blobsOf } from "../run-blobs";
 import type { Page, Piece, Span, StoredLine, Use } from "./database";
 
@@ -43,9 +44,11 @@ export async function prepare(journal: Journal, codec: LineCodec<RunEvent>, span
     for (const [key, blob] of blobsOf(journal, event)) {
       const hashes = await hashesOf(blob);
       const slices = slicesOf(blob);
-      for (const hash of hashes) batch.pieces.set(hash, slices.next().value as Blob);
+      for (const hash of hashes) {
+        batch.pieces.set(hash, slices.next().value as Blob);
+        await pacer.breathe();
+      }
       blobs.push([key, hashes]);
-      await pacer.breathe();
     }
     if (blobs.length === 0) continue;
     const line = codec.linesOf(first + index + 1) - 1;

@@ -1,5 +1,5 @@
 // Each piece of a file or of a long text is stored once, under its hash, and is deleted with its last use.
-import { withHashes } from "../content";
+import { withHashes } from "../blob-hashes";
 import { type Piece, rangeOf, type Span, type Transaction, type Use } from "./database";
 
 /** How many requests are made in one task. A folder may need thousands. */
