@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { filesOf, sealed, zipOf } from "../support/archives.js";
 import { sizeOnDisk } from "../support/disk.js";
 import { numberedLines, textFile } from "../support/files/text.js";
-import { freshStore, play, scripted } from "../support/runs.js";
+import { freshStore, js, play, scripted } from "../support/runs.js";
 
 const LOG = numberedLines(20_000);
 const log = (text = LOG) => textFile("app.log", text);
@@ -244,23 +244,24 @@ describe("branches in a backup", () => {
   /** A run of many short events, with branches from two points, and a branch of a branch. */
   async function family() {
     const store = await freshStore();
-    let run = await started(log("short"));
-    for (let count = 0; count < 100; count++) run = note(run, `${count} ${"x".repeat(1000)}`);
-    const runs = [run, note(run.at(50), "Early."), note(run.at(99), "Late.")];
-    runs.push(note(note(runs[2], "Later.").at(100), "Twig."));
+    const cells = Array.from({ length: 50 }, (_, index) => `// ${index} ${"x".repeat(1000)}`);
+    const { run } = await play([...cells, "done()"], { store, inputs: { log: log("short") }, maxIters: 60 });
+    const runs = [run, note(run.at(50), "Early."), note(run.at(98), "Late.")];
+    const late = await new Flow({ model: () => js("done()"), store }).drive(runs[2]);
+    runs.push(note(late.at(99), "Twig."));
     for (const run of runs) await store.save(run);
-    return { store, runs: runs.map(({ latest }) => latest) };
+    return { store, runs: runs.map(({ latest }) => latest), size: await sizeOnDisk(store) };
   }
 
   test("have what they share once, also after a restore, and outlive each other", async () => {
-    const [{ store, runs }, to] = [await family(), await freshStore()];
+    const [{ store, runs, size }, to] = [await family(), await freshStore()];
     const backup = await store.backup();
     const inside = Object.entries(await filesOf(backup)).flatMap(([path, data]) =>
       path.endsWith(".zip") ? Object.values(unzipSync(data)) : [],
     );
-    expect(new Blob(inside).size).toBeLessThan(140_000);
+    expect(new Blob(inside).size).toBeLessThan(size * 1.1);
     await to.restore(backup);
-    expect(await sizeOnDisk(to)).toBeLessThan(140_000);
+    expect(await sizeOnDisk(to)).toBeLessThan(size * 1.1);
     for (const run of runs) {
       const loaded = await to.load(run.id);
       expect([loaded.events, loaded.origin, await textOf(loaded)]).toEqual([run.events, run.origin, "short"]);
