@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 
 const CONTENTS = {
   agentcanvas: "AgentCanvas's example graphs",
+  "files/workbooks": "readxl's test workbooks",
   "jsonlogic/tests.json": "JSONLogic's own test cases",
   "rlmflow-run": "a run that rlmflow has saved",
 };

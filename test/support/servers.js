@@ -51,6 +51,7 @@ export default async function setup(project) {
   if (process.env.TABLOOM_DATA) {
     project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
     project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
+    project.provide("workbooks", outsideFiles("files/workbooks", "base64"));
     const cases = outsideFiles("jsonlogic").find(([name]) => name === "tests.json");
     project.provide("jsonLogicCases", JSON.parse(cases[1]));
   }

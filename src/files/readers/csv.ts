@@ -1,28 +1,18 @@
 // Writes the CSV that sheets and Parquet files become.
+import { Spool } from "../read/spool";
 
 export const csvField = (text: string): string =>
   /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 
-/** Joins pieces of text, of which only one is in memory at a time, since the browser may keep a Blob on disk. */
-export async function blobOfTexts(texts: AsyncIterator<string>): Promise<Blob> {
-  const encoder = new TextEncoder();
-  let failure: unknown;
-  const stream = new ReadableStream({
-    async pull(controller) {
-      try {
-        const { done, value } = await texts.next();
-        if (done) controller.close();
-        else controller.enqueue(encoder.encode(value));
-      } catch (error) {
-        // A Response would hide why its stream failed.
-        failure = error;
-        controller.close();
-      }
-    },
-  });
-  const blob = await new Response(stream).blob();
-  if (failure) throw failure;
-  return blob;
+/** Joins pieces of text, of which only one is in memory at a time. */
+export async function blobOfTexts(texts: AsyncIterable<string>): Promise<Blob> {
+  const spool = new Spool();
+  try {
+    for await (const text of texts) await spool.write(new TextEncoder().encode(text));
+    return await spool.close();
+  } finally {
+    spool.discard();
+  }
 }
 
 /** A time of day or a duration, as in 08:30:00 or -36:00:00.25, from so many units of which `perSecond` make a second. */

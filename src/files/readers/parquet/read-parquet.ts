@@ -39,7 +39,7 @@ export async function readParquet(file: File, progress: Progress): Promise<Readi
     const text = await blobOfTexts(csvOf(file, metadata, columns, (row) => progress(row / rows)));
     return { kind: "parquet", rows, columns: columns.map(({ name, type }) => ({ name, type })), text };
   } catch (error) {
-    // A DOMException says that the browser could not read the file, or had no room for its text.
+    // A DOMException says that the browser could not read the file.
     if (error instanceof UnreadableFile || error instanceof DOMException) throw error;
     throw new UnreadableFile(
       /support/.test(messageOf(error)) ? "unknown" : "damaged",

@@ -4,6 +4,8 @@ import { clockText, DAY_MS, dateText } from "../csv";
 
 /** Stands for the value of a formula that has none. No XML may have this character. */
 export const UNCALCULATED = "\uffff";
+/** Stands for a formula's 0 in a workbook that has yet to be calculated, where some programs write it for any value. */
+export const DOUBTFUL_ZERO = "\ufffe";
 
 const DATE = { like: 14, code: "m/d/yy" };
 const TIME = { like: 21, code: "h:mm:ss" };

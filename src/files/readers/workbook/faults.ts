@@ -4,8 +4,11 @@ import { UnreadableFile } from "../../reader";
 /** A million rows of ten columns unpack to about 400 MB as XLSX, and to 1.5 GB as ODS. */
 export const MAX_UNPACKED_BYTES = 2 * 2 ** 30;
 
-export const DAMAGED =
-  "It is damaged or cut short. Get a new copy, or open it in a spreadsheet program and save it as XLSX.";
+export const damaged = (): UnreadableFile =>
+  new UnreadableFile(
+    "damaged",
+    "It is damaged or cut short. Get a new copy, or open it in a spreadsheet program and save it as XLSX.",
+  );
 
 export const locked = (): UnreadableFile =>
   new UnreadableFile(
@@ -16,7 +19,7 @@ export const locked = (): UnreadableFile =>
 export const otherKind = (): UnreadableFile =>
   new UnreadableFile(
     "unknown",
-    "It is another kind of document or archive, not a workbook. Give its name the right ending.",
+    "It is not a workbook. Give its name the right ending, or save it as XLSX in the program that made it.",
   );
 
 export const tooLarge = (excess: string): UnreadableFile =>

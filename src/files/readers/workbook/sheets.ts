@@ -1,10 +1,11 @@
 // Gathers the rows of a workbook, which come a piece at a time, into a CSV file for each sheet.
 import type { CellObject, WorkBook, WorkSheet } from "@e965/xlsx";
 import { withCommas } from "../../../base/wording";
-import { type Reading, UnreadableFile } from "../../reader";
+import type { Reading } from "../../reader";
 import { blobOfTexts, csvField } from "../csv";
-import { type CellContext, cellText, UNCALCULATED } from "./cell-text";
-import { DAMAGED, tooLarge } from "./faults";
+import { type CellContext, cellText, DOUBTFUL_ZERO, UNCALCULATED } from "./cell-text";
+import { damaged, tooLarge } from "./faults";
+import { Lines } from "./lines";
 
 /** Some rows of a sheet, or none. */
 export interface SheetRows {
@@ -19,7 +20,7 @@ export function* rowsOfBook(book: WorkBook, strings: readonly string[] = []): Ge
   for (const [index, name] of book.SheetNames.entries()) {
     const cells = book.Sheets[name];
     // SheetJS leaves out a sheet that it cannot read, and one of two that have the same name.
-    if (!cells || book.SheetNames.indexOf(name) < index) throw new UnreadableFile("damaged", DAMAGED);
+    if (!cells || book.SheetNames.indexOf(name) < index) throw damaged();
     yield { name, isHidden: Boolean(book.Workbook?.Sheets?.[index]?.Hidden), cells, context };
   }
 }
@@ -27,25 +28,17 @@ export function* rowsOfBook(book: WorkBook, strings: readonly string[] = []): Ge
 type Part = NonNullable<Reading["parts"]>[number];
 
 interface Sheet {
-  /** Lists of `Line`s as JSON, put aside until the sheet's width is known. */
-  pieces: Blob[];
-  /** The lines after those. */
-  lines: Line[];
-  linesLength: number;
+  lines: Lines;
   rows: number;
   width: number;
   uncalculated: number;
   notes: Set<string>;
 }
 
-/** A row that has a value: its number from 1, how many fields it has, and their CSV. */
-type Line = [row: number, width: number, csv: string];
-
 const MAX_TEXT_LENGTH = 2 ** 30;
 const MAX_ROWS = 2 ** 24;
 /** Rows are filled up to the same width, unless a value far out would turn the sheet into a mass of commas. */
 const MAX_FILLED_CELLS = 100_000_000;
-const PIECE_LENGTH = 2 ** 18;
 
 export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]> {
   const sheets = new Map<string, Sheet>();
@@ -56,9 +49,7 @@ export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]
   };
   for await (const rows of source) {
     const sheet = sheets.get(rows.name) ?? {
-      pieces: [],
-      lines: [],
-      linesLength: 0,
+      lines: new Lines(),
       rows: 0,
       width: 0,
       uncalculated: 0,
@@ -67,11 +58,11 @@ export async function sheetsOf(source: AsyncIterable<SheetRows>): Promise<Part[]
     sheets.set(rows.name, sheet);
     await addRows(sheet, rows, count);
   }
+  if (sheets.size === 0) throw damaged();
   const parts: Part[] = [];
   for (const [name, sheet] of sheets) {
-    await putAside(sheet);
     const width = sheet.rows * sheet.width > MAX_FILLED_CELLS ? 1 : sheet.width;
-    const text = await blobOfTexts(csvOf(sheet.pieces, width, count));
+    const text = await blobOfTexts(csvOf(sheet.lines, width, count));
     parts.push({
       path: pathOf(name, parts),
       kind: "sheet",
@@ -98,37 +89,30 @@ async function addRows(
     row.forEach((cell, column) => {
       const text = cellText(cell, context);
       if (text === UNCALCULATED) sheet.uncalculated++;
-      else if (text) fields[column] = csvField(text);
+      else if (text === DOUBTFUL_ZERO) {
+        fields[column] = "0";
+        sheet.notes.add(
+          "It is marked as not yet calculated, so a formula's 0 may not be its value. To calculate it, open the workbook and save it.",
+        );
+      } else if (text) fields[column] = csvField(text);
     });
     if (fields.length === 0) continue;
     const number = Number(index) + 1;
-    if (!(number > sheet.rows && number <= MAX_ROWS)) throw new UnreadableFile("damaged", DAMAGED);
+    if (!(number > sheet.rows && number <= MAX_ROWS)) throw damaged();
     const csv = fields.join(",");
     count(csv.length);
-    sheet.lines.push([number, fields.length, csv]);
+    await sheet.lines.add([number, fields.length, csv]);
     sheet.rows = number;
     sheet.width = Math.max(sheet.width, fields.length);
-    sheet.linesLength += csv.length;
-    if (sheet.linesLength > PIECE_LENGTH) await putAside(sheet);
   }
 }
 
-async function putAside(sheet: Sheet): Promise<void> {
-  sheet.pieces.push(await new Response(JSON.stringify(sheet.lines)).blob());
-  sheet.lines = [];
-  sheet.linesLength = 0;
-}
-
-async function* csvOf(
-  pieces: Blob[],
-  width: number,
-  count: (length: number) => void,
-): AsyncGenerator<string> {
+async function* csvOf(lines: Lines, width: number, count: (length: number) => void): AsyncGenerator<string> {
   const commas = (fields: number): string => ",".repeat(Math.max(0, width - fields));
   let last = 0;
-  for (const piece of pieces) {
+  for await (const batch of lines.batches()) {
     let text = "";
-    for (const [row, fields, csv] of JSON.parse(await piece.text()) as Line[]) {
+    for (const [row, fields, csv] of batch) {
       const [above, after] = [`${commas(1)}\n`.repeat(row - last - 1), `${commas(fields)}\n`];
       count(above.length + after.length);
       text += above + csv + after;

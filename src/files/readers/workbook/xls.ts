@@ -2,9 +2,8 @@
 import { read, SSF, set_cptable, type WorkBook } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
 import { messageOf } from "../../../base/errors";
-import { UnreadableFile } from "../../reader";
 import { LOCAL_FORMATS } from "./cell-text";
-import { DAMAGED, locked, otherKind, tooLarge } from "./faults";
+import { damaged, locked, otherKind, tooLarge } from "./faults";
 import { OPTIONS } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
 
@@ -20,7 +19,7 @@ export async function* xlsRows(file: Blob): AsyncGenerator<SheetRows> {
     const isGarbled = rows.cells["!data"]?.some((row) =>
       row.some(({ v }) => typeof v === "string" && v.includes("\0\0")),
     );
-    if (isGarbled) throw new UnreadableFile("damaged", DAMAGED);
+    if (isGarbled) throw damaged();
     yield rows;
   }
 }

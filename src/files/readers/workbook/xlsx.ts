@@ -3,7 +3,7 @@ import type { WorkBook } from "@e965/xlsx";
 import type { ZipEntry } from "../../../base/zip";
 import { UnreadableFile } from "../../reader";
 import type { Progress } from "../serve";
-import { LOCAL_FORMATS, UNCALCULATED } from "./cell-text";
+import { DOUBTFUL_ZERO, LOCAL_FORMATS, UNCALCULATED } from "./cell-text";
 import { otherKind, tooLarge } from "./faults";
 import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
@@ -23,6 +23,7 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
   }
   const frame = await frameOf(entries, parts);
   const sheets = parts.filter(({ name }) => name === "worksheet");
+  if (sheets.length > MAX_SHEETS) throw tooLarge("It has over 2,000 sheets");
   const table = parts.find(({ name }) => name === "sst");
   const total = sheets.reduce((sum, { size }) => sum + size, table?.size ?? 0);
   let done = 0;
@@ -30,8 +31,10 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
     done += bytes;
     progress(done / total);
   };
-  // The frame is read again with each piece, so a piece must not be the smaller.
-  const length = Math.max(PIECE_LENGTH, [...frame.values()].join("").length);
+  const frameXml = [...frame.values()].join("");
+  const isStale = /\sfullCalcOnLoad="(1|true)"/.test(frameXml);
+  // The frame and its empty sheets are read again with each piece, which must not take longer than the piece does.
+  const length = Math.max(PIECE_LENGTH, frameXml.length, sheets.length * 2 ** 14);
   const strings = table ? await sharedStrings(table, frame, onRead, length) : [];
 
   // Small sheets are read together. Only a sheet's last piece is shorter than `length`, so no batch has two of one.
@@ -40,7 +43,7 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
   const readBatch = (): Iterable<SheetRows> =>
     rowsOfBook(readFiles([...new Map([...frame, ...batch])], { cellText: false }), strings);
   for (const sheet of sheets) {
-    const rewrites = [unprefixed(sheet), numberedRows(), ...SHEET_REWRITES];
+    const rewrites = [unprefixed(sheet), numberedRows(), ...(isStale ? [STALE_ZERO] : []), ...SHEET_REWRITES];
     for await (const xml of xmlPieces(sheet, `${sheet.prefix}row`, onRead, length)) {
       batch.set(sheet.path, enclosed(rewritten(xml, rewrites), "sheetData"));
       batchLength += xml.length;
@@ -53,6 +56,7 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
   yield* readBatch();
 }
 
+const MAX_SHEETS = 2000;
 const MAX_FRAME_BYTES = 100 * 2 ** 20;
 const MAX_STRINGS_BYTES = 500 * 2 ** 20;
 const STRINGS_PATH = "strings.xml";
@@ -147,6 +151,11 @@ const asText = (tag: string, text: string): string => `${tag} t="inlineStr"><is>
 
 /** Of a text that begins plain and goes on in other fonts, SheetJS would keep only the beginning. */
 const MIXED_TEXT: Rewrite = [/(<(?:si|is)>)\s*(<t\b[^<>]*>[^<]*<\/t>)(?=\s*<r>)/g, "$1<r>$2</r>"];
+
+const STALE_ZERO: Rewrite = [
+  /(<c(?:\s[^<>]*)?)><f\b[^<>/]*>[^<]*<\/f><v>0<\/v>/g,
+  asText("$1", DOUBTFUL_ZERO),
+];
 
 const SHEET_REWRITES: Rewrite[] = [
   ...TEXT_REWRITES,

@@ -1,6 +1,5 @@
 import type { ZipEntry } from "../../../base/zip";
-import { UnreadableFile } from "../../reader";
-import { DAMAGED, tooLarge } from "./faults";
+import { damaged, tooLarge } from "./faults";
 
 const MAX_PIECE_LENGTH = 2 ** 27;
 
@@ -38,7 +37,7 @@ export async function* xmlPieces(
   }
   // The program that wrote it stopped half-way, and yet closed the zip.
   if (!/<\/([\w.-]+:)?(worksheet|sst|document-content)>|<([\w.-]+:)?(worksheet|sst)\b[^<>]*\/>/.test(xml))
-    throw new UnreadableFile("damaged", DAMAGED);
+    throw damaged();
   yield xml;
 }
 
