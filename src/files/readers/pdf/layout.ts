@@ -143,7 +143,7 @@ function leftToRight({ spans, size }: Line, columnAt: (x: number) => number): st
     else if (span.text.trim() === last.text.trim() && span.left - last.left < widthOf(last) / 4) continue;
     else if (span.left - last.right > CELL_GAP * size)
       text = `${text.trimEnd()}  `.padEnd(columnAt(span.left));
-    else if (span.left - last.right > WORD_GAP * size) text += " ";
+    else if (span.left - last.right > WORD_GAP * size && !text.endsWith(" ")) text += " ";
     else if (isExponent(last, span)) text += "^";
     text += text.endsWith(" ") ? span.text.trimStart() : span.text;
     last = span;
