@@ -8,12 +8,10 @@ import {
   VerbosityLevel,
 } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { UnreadableFile } from "../../reader";
+import { BinaryDataFactory } from "./resources";
 
 /** pdf.js keeps all that it has read of a file, so after this much the file is opened afresh. */
 const MAX_HELD_BYTES = 128 * 2 ** 20;
-
-/** Gives a font, a decoder or a character map, by pdf.js's name for it. */
-export type Resources = (name: string) => Promise<Uint8Array | undefined>;
 
 export const damaged = (): UnreadableFile =>
   new UnreadableFile(
@@ -25,13 +23,10 @@ export const damaged = (): UnreadableFile =>
 export class PdfFile {
   #document?: Promise<PDFDocumentProxy>;
   #bytesRead = 0;
-  /** Rejects when the file or a resource cannot be had. pdf.js would wait for ever, or leave out text without a word. */
+  /** Rejects if the file can no longer be read, where pdf.js would wait for ever. */
   readonly #failure = Promise.withResolvers<never>();
 
-  constructor(
-    private readonly file: Blob,
-    private readonly resources: Resources,
-  ) {}
+  constructor(private readonly file: Blob) {}
 
   use<Result>(work: (document: PDFDocumentProxy) => Promise<Result>): Promise<Result> {
     this.#document ??= this.#open();
@@ -60,9 +55,6 @@ export class PdfFile {
         .arrayBuffer()
         .then((bytes) => range.onDataRange(start, new Uint8Array(bytes)), this.#failure.reject);
     };
-    const fetch = async ({ filename }: { filename: string }): Promise<Uint8Array> =>
-      (await this.resources(filename).catch(this.#failure.reject)) ??
-      Promise.reject(new Error(`There is no ${filename}.`));
     const task = getDocument({
       range,
       disableAutoFetch: true,
@@ -70,9 +62,7 @@ export class PdfFile {
       verbosity: VerbosityLevel.ERRORS,
       ownerDocument: workerDocument,
       FilterFactory: NoFilters,
-      BinaryDataFactory: class {
-        fetch = fetch;
-      },
+      BinaryDataFactory,
     });
     try {
       const document = await task.promise;

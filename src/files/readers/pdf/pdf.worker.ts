@@ -1,12 +1,12 @@
-import { wrap } from "comlink";
 import type { PDFDocumentProxy } from "pdfjs-dist";
 import { withCommas } from "../../../base/wording";
 import { type Reading, UnreadableFile } from "../../reader";
 import { pagedText } from "../paged-text";
 import { type Progress, serve } from "../serve";
 import { pictureOfPage } from "./draw";
-import { damaged, PdfFile, type Resources } from "./pdf-file";
+import { damaged, PdfFile } from "./pdf-file";
 import { type PageReading, readPage } from "./read-page";
+import { checkResources, takeResourcesFrom } from "./resources";
 
 const MAX_PAGES = 50_000;
 /** How many PDFs stay open for more of their pages to be drawn. */
@@ -21,8 +21,6 @@ interface Job {
 
 /** By id, with the one that was used last at the end. */
 const open = new Map<number, PdfFile>();
-/** Those of the job under way. */
-let resources: Resources;
 
 /** pdf.js opens what is left of a cut file if it can, and does not say that the rest is gone. */
 async function isCut(file: Blob): Promise<boolean> {
@@ -54,15 +52,17 @@ async function readPages(pdf: PdfFile, progress: Progress): Promise<PageReading[
   for (let number = 1; number <= count; number++) {
     // If more than the page has failed, asking for the document fails too.
     pages.push(await pdf.usePage(number, readPage).catch(() => pdf.use(async () => DAMAGED_PAGE)));
+    checkResources();
     progress(number / count);
   }
   return pages;
 }
 
 const jobs = {
-  async read(job: Job, progress: Progress): Promise<Reading> {
-    if (await isCut(job.file)) throw damaged();
-    const pdf = new PdfFile(job.file, wrap<Resources>(job.resources));
+  async read({ file, resources }: Job, progress: Progress): Promise<Reading> {
+    if (await isCut(file)) throw damaged();
+    takeResourcesFrom(resources);
+    const pdf = new PdfFile(file);
     try {
       const pages = await readPages(pdf, progress);
       const lost = pages.filter((page) => page === DAMAGED_PAGE).length;
@@ -85,9 +85,9 @@ const jobs = {
     }
   },
 
-  async draw({ file, id, page, ...job }: Job & { id: number; page: number }): Promise<Blob> {
-    resources = wrap<Resources>(job.resources);
-    const pdf = open.get(id) ?? new PdfFile(file, (name) => resources(name));
+  async draw({ file, id, page, resources }: Job & { id: number; page: number }): Promise<Blob> {
+    takeResourcesFrom(resources);
+    const pdf = open.get(id) ?? new PdfFile(file);
     open.delete(id);
     for (const [id, oldest] of open) if (open.size >= MAX_OPEN && open.delete(id)) await oldest.close();
     try {
@@ -95,6 +95,7 @@ const jobs = {
       if (!Number.isInteger(page) || page < 1 || page > count)
         throw new RangeError(`There is no page ${page}: the PDF's pages are 1 to ${count}.`);
       const picture = await pdf.usePage(page, pictureOfPage);
+      checkResources();
       open.set(id, pdf);
       return picture;
     } finally {
