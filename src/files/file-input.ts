@@ -8,6 +8,7 @@ export class FileInput {
   readonly files: readonly FileView[];
   /** The files of a folder that could not be read, and why. */
   readonly unread: readonly { path: string; reason: string }[];
+  #byPath?: Map<string, FileView>;
 
   /** @internal */
   constructor(
@@ -29,6 +30,12 @@ export class FileInput {
       return new FileView(name + stored.path, { stored, blobAt, sheets: count });
     });
     this.unread = contents.folder?.unread.map(({ path, reason }) => ({ path: name + path, reason })) ?? [];
+  }
+
+  /** @internal */
+  get(path: string): FileView | undefined {
+    this.#byPath ??= new Map(this.files.map((file) => [file.path, file]));
+    return this.#byPath.get(path);
   }
 
   /** It is a folder, a zip or a tar. */

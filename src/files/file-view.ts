@@ -1,8 +1,16 @@
 import { formatBytes } from "../base/wording";
 import type { Bytes, FileFacts, StoredFile } from "./contents";
 import { describeFile } from "./describe";
-import { blocksWith, type LineRange, type Lines, linesOfBlob, linesOfString, sizeOf } from "./text/lines";
-import { batchesOf, withText } from "./text/text-thread";
+import {
+  type Block,
+  blocksWith,
+  type LineRange,
+  type Lines,
+  linesOfBlob,
+  linesOfString,
+  sizeOf,
+} from "./text/lines";
+import { batchesOf, textsOf, withText } from "./text/text-thread";
 
 /** The most of a stored file that is given as one string. */
 export const MAX_TEXT_BYTES = 2 ** 26;
@@ -81,8 +89,7 @@ export class FileView {
   /** Its whole text, with "\n" for every line end. Past 64 MB it rejects. */
   async text(): Promise<string> {
     if (typeof this.#source === "string") return this.#source;
-    let text = "";
-    for (const batch of this.#batches({})) text += await withText(batch, (worker) => worker.text(batch));
+    const [text = ""] = await textsOf([this.#checked(this.blocks.blocks)]);
     return text;
   }
 
@@ -123,7 +130,8 @@ export class FileView {
     const range = { start: Math.max(1, start), end: Math.min(end, this.blocks.count) };
     if (range.start > range.end) return undefined;
     let text: string | undefined;
-    for (const batch of this.#batches(range, maxLineLength === undefined)) {
+    const blocks = blocksWith(this.blocks, range);
+    for (const batch of batchesOf(maxLineLength === undefined ? this.#checked(blocks) : blocks)) {
       const part = await withText(batch, (worker) => worker.lines(batch, range, maxLineLength));
       text = text === undefined ? part : `${text}\n${part}`;
     }
@@ -164,13 +172,13 @@ export class FileView {
     throw new Error(`"${this.path}" has no text of its own. ${advice}`);
   }
 
-  #batches(range: LineRange, isLimited = true): ReturnType<typeof batchesOf> {
-    const blocks = blocksWith(this.blocks, range);
+  /** Throws if these are too much to give as one string. */
+  #checked(blocks: Block[]): Block[] {
     const bytes = blocks.reduce((sum, block) => sum + sizeOf(block), 0);
-    if (isLimited && bytes > MAX_TEXT_BYTES && this.string === undefined)
+    if (bytes > MAX_TEXT_BYTES && this.string === undefined)
       throw new Error(
         `That is ${formatBytes(bytes)} of "${this.path}", and at most ${formatBytes(MAX_TEXT_BYTES)} can be read at once. Use grep, or read_lines with fewer lines.`,
       );
-    return batchesOf(blocks);
+    return blocks;
   }
 }

@@ -3,12 +3,18 @@ import type { Json } from "../base/json";
 import { formatBytes } from "../base/wording";
 import { dataUrlOf } from "./data-url";
 import { type FileView, MAX_TEXT_BYTES } from "./file-view";
-import { type Referent, replaceReferences } from "./references";
+import { filesOf, type Referent, replaceReferences } from "./references";
 import type { RunFiles } from "./run-files";
+import { textsOf } from "./text/text-thread";
 
-/** A node in a loop opens the same file again and again, so the text of each is kept while there is room for it. */
-const MAX_KEPT = 100;
-const kept = new WeakMap<RunFiles, Map<FileView, Promise<string>>>();
+interface Opened {
+  content: Promise<Json>;
+  bytes: number;
+}
+
+/** Node after node opens the same file, so each run keeps what it has opened lately, the least recently used first. */
+const kept = new WeakMap<RunFiles, Map<string, Opened>>();
+const MAX_KEPT = { bytes: 2 * MAX_TEXT_BYTES, count: 100 };
 
 export function referentsIn(value: Json, files: RunFiles): Referent[] {
   const referents: Referent[] = [];
@@ -16,46 +22,50 @@ export function referentsIn(value: Json, files: RunFiles): Referent[] {
   return referents;
 }
 
-const viewsOf = (referent: Referent): FileView[] =>
-  "file" in referent ? [referent.file] : [...referent.files.values()];
-const bytesOf = (files: Iterable<FileView>): number =>
-  [...files].reduce((sum, file) => sum + file.textSize, 0);
+const bytesOf = (referents: Referent[]): number =>
+  referents.flatMap(filesOf).reduce((sum, { textSize }) => sum + textSize, 0);
 
 /** Whether `openFiles` would take a value. */
 export const fitsInMemory = (value: Json, files: RunFiles): boolean =>
-  bytesOf(referentsIn(value, files).flatMap(viewsOf)) <= MAX_TEXT_BYTES;
+  bytesOf(referentsIn(value, files)) <= MAX_TEXT_BYTES;
 
 /** A value with its text for each file, a data URL for each image, and an object of those for each folder or workbook. */
 export async function openFiles(value: Json, files: RunFiles): Promise<Json> {
   const referents = referentsIn(value, files);
-  const views = referents.flatMap(viewsOf);
-  if (views.length === 0 && referents.length === 0) return value;
-  if (!fitsInMemory(value, files))
+  const bytes = bytesOf(referents);
+  if (bytes > MAX_TEXT_BYTES)
     throw new Error(
-      `"${referents[0]?.path}" comes to ${formatBytes(bytesOf(views))}, and a node takes at most ${formatBytes(MAX_TEXT_BYTES)} as text. Give it to an agent or a code node, which can search it.`,
+      `"${referents[0]?.path}" comes to ${formatBytes(bytes)}, and a node takes at most ${formatBytes(MAX_TEXT_BYTES)} as text. Give it to an agent or a code node, which can search it.`,
     );
-  const contents = new Map(
-    await Promise.all(views.map(async (view) => [view, await contentOf(view, files)] as const)),
-  );
-  return replaceReferences(value, files.inputs, (referent) =>
-    "file" in referent
-      ? (contents.get(referent.file) ?? "")
-      : Object.freeze(
-          Object.fromEntries(
-            referent.files.entries().map(([path, view]) => [path, contents.get(view) ?? ""]),
-          ),
-        ),
-  );
+  const contents = (await Promise.all(referents.map((referent) => openOnce(referent, files)))).values();
+  return replaceReferences(value, files.inputs, () => contents.next().value ?? null);
 }
 
-function contentOf(view: FileView, files: RunFiles): Promise<string> {
-  const cache = kept.get(files) ?? new Map<FileView, Promise<string>>();
+function openOnce(referent: Referent, files: RunFiles): Promise<Json> {
+  const cache = kept.get(files) ?? new Map<string, Opened>();
   kept.set(files, cache);
-  let content = cache.get(view);
-  if (content) return content;
-  content = view.kind === "image" ? view.picture().then(dataUrlOf) : view.text();
-  if (cache.size >= MAX_KEPT || bytesOf(cache.keys()) > MAX_TEXT_BYTES) cache.clear();
-  cache.set(view, content);
-  content.catch(() => cache.delete(view));
-  return content;
+  const key = `${referent.input.id}/${referent.path}`;
+  const opened = cache.get(key) ?? { content: contentOf(referent), bytes: bytesOf([referent]) };
+  cache.delete(key);
+  let total = cache.values().reduce((sum, { bytes }) => sum + bytes, opened.bytes);
+  for (const [oldest, { bytes }] of cache) {
+    if (total <= MAX_KEPT.bytes && cache.size < MAX_KEPT.count) break;
+    cache.delete(oldest);
+    total -= bytes;
+  }
+  cache.set(key, opened);
+  opened.content.catch(() => cache.delete(key));
+  return opened.content;
+}
+
+async function contentOf(referent: Referent): Promise<Json> {
+  const views = filesOf(referent);
+  const texts = await textsOf(views.map((view) => (view.hasText ? view.blocks.blocks : [])));
+  const contentAt = (view: FileView, index: number) =>
+    view.kind === "image" ? view.picture().then(dataUrlOf) : (texts[index] ?? "");
+  const contents = await Promise.all(views.map(contentAt));
+  if ("file" in referent) return contents[0] ?? "";
+  return Object.freeze(
+    Object.fromEntries(referent.files.keys().map((path, index) => [path, contents[index] ?? ""])),
+  );
 }

@@ -20,13 +20,22 @@ export function referentOf(value: unknown, inputs: ReadonlyMap<string, FileInput
   const input = isObject(value) && typeof value.$file === "string" ? inputs.get(value.$file) : undefined;
   if (!input) return undefined;
   const { path = input.name, start, end } = value as FileReference;
-  const within = input.files.filter((file) => isWithin(file.path, path) && file.kind !== "workbook");
-  const file = within.find((one) => one.path === path);
-  if (file) return { input, path, file, range: start || end ? { start, end } : undefined };
+  const file = input.get(path);
+  if (file && file.kind !== "workbook")
+    return { input, path, file, range: start || end ? { start, end } : undefined };
   // A page's readable text would make a folder seem to have more files than it does.
-  const own = within.filter(({ kind }) => kind !== "readable");
+  const own = input.files.filter(
+    (one) => isWithin(one.path, path) && one.kind !== "workbook" && one.kind !== "readable",
+  );
   return { input, path, files: new Map(own.map((one) => [one.path.slice(path.length + 1), one])) };
 }
+
+export const filesOf = (referent: Referent): FileView[] =>
+  "file" in referent ? [referent.file] : [...referent.files.values()];
+
+/** The files of a folder that could not be read. */
+export const unreadOf = ({ input, path }: Referent): FileInput["unread"] =>
+  input.unread.filter((file) => isWithin(file.path, path));
 
 /** A value with each reference in it replaced. `at` has the keys that lead there. What has no reference is not copied. */
 export function replaceReferences(

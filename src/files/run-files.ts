@@ -94,9 +94,12 @@ export class RunFiles {
 
   /** Makes way for a follow-up's input of this name, which takes the place of what is there. */
   clear(name: string): void {
-    const folder = pathOfInput(name);
-    if (this.originals.get(`${folder}.md`)?.kind === "readable") this.originals.delete(`${folder}.md`);
+    const place = pathOfInput(name);
+    // What the run has written into a folder of its own stays, although an input now has that name.
+    const wasGiven = this.originals.keys().some((path) => isWithin(path, place));
+    if (this.originals.get(`${place}.md`)?.kind === "readable") this.originals.delete(`${place}.md`);
     for (const paths of [this.originals, this.unread, this.written, this.deleted, this.#views])
-      for (const path of paths.keys()) if (isWithin(path, folder)) paths.delete(path);
+      for (const path of paths.keys())
+        if (wasGiven ? isWithin(path, place) : path === place) paths.delete(path);
   }
 }

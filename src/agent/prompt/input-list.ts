@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from "../../base/json";
 import { counted, formatBytes, withCommas } from "../../base/wording";
 import type { FileView } from "../../files/file-view";
-import { type Referent, referentOf } from "../../files/references";
+import { filesOf, type Referent, referentOf, unreadOf } from "../../files/references";
 import type { RunFiles } from "../../files/run-files";
 import { treeOf } from "./file-tree";
 
@@ -67,15 +67,15 @@ function describeReferent(referent: Referent, place: string): string {
       file.kind === "html" ? `. Its readable text is the file ${JSON.stringify(`${path}.md`)}` : "";
     return `${FORMS[file.kind] ?? "string"}; ${named}${file.about}${columnsOf(file)}${readable}`;
   }
-  const isWorkbook = input.files.some((file) => file.path === path && file.kind === "workbook");
-  const unread = input.unread.filter((file) => file.path.startsWith(`${path}/`));
+  const workbook = input.get(path);
+  const unread = unreadOf(referent);
   const size = referent.files.values().reduce((sum, file) => sum + file.size, 0);
-  const head = isWorkbook
+  const head = workbook
     ? `{ sheet: csvText }; workbook, ${counted(referent.files.size, "sheet")}, each also a file under ${JSON.stringify(`${path}/`)}`
     : `{ path: text }; ${counted(referent.files.size, "file")} of ${formatBytes(size)}, in the workspace under ${JSON.stringify(`${path}/`)}`;
-  const note = input.files.find((file) => file.path === path)?.note;
+
   return [
-    head + (note ? `. ${note}` : ""),
+    head + (workbook?.note ? `. ${workbook.note}` : ""),
     ...treeOf(referent.files),
     ...unread
       .slice(0, MAX_UNREAD_LISTED)
@@ -108,17 +108,13 @@ function columnsOf({ columns }: FileView): string {
 }
 
 function adviceOn(referents: Referent[]): string[] {
-  const files = referents.flatMap((referent) =>
-    "file" in referent ? referent.file : [...referent.files.values()],
-  );
+  const files = referents.flatMap(filesOf);
   const picture =
     files.find(({ kind, scans }) => kind === "image" || scans?.length) ??
     files.find(({ kind }) => kind === "pdf");
   const shown =
     picture && (picture.kind === "pdf" ? `${picture.path}#page=${picture.scans?.[0] ?? 1}` : picture.path);
-  const whole = referents.flatMap((referent) =>
-    "file" in referent ? (referent.range ? [] : referent.file) : [...referent.files.values()],
-  );
+  const whole = referents.filter((referent) => !("range" in referent && referent.range)).flatMap(filesOf);
   const isLarge =
     whole.reduce((sum, { textSize, hasText }) => sum + (hasText ? textSize : 0), 0) > LARGE_BYTES;
   return [

@@ -1,6 +1,7 @@
 // The worker's side of `grep`.
-import { textsOf } from "./block-texts";
+
 import { type Block, breaksIn } from "./lines";
+import { readBlocks } from "./read-blocks";
 
 /** A block of the file with this index. */
 export type FileBlock = Block & { file: number };
@@ -40,7 +41,7 @@ export async function findLines(
   const regex = new RegExp(pattern, flags);
   const found: FoundLine[] = [];
   let characters = 0;
-  for await (const [{ file, line: first }, block] of textsOf(blocks)) {
+  for await (const [{ file, line: first }, block] of readBlocks(blocks)) {
     let line = first;
     let counted = 0;
     for (const [start, end] of matchingLines(block, regex)) {
@@ -61,7 +62,7 @@ export async function findLines(
 export async function countLines(blocks: FileBlock[], pattern: string, flags: string): Promise<number[]> {
   const regex = new RegExp(pattern, flags);
   const counts: number[] = [];
-  for await (const [, block] of textsOf(blocks))
+  for await (const [, block] of readBlocks(blocks))
     counts.push(matchingLines(block, regex).reduce((count) => count + 1, 0));
   return counts;
 }

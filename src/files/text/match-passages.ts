@@ -1,9 +1,9 @@
 // The worker's side of `search`. It builds no index, so a text of any size takes the same memory.
 import { stemmer } from "stemmer";
-import { textsOf } from "./block-texts";
 import { breaksIn } from "./lines";
 import type { FileBlock } from "./match-lines";
 import { bestOf, type Candidate, type Corpus } from "./ranking";
+import { readBlocks } from "./read-blocks";
 
 /** A passage ends with the line that takes it past `USUAL_LENGTH`. One long line is cut at a space, by `MAX_LENGTH`. */
 const USUAL_LENGTH = 600;
@@ -22,7 +22,7 @@ export async function findPassages(
   const words = patternsOf(query);
   const corpus: Corpus = { passages: 0, characters: 0, having: words.map(() => 0) };
   const candidates: Candidate[] = [];
-  for await (const [{ file, line: first }, block] of textsOf(blocks)) {
+  for await (const [{ file, line: first }, block] of readBlocks(blocks)) {
     let start = first;
     for (const text of passagesOf(block)) {
       const folded = fold(text);

@@ -27,15 +27,30 @@ export async function withText<T>(
   }
 }
 
+/** The text of each of these lists of blocks. */
+export async function textsOf(lists: readonly Block[][]): Promise<string[]> {
+  const texts = lists.map(() => "");
+  const blocks = lists.flatMap((list, file) => list.map((block) => ({ ...block, file })));
+  // What comes back is copied on the page's own thread, so it comes in smaller batches.
+  for (const batch of batchesOf(blocks, BATCH.bytes / 4)) {
+    const parts = await withText(batch, (worker) => worker.texts(batch));
+    for (const [index, { file }] of batch.entries()) texts[file] += parts[index] ?? "";
+  }
+  return texts;
+}
+
 /** Blocks in groups that are each one call's worth. */
-export function* batchesOf<Item extends Block>(blocks: Iterable<Item>): Generator<Item[]> {
+export function* batchesOf<Item extends Block>(
+  blocks: Iterable<Item>,
+  maxBytes = BATCH.bytes,
+): Generator<Item[]> {
   let batch: Item[] = [];
   let bytes = 0;
   for (const block of blocks) {
     batch.push(block);
     // A string is copied on the page's own thread, where a blob is only handed over.
     bytes += sizeOf(block) * ("text" in block ? 8 : 1);
-    if (bytes < BATCH.bytes && batch.length < BATCH.blocks) continue;
+    if (bytes < maxBytes && batch.length < BATCH.blocks) continue;
     yield batch;
     batch = [];
     bytes = 0;

@@ -1,6 +1,7 @@
 // The files that a firing needs as text: those on its wires, and those among the graph's inputs, which are its `data`.
 import type { Json, JsonObject } from "../../base/json";
 import { fitsInMemory, openFiles, referentsIn } from "../../files/open-files";
+import { unreadOf } from "../../files/references";
 import type { RunFiles } from "../../files/run-files";
 import type { Firing } from "../../graph/execute/firing";
 
@@ -37,9 +38,7 @@ export async function openSome(
 
 /** What a node goes without when it takes this value: the files of a folder that could not be read. */
 export function unreadIn(value: Json, files: RunFiles): string[] {
-  return referentsIn(value, files).flatMap(({ input, path }) =>
-    input.unread
-      .filter((file) => file.path.startsWith(`${path}/`))
-      .map((file) => `"${file.path}" was not read. ${file.reason}`),
-  );
+  return referentsIn(value, files)
+    .flatMap(unreadOf)
+    .map(({ path, reason }) => `"${path}" was not read. ${reason}`);
 }

@@ -6,7 +6,9 @@ const WINDOW_BYTES = 2 ** 22;
 type StoredBlock = Extract<Block, { blob: Blob }>;
 
 /** Each block with its text. The next window of bytes is read while the caller works on this one. */
-export async function* textsOf<Item extends Block>(blocks: readonly Item[]): AsyncGenerator<[Item, string]> {
+export async function* readBlocks<Item extends Block>(
+  blocks: readonly Item[],
+): AsyncGenerator<[Item, string]> {
   const windows = windowsOf(blocks);
   let next = read(windows[0]);
   for (const [index, window] of windows.entries()) {
