@@ -279,8 +279,8 @@ describe("limits", () => {
   });
 
   test("a run refuses inputs that JSON would lose", () => {
-    expect(() => new Flow().start("q", { inputs: { log: new File(["x"], "a.log") } })).toThrow(
-      /File \(at "log"\).*pass its text/,
+    expect(() => new Flow().start("q", { inputs: { log: Promise.resolve("x") } })).toThrow(
+      /promise \(at "log"\).*Await it/,
     );
     expect(() => new Flow().start(" ")).toThrow("needs some text");
   });
