@@ -47,6 +47,7 @@ const AGENT_ATTRIBUTES = new Map(
  * @csspart summary - The place where earlier turns were summarised.
  * @csspart queries - The table of an agent's queries.
  * @csspart composer - The box for a message.
+ * @csspart file - The chip of a file or a folder.
  * @cssprop --tabloom-background
  * @cssprop --tabloom-surface
  * @cssprop --tabloom-text
@@ -136,7 +137,7 @@ export class TabloomRun extends TabloomElement {
     this.#widget.set({ graph });
   }
 
-  /** The inputs of each run that it starts. */
+  /** The inputs of each run that it starts. A `File` or a `Blob` among them is read when the run starts. */
   get inputs(): WidgetOptions["inputs"] {
     return this.#widget.options.value.inputs;
   }

@@ -44,6 +44,16 @@ export class RunFiles {
     return view;
   }
 
+  changes(): Map<string, "added" | "edited" | "deleted"> {
+    const changes = new Map<string, "added" | "edited" | "deleted">();
+    for (const [path, text] of this.written) {
+      const original = this.originals.get(path);
+      if (original?.string !== text) changes.set(path, original ? "edited" : "added");
+    }
+    for (const path of this.deleted) if (this.originals.has(path)) changes.set(path, "deleted");
+    return changes;
+  }
+
   /** The input that a path has come from. */
   inputOf(path: string): FileInput | undefined {
     return [...this.inputs.values()].findLast(({ name }) => isWithin(path, name) || path === `${name}.md`);

@@ -173,6 +173,11 @@ export class Run {
     return this.state.files.paths();
   }
 
+  /** What the run has done to each file that it has changed, by path. */
+  get changes(): Map<string, "added" | "edited" | "deleted"> {
+    return this.state.files.changes();
+  }
+
   /** A file of the workspace as it is in this view, whatever its size. */
   file(path: string): FileView | undefined {
     return this.state.files.get(pathOfInput(path));

@@ -2,8 +2,9 @@
 import { strFromU8, strToU8, unzipSync } from "fflate";
 import { exportRun, Flow, importRun } from "tabloom";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Attachments } from "../../src/ui/attachments/attachments";
+import { pickedFiles } from "../../src/ui/attachments/picked";
 import { openSource } from "../../src/ui/widget/source";
-import { TaskDraft } from "../../src/ui/workbench/state/task-draft";
 import { Workbench } from "../../src/ui/workbench/state/workbench";
 import { archives } from "../fuzz/archives.js";
 import { backupOf, filesOf, rlmflowFiles, sealed, zipOf } from "../support/archives.js";
@@ -46,21 +47,25 @@ describe.each([
   });
 });
 
-test("a task's files have the names that a model would type, and only UTF-8 is taken", async () => {
-  const draft = new TaskDraft();
-  await draft.attach([
-    new File(["\ufeff名前\r\nb"], "re\u0301sume\u0301.TXT"),
-    new File([latin1("Café")], "old.txt"),
-    new File(["a\0b\0"], "powershell.txt"),
-    new File([utf16("Café")], "notepad.txt"),
-    new File([zipOf({ a: "a" })], "RUN.TABLOOM (1).ZIP"),
+test("a task's files have the names that a model would type, and no encoding is guessed", async () => {
+  const attachments = new Attachments();
+  attachments.add(
+    pickedFiles([
+      new File(["\ufeff名前\r\nb"], "re\u0301sume\u0301.TXT"),
+      new File([latin1("Café")], "old.txt"),
+      new File(["a\0b\0"], "powershell.txt"),
+      new File([utf16("Café")], "notepad.txt"),
+    ]),
+  );
+  expect(await attachments.inputs()).toBeUndefined();
+  const inputs = Object.entries(await attachments.inputs());
+  expect(await Promise.all(inputs.map(async ([name, { files }]) => [name, await files[0].text()]))).toEqual([
+    ["r\u00e9sum\u00e9.TXT", "名前\nb"],
+    ["notepad.txt", "Café"],
   ]);
-  expect(draft.inputs).toEqual({ "r\u00e9sum\u00e9.TXT": "名前\nb" });
-  expect(draft.refusals.value.toSorted()).toEqual([
-    expect.stringMatching(/^RUN.*use Import/),
-    expect.stringMatching(/^notepad.*as UTF-8/),
-    expect.stringMatching(/^old.*as UTF-8/),
-    expect.stringMatching(/^powershell.*NUL characters/),
+  expect(attachments.all.value.flatMap(({ error }) => error?.message ?? [])).toEqual([
+    expect.stringMatching(/old\.txt.*UTF-8/),
+    expect.stringMatching(/powershell\.txt.*NUL/),
   ]);
 });
 

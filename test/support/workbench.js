@@ -9,6 +9,11 @@ export function workbench(page) {
     alert: () => page.getByRole("alert").innerText(),
     runs: page.getByRole("navigation", { name: "Past runs" }).getByRole("listitem"),
     agents: page.getByRole("navigation", { name: "Agents" }).getByRole("button"),
+    chips: page.locator(".chip.file"),
+    /** The chip of a file that has been read. */
+    chip: (name) =>
+      page.locator(".chip.file > button:first-child").filter({ has: page.getByText(name, { exact: true }) }),
+    viewer: page.locator("dialog.viewer"),
     async answer() {
       await this.status("Completed");
       return page.locator(".entry.answer > :last-child").last().innerText();
@@ -23,7 +28,8 @@ export function workbench(page) {
     },
     attach: (name, buffer) =>
       page
-        .getByLabel("Add files")
+        .getByLabel("Add files", { exact: true })
+        .and(page.locator("input"))
         .setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(buffer) }),
     async ask(task) {
       await page.getByLabel("Task").fill(task);

@@ -1,7 +1,10 @@
 import axe from "axe-core";
 import { expect } from "vitest";
 import { test } from "../support/built-fixture.js";
+import { drop, onDisk } from "../support/dropping.js";
 import { editor } from "../support/editor.js";
+import { png } from "../support/files/image.js";
+import { pdf } from "../support/files/pdf.js";
 
 /** Visits every screen, and calls `look` at each. */
 async function tour(page, look) {
@@ -15,12 +18,15 @@ async function tour(page, look) {
     await page.getByRole("main").getByRole("button", { name }).click();
   };
   await look("home");
+  await tourFiles(app, look);
   await app.press("Run the demo");
   await app.answer();
   await look("agents");
   await app.press("Variables");
   await page.locator(".variables").waitFor();
   await look("variables");
+  await app.press("Files");
+  await look("files");
   await app.press("Transcript");
   await app.press("Edit cell");
   await look("edit dialog");
@@ -61,6 +67,41 @@ async function tour(page, look) {
   await look("tools");
   await app.press("Storage");
   await look("storage");
+}
+
+/** Adds files to the task box, looks at each, and removes them. */
+async function tourFiles(app, look) {
+  const path = await onDisk({
+    "app.log": `one\n${"two ".repeat(600)}\nthree`,
+    "q3.pdf": pdf(["Third quarter", { scan: 7 }]),
+    "shot.png": png(),
+    "site/main.js": "go();",
+    "site/tool.bin": Buffer.from([0, 1, 2]),
+    "towns.csv": Buffer.from("Besançon", "latin1"),
+  });
+  const readable = ["app.log", "q3.pdf", "shot.png", "site"];
+  await drop(app.page.getByLabel("Task"), ...[...readable, "towns.csv"].map(path));
+  for (const name of readable) await app.chip(name).waitFor();
+  await app.page.getByText("Western European").waitFor();
+  await look("attachments");
+  await app.chip("app.log").click();
+  await app.page.getByLabel("Go to line").fill("3");
+  await app.page.keyboard.press("Enter");
+  await app.viewer.locator("mark", { hasText: "three" }).waitFor();
+  await look("lines");
+  await app.press("Close");
+  await app.chip("q3.pdf").click();
+  await app.press("Next page");
+  await app.viewer.getByRole("img").waitFor();
+  await look("page");
+  await app.press("Close");
+  await app.chip("site").click();
+  await app.viewer.getByText("main.js").waitFor();
+  await look("folder");
+  await app.press("Unread (1)");
+  await look("unread");
+  await app.press("Close");
+  for (const name of [...readable, "towns.csv"]) await app.press(`Remove ${name}`);
 }
 
 test.for([

@@ -62,13 +62,14 @@ test("a binary or oversized file is refused with the fix, and the rest of the ta
   await app.page.getByLabel("Task").fill("My question");
   await app.attach("good.log", "fine");
   await app.attach("photo.png", [0x89, 0x50, 0x4e, 0x47, 0, 0xff]);
-  expect(await app.alert()).toMatch(/photo\.png is not UTF-8 text.*plain text/);
+  expect(await app.alert()).toMatch(/photo\.png.*is damaged.*Get a whole copy/);
+  await app.press("Remove photo.png");
 
   const huge = join(built.profile, "huge.log");
   await writeFile(huge, "");
-  await truncate(huge, 2 ** 30);
+  await truncate(huge, 3 * 2 ** 30);
   await app.page.getByLabel("Add files").setInputFiles(huge);
-  await poll(app.alert).toMatch(/huge\.log is 1 GB.*200 MB\. Split it/);
+  await poll(app.alert).toMatch(/huge\.log.*over 2\.5 GB.*Add only the part/);
   expect(await app.page.locator(".chip .title").allInnerTexts()).toEqual(["good.log"]);
   expect(await app.page.getByLabel("Task").inputValue()).toBe("My question");
 });

@@ -1,12 +1,25 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { Json, Run } from "../../index";
 import { asText } from "../kit/format";
+import { RunFileChips, referencesIn, ShownRun } from "../workspace/run-files";
 import { Code, LongText } from "./code";
 import { EntryCard } from "./entry-card";
 import { FailedItems } from "./failed-items";
 
-/** An image that a value holds as data is shown. Nothing is ever fetched. */
+/** An image that a value holds as data is shown, and a file is a chip. Nothing is ever fetched. */
 export function Value({ value }: { value: Json }): JSX.Element {
+  const files = useContext(ShownRun)?.inputFiles ?? [];
+  const references = referencesIn(value, files);
+  if (references)
+    return (
+      <div class="chips">
+        <RunFileChips references={references} />
+      </div>
+    );
+  const fields = typeof value === "object" && !Array.isArray(value) ? value : null;
+  if (fields && files.length > 0 && Object.values(fields).some((field) => referencesIn(field, files)))
+    return <Values values={fields} />;
   const items = [value].flat();
   const images = items.filter(
     (item): item is string =>

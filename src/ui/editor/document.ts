@@ -1,5 +1,6 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { flatIds, type Graph, importGraph, isWellFormed, outlineGraph, type SavedGraph } from "../../index";
+import { Attachments } from "../attachments/attachments";
 import { cardsOf } from "../canvas/cards";
 import { levelAt } from "../canvas/crumbs";
 import { placed } from "../canvas/layout";
@@ -28,6 +29,8 @@ export class GraphDocument {
   readonly fits = signal(0);
   /** Text that is not a valid value yet, by form and then by field. It is kept while another node is selected. */
   readonly unfinished = new Map<string, Map<string, Typed>>();
+  /** The files for its next run. They are not saved with the graph. */
+  readonly attachments = new Attachments();
 
   readonly isDrawable = computed(() => isWellFormed(this.graph.value));
   readonly outline = computed(() => outlineGraph(this.graph.value, this.workbench.flows.offer.value));

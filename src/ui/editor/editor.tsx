@@ -2,6 +2,7 @@ import { Braces, History, Play, Recycle, Redo2, Share2, Undo2, WandSparkles, Wor
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary, useState } from "preact/hooks";
 import { importGraph } from "../../index";
+import { useFileBox } from "../attachments/dropping";
 import { MAX_DRAWN } from "../canvas/cards";
 import { tidied } from "../canvas/layout";
 import { Button, IconButton } from "../kit/controls";
@@ -14,6 +15,7 @@ import type { Workbench } from "../workbench/state/workbench";
 import { CodeEditor } from "./code-editor";
 import { GraphDocument } from "./document";
 import { Problems } from "./inspector";
+import { addToNextRun } from "./run-inputs";
 import { ShareDialog } from "./share";
 import { AS_JSON } from "./typed";
 import { VisualEditor } from "./visual-editor";
@@ -32,7 +34,12 @@ export function Editor({ workbench, opened }: { workbench: Workbench; opened: Op
   const needsJson =
     Boolean(undrawable) || !doc.isDrawable.value || isTyping || graph.nodes.length > MAX_DRAWN;
   const isJson = wantsJson || needsJson;
-  const canRun = problems.length === 0 && graph.nodes.length > 0 && !isTyping;
+  const isAwaited = doc.attachments.isAwaited.value;
+  const canRun = problems.length === 0 && graph.nodes.length > 0 && !isTyping && !isAwaited;
+  useFileBox(workbench, (picked) => {
+    addToNextRun(doc, picked);
+    if (isJson) workbench.notify("That is an input of the next run. The canvas’s inspector shows it.");
+  });
   useEffect(() => doc.watch(), []);
   // A graph that made the canvas throw is shown as JSON, and the canvas is tried again after the next change.
   useEffect(() => (undrawable ? () => redraw() : undefined), [graph, undrawable]);
@@ -46,9 +53,10 @@ export function Editor({ workbench, opened }: { workbench: Workbench; opened: Op
     if (needsJson) setWantsJson(true);
   }, [needsJson]);
 
-  const run = (reuse?: string) => (): Promise<void> =>
+  const run = (reusing?: string) => (): Promise<void> =>
     workbench.attempt(async () => {
-      const openRun = await startGraph(workbench, graph, reuse);
+      const openRun = await startGraph(workbench, graph, { attachments: doc.attachments, reusing });
+      if (!openRun) return;
       doc.lastRun.value = openRun.id;
       doc.save();
       await openRun.drive();
@@ -120,7 +128,13 @@ export function Editor({ workbench, opened }: { workbench: Workbench; opened: Op
           {lastRun && (
             <Button label="Run, reusing replies" icon={Recycle} disabled={!canRun} onClick={run(lastRun)} />
           )}
-          <Button kind="primary" label="Run" icon={Play} disabled={!canRun} onClick={run()} />
+          <Button
+            kind="primary"
+            label={isAwaited ? "Reading…" : "Run"}
+            icon={Play}
+            disabled={!canRun}
+            onClick={run()}
+          />
         </div>
       </header>
       {isJson ? <JsonView doc={doc} /> : <VisualEditor doc={doc} />}

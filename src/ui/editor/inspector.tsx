@@ -2,7 +2,7 @@ import type { JSONSchema7 as Schema } from "json-schema";
 import { Cpu, Group, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { flatIds, type Graph, type GraphEdge, idOfEdge, kindOfEdge, nameOfEdge } from "../../index";
-import { isComposite, portNameOf } from "../canvas/cards";
+import { isComposite } from "../canvas/cards";
 import { Button, Check, Field, IconButton, TextInput } from "../kit/controls";
 import { plural } from "../kit/format";
 import { graphSchemaOf } from "./catalog";
@@ -10,8 +10,9 @@ import { grouped } from "./composites";
 import { ConditionBuilder } from "./condition";
 import type { GraphDocument } from "./document";
 import { nodesIn, withCondition, withEdge, without } from "./edits";
-import { Form, JsonField, Literal } from "./form";
+import { Form } from "./form";
 import { NodeInspector } from "./node-inspector";
+import { RunInputs } from "./run-inputs";
 import { Unfinished } from "./typed";
 
 const MAX_PROBLEMS = 50;
@@ -167,12 +168,7 @@ function EdgeInspector({
 
 function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
   const level = doc.level.value;
-  const inputs: Record<string, unknown> = Object(level.example_inputs ?? {});
   const set = (change: Partial<Graph>): void => doc.change((graph) => ({ ...graph, ...change }), "graph");
-  const names = new Set([
-    ...level.nodes.filter(({ type }) => type === "graphIn").map(portNameOf),
-    ...Object.keys(inputs),
-  ]);
   return (
     <>
       {Boolean(level.scripted) && (
@@ -181,32 +177,7 @@ function GraphInspector({ doc }: { doc: GraphDocument }): JSX.Element {
           <Button label="Use my models" icon={Cpu} onClick={() => set({ scripted: undefined })} />
         </div>
       )}
-      {doc.path.value.length === 0 && (
-        <fieldset>
-          <legend>Inputs of the next run</legend>
-          {Array.from(names, (name) => (
-            <Literal
-              key={name}
-              label={name}
-              value={inputs[name]}
-              onChange={(value) => set({ example_inputs: { ...inputs, [name]: value } })}
-            />
-          ))}
-          {doc.workbench.draft.files.value.length > 0 && (
-            <p class="hint">
-              Also the files in the task box: {Object.keys(doc.workbench.draft.inputs).join(", ")}
-            </p>
-          )}
-          <details>
-            <summary>As JSON</summary>
-            <JsonField
-              label="Inputs"
-              value={level.example_inputs}
-              onChange={(value) => set({ example_inputs: value })}
-            />
-          </details>
-        </fieldset>
-      )}
+      {doc.path.value.length === 0 && <RunInputs doc={doc} />}
       <Form
         hints={{ description: { kind: "prose" } }}
         schema={graphSchemaOf(level)}

@@ -19,7 +19,7 @@ export const EXAMPLES: Example[] = [
   { file: "invoice", name: "Invoice extraction", about: "One request, and JSON that is held to a schema." },
   { file: "workers", name: "Parallel workers", about: "Two argue side by side, and a third joins them." },
   { file: "triage", name: "Support triage", about: "Conditions route a ticket, or let it fall through." },
-  { file: "review", name: "TaskDraft and review", about: "A cycle that goes round until it is approved." },
+  { file: "review", name: "Draft and review", about: "A cycle that goes round until it is approved." },
 ];
 
 export async function loadExample({ file }: Example): Promise<Graph> {

@@ -31,18 +31,24 @@ export function IconButton({ label, icon: Icon, ...rest }: Omit<ButtonProps, "ki
 interface FileButtonProps extends Pick<ButtonProps, "label" | "icon"> {
   accept?: string;
   multiple?: boolean;
+  /** Picks a folder, and gives all the files in it. */
+  webkitdirectory?: boolean;
+  /** Shows only the icon. */
+  compact?: boolean;
   onFiles(files: File[]): unknown;
 }
 
-export function FileButton({ label, icon, onFiles, ...rest }: FileButtonProps): JSX.Element {
+export function FileButton({ label, icon, compact, onFiles, ...rest }: FileButtonProps): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   function take({ currentTarget }: { currentTarget: HTMLInputElement }): void {
-    onFiles([...(currentTarget.files ?? [])]);
+    const files = [...(currentTarget.files ?? [])];
     currentTarget.value = "";
+    if (files.length > 0) onFiles(files);
   }
+  const button = { label, icon, onClick: () => input.current?.click() };
   return (
     <>
-      <Button kind="quiet" label={label} icon={icon} onClick={() => input.current?.click()} />
+      {compact ? <IconButton {...button} /> : <Button kind="quiet" {...button} />}
       <input ref={input} type="file" hidden aria-label={label} onInput={take} {...rest} />
     </>
   );
@@ -55,15 +61,24 @@ interface DialogProps {
   onConfirm?(): unknown;
   onClose(): void;
   wide?: boolean;
+  class?: string;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, confirm, onConfirm, onClose, wide, children }: DialogProps): JSX.Element {
+export function Dialog({
+  title,
+  confirm,
+  onConfirm,
+  onClose,
+  wide,
+  class: name,
+  children,
+}: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} class={wide ? "wide" : name} aria-labelledby={titleId} onClose={onClose}>
       <form onSubmit={submitting(() => onConfirm?.())}>
         <h2 id={titleId}>{title}</h2>
         {children}

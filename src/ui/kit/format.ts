@@ -30,6 +30,9 @@ export function formatAge(time: number): string {
     : new Date(time).toLocaleDateString();
 }
 
+export const isDataUrl = (value: unknown): value is string =>
+  typeof value === "string" && value.startsWith("data:");
+
 export const asText = (value: Json | undefined): string =>
   typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
 

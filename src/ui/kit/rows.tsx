@@ -6,7 +6,7 @@ const OVERSCAN = 8;
 
 interface RowsProps<Item> {
   label: string;
-  items: Item[];
+  items: readonly Item[];
   height: number;
   /** An item to scroll into sight, each time that it is another. */
   current?: Item;

@@ -8,6 +8,7 @@ import { Scroll, Select } from "../kit/controls";
 import { formatAge, formatCount, plural } from "../kit/format";
 import type { ListedRun } from "../state/frontend";
 import type { OpenRun } from "../state/open-run";
+import { ShownRun } from "../workspace/run-files";
 import { formatCost } from "./parts/cost";
 
 const PAGE = 40;
@@ -76,26 +77,28 @@ function Branch({
   const moments = run.events.slice(from).flatMap((event) => momentOf(event) ?? []);
   const result = run.result();
   return (
-    <section class="transcript" aria-label={label}>
-      <header>{children}</header>
-      <p class="meta status">
-        <Dot tone={tone} /> {status} · {plural(run.steps, "step")} ·{" "}
-        {formatCount(run.usage.inputTokens + run.usage.outputTokens)} tokens
-        {run.cost.knownDollars > 0 && ` · ${formatCost(run.cost)}`}
-      </p>
-      {result !== undefined && <Result view={run} />}
-      {moments.slice(0, most).map(([title, content], index) => (
-        <div class="moment" key={index}>
-          <h3 class="meta">{title}</h3>
-          {content()}
-        </div>
-      ))}
-      {moments.length > most && (
-        <button type="button" onClick={() => setMost(most + PAGE)}>
-          Show more ({moments.length - most})
-        </button>
-      )}
-    </section>
+    <ShownRun.Provider value={run}>
+      <section class="transcript" aria-label={label}>
+        <header>{children}</header>
+        <p class="meta status">
+          <Dot tone={tone} /> {status} · {plural(run.steps, "step")} ·{" "}
+          {formatCount(run.usage.inputTokens + run.usage.outputTokens)} tokens
+          {run.cost.knownDollars > 0 && ` · ${formatCost(run.cost)}`}
+        </p>
+        {result !== undefined && <Result view={run} />}
+        {moments.slice(0, most).map(([title, content], index) => (
+          <div class="moment" key={index}>
+            <h3 class="meta">{title}</h3>
+            {content()}
+          </div>
+        ))}
+        {moments.length > most && (
+          <button type="button" onClick={() => setMost(most + PAGE)}>
+            Show more ({moments.length - most})
+          </button>
+        )}
+      </section>
+    </ShownRun.Provider>
   );
 }
 

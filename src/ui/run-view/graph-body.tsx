@@ -8,7 +8,7 @@ import { asText } from "../kit/format";
 import type { OpenRun } from "../state/open-run";
 import { AgentPanel } from "./agents/agent-panel";
 import { AgentTree } from "./agents/agent-tree";
-import { Files } from "./agents/files";
+import { Files } from "./files";
 import { Chat } from "./graphs/chat";
 import { Firings } from "./graphs/firings";
 import { Trail } from "./graphs/trail";
@@ -30,7 +30,7 @@ export function GraphBody({ openRun }: { openRun: OpenRun }): JSX.Element {
     Nodes: true,
     State: view.graph !== undefined && (types.has("chat") || Array.isArray(view.graph.containers)),
     "Its agents": hasAgents && view.graph,
-    Files: view.graph && view.files.size > 0,
+    Files: view.graph && view.files.size + view.inputFiles.length > 0,
   };
   const names = Object.entries(offered).flatMap(([name, isOffered]) => (isOffered ? [name] : []));
   const tab = names.find((name) => name === openRun.selection.tab.value) ?? names[0];
@@ -56,7 +56,7 @@ export function GraphBody({ openRun }: { openRun: OpenRun }): JSX.Element {
       {tab === "State" && <State openRun={openRun} />}
       {tab === "Nodes" && <Firings openRun={openRun} />}
       {(tab === "Agents" || tab === "Its agents") && <AgentsBody openRun={openRun} />}
-      {tab === "Files" && <Files view={view} />}
+      {tab === "Files" && <Files openRun={openRun} />}
     </>
   );
 }

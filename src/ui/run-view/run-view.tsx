@@ -1,12 +1,15 @@
 import { Settings2 } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
+import { useFileBox } from "../attachments/dropping";
+import type { Picked } from "../attachments/picked";
 import { Button } from "../kit/controls";
 import { addStyles } from "../kit/shadow-root";
 import type { OpenRun } from "../state/open-run";
 import { followOtherTabs } from "../state/other-tabs";
 import runCss from "../styles/run.css?inline";
 import transcriptCss from "../styles/transcript.css?inline";
+import { ShownRun } from "../workspace/run-files";
 import { Compare } from "./compare";
 import { ConsentDialog } from "./consent-dialog";
 import { AgentsBody, GraphBody } from "./graph-body";
@@ -28,23 +31,38 @@ export function RunView({
   const isDriving = openRun.frontend.live.value.has(openRun.id);
   const hasGraph = openRun.view.value.events.some(({ type }) => type === "graph_started");
   useEffect(() => followOtherTabs(openRun), [isDriving]);
-  return (
-    <div class="run">
-      <Header openRun={openRun}>{children}</Header>
-      <Timeline openRun={openRun} />
-      <Problem openRun={openRun} />
-      <Progress openRun={openRun} />
-      <Questions openRun={openRun} />
-      {openRun.selection.otherId.value ? (
-        <Compare openRun={openRun} />
-      ) : hasGraph ? (
-        <GraphBody openRun={openRun} />
-      ) : (
-        <AgentsBody openRun={openRun} />
-      )}
-      <ConsentDialog consent={openRun.consent} />
-    </div>
+  const { graph, settings } = openRun.view.value;
+  useFileBox(
+    openRun.frontend,
+    graph || settings.recordedBy ? undefined : (picked) => addToFollowUp(openRun, picked),
   );
+  return (
+    <ShownRun.Provider value={openRun.view.value}>
+      <div class="run">
+        <Header openRun={openRun}>{children}</Header>
+        <Timeline openRun={openRun} />
+        <Problem openRun={openRun} />
+        <Progress openRun={openRun} />
+        <Questions openRun={openRun} />
+        {openRun.selection.otherId.value ? (
+          <Compare openRun={openRun} />
+        ) : hasGraph ? (
+          <GraphBody openRun={openRun} />
+        ) : (
+          <AgentsBody openRun={openRun} />
+        )}
+        <ConsentDialog consent={openRun.consent} />
+      </div>
+    </ShownRun.Provider>
+  );
+}
+
+/** Puts files in the root agent's composer, and brings that into sight. */
+function addToFollowUp({ draft, selection }: OpenRun, picked: Picked[]): void {
+  draft.attachments.add(picked);
+  selection.agentId.value = "root";
+  selection.tab.value = undefined;
+  selection.otherId.value = undefined;
 }
 
 function Problem({ openRun: { view, frontend } }: { openRun: OpenRun }): JSX.Element | null {

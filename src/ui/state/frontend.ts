@@ -9,6 +9,8 @@ import {
   type RunSummary,
   type Store,
 } from "../../index";
+import type { FileBox } from "../attachments/dropping";
+import { Viewer } from "../workspace/viewing";
 
 /** The options of every Flow whose runs are on screen. */
 export const FRONTEND_OPTIONS = { askUser: true, eagerChildren: true, cellMemoryMb: 1024 };
@@ -32,6 +34,9 @@ export abstract class Frontend<Open extends { id: string; stop(): Promise<void> 
   readonly live = signal<ReadonlyMap<string, Open>>(new Map());
   readonly notice = signal<Notice | undefined>(undefined);
   readonly settingsOpen = signal(false);
+  readonly viewer = new Viewer();
+  /** What on screen takes the files that are dropped or pasted, if anything does. */
+  fileBox?: FileBox;
   /** Each frontend has its own workers, so that it holds up no other one on the page, and can end them when it closes. */
   protected readonly runtime = quickJs();
   /**

@@ -1,6 +1,8 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { DriveOptions, Flow, Run, Wait } from "../../index";
+import type { DriveOptions, Flow, Run, SendOptions, Wait } from "../../index";
+import { Attachments } from "../attachments/attachments";
 import { Consent, describeSideEffect } from "./consent";
+import { Draft } from "./draft";
 import { FrameThrottle } from "./frame-throttle";
 import type { Frontend } from "./frontend";
 import { limitsForRetry, raisedLimits } from "./limits";
@@ -30,7 +32,11 @@ export class OpenRun {
   );
   readonly streams: Streams;
   readonly waits = signal<Wait[]>([]);
+  /** How much has been read of the file that the run is reading, from 0 to 1. */
+  readonly shareRead = signal(0);
   readonly consent = new Consent();
+  /** The next message to the root agent. */
+  readonly draft = new Draft(new Attachments(() => this.view.value.inputFiles.map(({ name }) => name)));
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   readonly #redraw = new FrameThrottle(() => this.#publish());
   #limitsAccepted = false;
@@ -58,18 +64,26 @@ export class OpenRun {
   }
 
   /** Throws if the message does not get to the run, so that whoever typed it can keep it. */
-  async send(text: string, files: File[] = []): Promise<void> {
+  async send(text: string, carried: Pick<SendOptions, "attachments" | "inputs"> = {}): Promise<void> {
     let isSent = false;
     await this.#advance((flow, run, options) => {
       isSent = true;
-      return flow.send(run, text, { ...options, attachments: files });
+      return flow.send(run, text, { ...options, ...carried });
     });
     if (!isSent) throw new Error("The message was not sent.");
   }
 
-  pause(): void {
-    this.#driving?.flow.pause(this.run.value);
+  /** Resolves once the work under way has ended. */
+  async pause(): Promise<void> {
+    if (!this.#driving) return;
+    this.#driving.flow.pause(this.run.value);
     this.driver.value = "pausing";
+    await this.whenIdle();
+  }
+
+  /** Shows one of the run's files at a place, such as "app.log#L120-L124" or "q3.pdf#page=4". */
+  openFile(place: string): void {
+    this.frontend.viewer.open(this.view.value, place);
   }
 
   stop(): Promise<void> {
@@ -128,6 +142,7 @@ export class OpenRun {
     const flow = frontend.flowFor(this.run.value);
     const stop = new AbortController();
     const unsubscribe = flow.subscribe((update) => {
+      if (update.type === "reading" && update.runId === this.id) this.shareRead.value = update.share;
       if (this.streams.take(update)) this.#redraw.request();
     });
     // This reads the signal each time, so a breakpoint that is set in mid-run counts too.

@@ -1,9 +1,11 @@
 import { Plus } from "lucide-preact";
 import type { JSX } from "preact";
+import { takingFiles } from "../attachments/dropping";
 import { Toast } from "../content/toast";
 import { IconButton } from "../kit/controls";
 import { lazy } from "../kit/lazy";
 import { renderInShadow } from "../kit/shadow-root";
+import { WithViewer } from "../workspace/with-viewer";
 import { keepFocus } from "./focus";
 import { StartForm } from "./start-form";
 import type { Widget } from "./widget";
@@ -14,7 +16,12 @@ const KeyForm = lazy(async () => (await import("./key-form")).KeyForm);
 /** Shows a widget in its element's shadow root, until the signal aborts. */
 export function mountWidget(root: ShadowRoot, widget: Widget, signal: AbortSignal): void {
   widget.enterPage();
-  renderInShadow(<WidgetView widget={widget} />, root);
+  renderInShadow(
+    <WithViewer viewer={widget.viewer}>
+      <WidgetView widget={widget} />
+    </WithViewer>,
+    root,
+  );
   keepFocus(root, signal);
   signal.addEventListener("abort", () => {
     renderInShadow(null, root);
@@ -27,8 +34,11 @@ function WidgetView({ widget }: { widget: Widget }): JSX.Element {
   const source = widget.loader.source.value;
   const fault = widget.loader.fault.value;
   const asksForKey = widget.settingsOpen.value;
+  const dropping = takingFiles((picked) =>
+    widget.fileBox ? widget.fileBox(picked) : widget.notify("Files cannot be added here."),
+  );
   return (
-    <div class="widget" tabIndex={-1}>
+    <div class="widget" tabIndex={-1} {...dropping}>
       <div inert={asksForKey}>
         {openRun ? (
           <RunView key={openRun.id} openRun={openRun}>

@@ -118,6 +118,7 @@ export class Widget extends Frontend<OpenRun> {
   #clear(): Promise<void> {
     const stopped = this.stop();
     this.openRun.value = undefined;
+    this.viewer.close();
     this.runs.value = [];
     this.freeSandboxes();
     return stopped;

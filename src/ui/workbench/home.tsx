@@ -1,16 +1,19 @@
 import { useSignal } from "@preact/signals";
-import { ArrowUp, Cpu, FileText, Paperclip, Play, X } from "lucide-preact";
+import { ArrowUp, Cpu, Play } from "lucide-preact";
 import type { JSX } from "preact";
+import { AddButtons } from "../attachments/add-buttons";
+import { AttachmentList } from "../attachments/attachment-list";
 import { DEMO_QUESTION } from "../demo/demo";
 import { EXAMPLES } from "../examples/index";
-import { Button, FileButton, IconButton, submitOnEnter, submitting } from "../kit/controls";
-import { formatBytes } from "../kit/format";
+import { Button, submitOnEnter, submitting } from "../kit/controls";
 import { modelsOf } from "../settings/settings";
 import { runDemo, runExample, runTask } from "./state/starting";
 import type { Workbench } from "./state/workbench";
 
 export function Home({ workbench }: { workbench: Workbench }): JSX.Element {
   const { draft } = workbench;
+  const { attachments } = draft;
+  const isAwaited = attachments.isAwaited.value;
   const model = modelsOf(workbench.settings.value).default;
   const preparing = useSignal(false);
   const openSettings = (): void => {
@@ -25,8 +28,9 @@ export function Home({ workbench }: { workbench: Workbench }): JSX.Element {
     <div class="home">
       <h1>Ask about a file too large to read</h1>
       <p class="lead">
-        An agent works through it with code, in this tab. The model sees only what that code prints or sends
-        it, and you can rewind and branch any step.
+        A PDF, a workbook, a screenshot, a repository or a log of 2 GB: an agent works through it with code,
+        in this tab. The model sees only what that code prints or sends it, and you can rewind and branch any
+        step.
       </p>
       <form
         class="task-box"
@@ -34,36 +38,22 @@ export function Home({ workbench }: { workbench: Workbench }): JSX.Element {
       >
         <textarea
           aria-label="Task"
-          placeholder="Ask a question, and drop logs, CSV or other text files anywhere on the page"
-          value={draft.query.value}
+          placeholder="Ask a question, and drop or paste files and folders anywhere on the page"
+          value={draft.text.value}
           onInput={({ currentTarget }) => {
-            draft.query.value = currentTarget.value;
+            draft.text.value = currentTarget.value;
           }}
           onKeyDown={submitOnEnter}
         />
-        <div class="chips">
-          {draft.files.value.map((file) => (
-            <span class="chip" key={file.name}>
-              <FileText size={14} />
-              <span class="title">{file.name}</span>
-              <span class="meta">{file.text === undefined ? "reading…" : formatBytes(file.bytes)}</span>
-              <IconButton label={`Remove ${file.name}`} icon={X} onClick={() => draft.remove(file)} />
-            </span>
-          ))}
-        </div>
+        <AttachmentList attachments={attachments} />
         <footer>
-          <FileButton label="Add files" icon={Paperclip} multiple onFiles={(files) => draft.attach(files)} />
+          <AddButtons onPicked={(picked) => attachments.add(picked)} />
           <Button kind="quiet" label={model?.model ?? "Choose a model"} icon={Cpu} onClick={openSettings} />
-          <button type="submit" class="primary" disabled={!draft.isReady}>
-            <ArrowUp size={15} /> Ask
+          <button type="submit" class="primary" disabled={!draft.text.value.trim() || isAwaited}>
+            <ArrowUp size={15} /> {isAwaited ? "Reading…" : "Ask"}
           </button>
         </footer>
       </form>
-      {draft.refusals.value.map((text) => (
-        <p class="callout" data-tone="bad" role="alert" key={text}>
-          {text}
-        </p>
-      ))}
       <section class="demo">
         <div>
           <h2>Try it with no key</h2>

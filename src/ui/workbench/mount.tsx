@@ -1,5 +1,6 @@
 import { renderInShadow } from "../kit/shadow-root";
 import { finishLogin } from "../settings/openrouter";
+import { WithViewer } from "../workspace/with-viewer";
 import { App } from "./app";
 import { followUrl } from "./state/routes";
 import { Workbench, type WorkbenchOptions } from "./state/workbench";
@@ -11,7 +12,12 @@ export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, sign
     finishLogin();
     followUrl(workbench, signal);
   }
-  renderInShadow(<App workbench={workbench} />, root);
+  renderInShadow(
+    <WithViewer viewer={workbench.viewer}>
+      <App workbench={workbench} />
+    </WithViewer>,
+    root,
+  );
   signal.addEventListener("abort", () => {
     renderInShadow(null, root);
     workbench.close();

@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Tabs } from "../../kit/controls";
 import type { OpenRun } from "../../state/open-run";
+import { Files } from "../files";
 import { BreakpointButton } from "../parts/breakpoint";
 import { selectedAgent } from "./agent-tree";
 import { Composer } from "./composer";
-import { Files } from "./files";
 import { isQueryOf, Queries } from "./queries";
 import { Transcript } from "./transcript";
 import { Variables } from "./variables";
@@ -29,7 +29,7 @@ export function AgentPanel({ openRun }: { openRun: OpenRun }): JSX.Element {
       {tab === "Transcript" && <Transcript key={agent.id} openRun={openRun} agent={agent} />}
       {tab === "Queries" && <Queries key={agent.id} view={view} agentId={agent.id} />}
       {tab === "Variables" && <Variables key={agent.id} openRun={openRun} agentId={agent.id} />}
-      {tab === "Files" && <Files view={view} />}
+      {tab === "Files" && <Files openRun={openRun} />}
       {!isReadOnly && <Composer key={`${agent.id} composer`} openRun={openRun} agent={agent} />}
     </section>
   );

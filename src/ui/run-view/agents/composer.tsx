@@ -1,38 +1,41 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { AgentSummary, Injection, Json } from "../../../index";
+import { AddButtons } from "../../attachments/add-buttons";
+import { AttachmentList } from "../../attachments/attachment-list";
 import { submitOnEnter, submitting } from "../../kit/controls";
+import { Draft } from "../../state/draft";
 import type { OpenRun } from "../../state/open-run";
 
 /** Where a person speaks to an agent: a note or a forced answer while it works, a follow-up once it is done. */
 export function Composer({ openRun, agent }: { openRun: OpenRun; agent: AgentSummary }): JSX.Element | null {
-  const [text, setText] = useState("");
+  const takesFiles = agent.id === "root" && !openRun.view.value.graph;
+  const [draft] = useState(() => (takesFiles ? openRun.draft : new Draft()));
   const isFinished = agent.phase === "done" || agent.phase === "failed";
   if (openRun.driver.value === "elsewhere" || (isFinished && agent.id !== "root")) return null;
 
-  /** A handler that empties the box and does `action`, and puts the text back if that fails. */
-  const using = (action: () => Promise<void>) => (): Promise<void> =>
-    openRun.frontend.attempt(() => {
-      setText("");
-      return action().catch((error) => {
-        setText((typed) => typed || text);
-        throw error;
-      });
-    });
-  const inject = (event: Injection, next?: () => void): Promise<void> =>
-    openRun.steer((view) => view.inject({ target: agent.id, event }), next);
-  const followUp = using(() => openRun.send(text));
-  const addNote = using(() => inject({ type: "exec_output", content: text }, () => {}));
-  const force = using(() => inject({ type: "done_output", result: jsonOrText(text) }, () => {}));
+  const { attachments } = draft;
+  const text = draft.text.value;
+  const hasFiles = attachments.kept.value.length > 0;
+  const isAwaited = attachments.isAwaited.value;
+  const sending = (deliver: Parameters<Draft["send"]>[0]) => (): Promise<void> =>
+    openRun.frontend.attempt(() => draft.send(deliver));
+  const inject = (event: Injection): Promise<void> =>
+    openRun.steer(
+      (view) => view.inject({ target: agent.id, event }),
+      () => {},
+    );
   const question = openRun.view.value.questions.find(
     ({ agentId, kind }) => agentId === agent.id && kind === "question",
   );
-  const answer = using(() => openRun.steer((view) => view.answer(question ?? "", text)));
-  const [label, submit] = isFinished
-    ? ["Send", followUp]
-    : question
-      ? ["Reply", answer]
-      : ["Add note", addNote];
+  const submit = sending(async (content, inputs) => {
+    if (hasFiles) await openRun.pause();
+    if (isFinished || hasFiles) await openRun.send(content, { inputs });
+    else if (question) await openRun.steer((view) => view.answer(question, content));
+    else await inject({ type: "exec_output", content });
+  });
+  const force = sending((answer) => inject({ type: "done_output", result: jsonOrText(answer) }));
+  const label = isFinished ? "Send" : question ? "Reply" : "Add note";
 
   const where = openRun.selection.cursor.value === undefined ? "" : ", in a new branch";
   const placeholder = isFinished
@@ -40,27 +43,31 @@ export function Composer({ openRun, agent }: { openRun: OpenRun; agent: AgentSum
     : `${question ? "Reply to" : "Steer"} ${agent.id}${where}`;
   return (
     <form class="composer" part="composer" onSubmit={submitting(submit)}>
+      <AttachmentList attachments={attachments} />
+      {takesFiles && <AddButtons compact onPicked={(picked) => attachments.add(picked)} />}
       <textarea
         rows={1}
         aria-label={placeholder}
         placeholder={placeholder}
         value={text}
-        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onInput={({ currentTarget }) => {
+          draft.text.value = currentTarget.value;
+        }}
         onKeyDown={submitOnEnter}
       />
       {!isFinished && (
         <button
           type="button"
           part="debug"
-          disabled={!text.trim()}
+          disabled={!text.trim() || hasFiles}
           title="End the agent with this as its answer: text, or JSON if its parent expects that"
           onClick={force}
         >
           Force answer
         </button>
       )}
-      <button type="submit" disabled={!text.trim()}>
-        {label}
+      <button type="submit" disabled={!text.trim() || isAwaited}>
+        {isAwaited ? "Reading…" : label}
       </button>
     </form>
   );

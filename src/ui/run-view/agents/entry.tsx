@@ -1,5 +1,6 @@
-import { FileText, Pencil } from "lucide-preact";
+import { Pencil } from "lucide-preact";
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type {
   AgentEvent,
   DoneOutput,
@@ -17,6 +18,8 @@ import { Reasoning } from "../../content/reasoning";
 import { Button } from "../../kit/controls";
 import { asText, formatCount, plural } from "../../kit/format";
 import type { OpenRun } from "../../state/open-run";
+import { FileChip } from "../../workspace/file-chip";
+import { RunFileChips, referencesIn, ShownRun } from "../../workspace/run-files";
 import { formatDollars } from "../parts/cost";
 import type { Editable } from "../parts/edit-dialog";
 import { Exchanges } from "../parts/exchanges";
@@ -74,27 +77,37 @@ function Edit({
 
 function Query({ event, onEdit }: Props<UserQuery>): JSX.Element {
   const label = event.seq === 0 ? "Task" : "Follow-up";
-  const sizeOf = (value: Json): string => {
-    if (typeof value === "string")
-      return value.length === 1 ? "1 character" : `${formatCount(value.length)} characters`;
-    return Array.isArray(value) ? plural(value.length, "item") : typeof value;
-  };
   return (
     <EntryCard kind="query" label={label} actions={<Edit label="Edit task" event={event} onEdit={onEdit} />}>
       <LongText text={event.content} />
-      <div class="chips">
-        {Object.entries(event.inputs ?? {})
-          .slice(0, MAX_CHIPS)
-          .map(([name, value]) => (
-            <span class="chip" key={name}>
-              <FileText size={14} />
-              <span class="title">{name}</span>
-              <span class="meta">{sizeOf(value)}</span>
-            </span>
-          ))}
-      </div>
+      <Inputs {...event} />
     </EntryCard>
   );
+}
+
+function Inputs({ inputs = {}, inputFiles }: UserQuery): JSX.Element {
+  // A sub-agent is given files that came with another event.
+  const read = useContext(ShownRun)?.inputFiles ?? [];
+  const entries = Object.entries(inputs);
+  return (
+    <div class="chips">
+      {entries.slice(0, MAX_CHIPS).map(([name, value]) => {
+        const references = referencesIn(value, inputFiles ?? read);
+        return references ? (
+          <RunFileChips key={name} name={name} references={references} />
+        ) : (
+          <FileChip key={name} name={name} input={{ about: sizeOf(value) }} />
+        );
+      })}
+      {entries.length > MAX_CHIPS && <span class="meta">and {entries.length - MAX_CHIPS} more</span>}
+    </div>
+  );
+}
+
+function sizeOf(value: Json): string {
+  if (typeof value === "string")
+    return value.length === 1 ? "1 character" : `${formatCount(value.length)} characters`;
+  return Array.isArray(value) ? plural(value.length, "item") : typeof value;
 }
 
 function Reply({ event, next, openRun, onEdit }: Props<LlmOutput>): JSX.Element {

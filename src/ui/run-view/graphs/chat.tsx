@@ -2,6 +2,8 @@ import { CircleAlert, Paperclip, Pencil, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { NodeEnded, Run, RunEvent, UserMessage } from "../../../index";
+import { useFileBox } from "../../attachments/dropping";
+import { looseFilesOf } from "../../attachments/picked";
 import { LongText } from "../../content/code";
 import { EntryCard } from "../../content/entry-card";
 import { FailedItems } from "../../content/failed-items";
@@ -152,11 +154,16 @@ function MessageBox({ openRun, turn }: { openRun: OpenRun; turn: number }): JSX.
   const isOpen = !openRun.driver.value && view.status !== "RUNNING";
   const examples = view.graph?.example_messages;
   const suggestion = Array.isArray(examples) ? examples[turn] : undefined;
+  useFileBox(openRun.frontend, (picked) => {
+    const more = looseFilesOf(picked);
+    if (more) setFiles([...files, ...more]);
+    else openRun.frontend.notify("A message takes a few files at a time, and no folder.");
+  });
   const send = (message: string): Promise<void> =>
     openRun.frontend.attempt(async () => {
       setText("");
       setFiles([]);
-      await openRun.send(message, files).catch((error) => {
+      await openRun.send(message, { attachments: files }).catch((error) => {
         setText((typed) => typed || message);
         setFiles((added) => [...files, ...added]);
         throw error;

@@ -1,7 +1,7 @@
 import { RotateCw } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Batch, Wait } from "../../../index";
+import type { Batch, RunEvent, Wait } from "../../../index";
 import { Button } from "../../kit/controls";
 import { formatNumber, plural } from "../../kit/format";
 import type { OpenRun } from "../../state/open-run";
@@ -15,12 +15,21 @@ export const ITEM_NOUNS: Record<Batch["kind"], [one: string, many: string]> = {
   node: ["step", "steps"],
 };
 
-/** How far the run's batches have got, and which of its model calls wait. */
+/** Which files the run is reading, how far its batches have got, and which of its model calls wait. */
 export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
   const { batches } = openRun.view.value;
   const waits = openRun.isLive.value ? openRun.waits.value : [];
+  const unread = openRun.isLive.value ? unreadIn(openRun.view.value.events) : [];
   return (
     <>
+      {unread.length > 0 && (
+        <div class="meters batches" part="progress">
+          <label>
+            <span class="title">Reading {unread[0]}…</span>
+            <progress value={openRun.shareRead.value} />
+          </label>
+        </div>
+      )}
       {batches.length > 0 && (
         <div class="meters batches" part="progress">
           {batches.slice(0, MAX_BATCHES).map((batch) => (
@@ -31,6 +40,16 @@ export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
       {waits.length > 0 && <Waiting waits={waits} />}
     </>
   );
+}
+
+/** The names of the files that a run was given as they are, and has yet to read. */
+function unreadIn(events: readonly RunEvent[]): string[] {
+  const names = new Map<string, string>();
+  for (const event of events) {
+    if (event.type === "file_read") names.delete(event.file);
+    else if ("inputFiles" in event) for (const { id, path } of event.inputFiles ?? []) names.set(id, path);
+  }
+  return [...names.values()];
 }
 
 function BatchMeter({ batch: { kind, ownerId, total, ended, failed } }: { batch: Batch }): JSX.Element {

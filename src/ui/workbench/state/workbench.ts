@@ -3,13 +3,13 @@ import { type Failure, type Flow, importRun, type Limits, type Run, type Store }
 import { boundsOf, checkSettings, type Settings } from "../../settings/settings";
 import { loadSettings, saveSettings } from "../../settings/storage";
 import { readGraph } from "../../sharing/graph-file";
+import { Draft } from "../../state/draft";
 import { Frontend, type OwnAgentLimits } from "../../state/frontend";
 import { OpenRun } from "../../state/open-run";
 import { Flows } from "./flows";
 import { McpConnections } from "./mcp-connections";
 import { Navigation, type Screen } from "./navigation";
 import { SavedWork } from "./saved-work";
-import { TaskDraft } from "./task-draft";
 
 export interface WorkbenchOptions {
   storeName: string;
@@ -24,7 +24,8 @@ export class Workbench extends Frontend<OpenRun> {
   readonly runs;
   readonly navigation: Navigation;
   readonly flows: Flows;
-  readonly draft = new TaskDraft();
+  /** The task box. */
+  readonly draft = new Draft();
   readonly #servers = new McpConnections((text) => this.notify(text));
   readonly #closed = new AbortController();
 
@@ -36,10 +37,11 @@ export class Workbench extends Frontend<OpenRun> {
       onRunDeleted: (id) => this.#noteDeletion(id),
     });
     this.runs = this.saved.runs;
-    const clearNotice = (): void => {
+    const onLeave = (): void => {
       this.notice.value = undefined;
+      this.viewer.close();
     };
-    this.navigation = new Navigation(options.ownsUrl, clearNotice, this.#closed.signal);
+    this.navigation = new Navigation(options.ownsUrl, onLeave, this.#closed.signal);
     this.flows = new Flows(this.settings, this.saved.store, this.#servers.tools, this.runtime);
     this.#servers.connect(this.settings.value.servers);
   }

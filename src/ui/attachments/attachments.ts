@@ -1,0 +1,132 @@
+import { computed, signal } from "@preact/signals";
+import { type FileInput, readInput } from "../../index";
+import { claimName, gathered, looseFilesOf, type Picked } from "./picked";
+
+type State =
+  { kind: "reading"; share: number } | { kind: "read"; input: FileInput } | { kind: "refused"; error: Error };
+
+/** A file or a folder that a person has added. It is read from the moment that it is made. */
+export class Attachment {
+  readonly state = signal<State>({ kind: "reading", share: 0 });
+  /** Resolves once it has been read, refused or stopped. */
+  readonly ended: Promise<void>;
+  readonly #stop = new AbortController();
+
+  /** `port` is the graph's input that it is for. Without one, it is an input under its own name. */
+  constructor(
+    readonly picked: Picked,
+    readonly port?: string,
+  ) {
+    this.ended = this.#read();
+  }
+
+  get inputName(): string {
+    return this.port ?? this.picked.name;
+  }
+
+  get input(): FileInput | undefined {
+    const state = this.state.value;
+    return state.kind === "read" ? state.input : undefined;
+  }
+
+  get error(): Error | undefined {
+    const state = this.state.value;
+    return state.kind === "refused" ? state.error : undefined;
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  async #read(): Promise<void> {
+    const onProgress = (share: number): void => {
+      if (this.state.peek().kind === "reading") this.state.value = { kind: "reading", share };
+    };
+    const { name, source } = this.picked;
+    try {
+      const input = await readInput(source, { name, signal: this.#stop.signal, onProgress });
+      this.state.value = { kind: "read", input };
+    } catch (error) {
+      this.state.value = { kind: "refused", error: error as Error };
+    }
+  }
+}
+
+/** The files that will go with a task, a follow-up or a graph's next run. */
+export class Attachments {
+  readonly all = signal<readonly Attachment[]>([]);
+  /** Those that have not been refused. */
+  readonly kept = computed(() => this.all.value.filter(({ error }) => !error));
+  /** The person has asked to go ahead, and a file is still being read. */
+  readonly isAwaited = signal(false);
+
+  /** `namesInUse` gives the names that a new file must not have, since a run has them already. */
+  constructor(private readonly namesInUse: () => Iterable<string> = () => []) {}
+
+  add(picked: Picked[]): void {
+    const taken = new Set([...this.namesInUse(), ...this.kept.value.map(({ inputName }) => inputName)]);
+    const added = picked.map(({ name, source }) => new Attachment({ name: claimName(name, taken), source }));
+    // A refused file that is added again has been mended, or will be refused anew.
+    const names = new Set(added.map(({ inputName }) => inputName));
+    this.all.value = [...this.all.value.filter(({ inputName }) => !names.has(inputName)), ...added];
+  }
+
+  /** Gives a graph's input this value, in place of any other. Several files become one folder. */
+  fill(port: string, picked: Picked[]): void {
+    const [first, second] = picked;
+    const files = looseFilesOf(picked);
+    const value = second ? files && gathered(files) : first;
+    if (!value) throw new Error(`The input "${port}" takes files, or one folder.`);
+    for (const old of this.all.value) if (old.inputName === port) this.remove(old);
+    this.all.value = [...this.all.value, new Attachment(value, port)];
+  }
+
+  /** Reads a file again, as text in this `charset`. */
+  decode(attachment: Attachment, charset: string): void {
+    const { name, source } = attachment.picked;
+    if (!(source instanceof Blob)) return;
+    const file = new File([source], name, {
+      type: `${source.type.split(";")[0] || "text/plain"};charset=${charset}`,
+    });
+    const again = new Attachment({ name, source: file }, attachment.port);
+    this.all.value = this.all.value.map((other) => (other === attachment ? again : other));
+  }
+
+  remove(attachment: Attachment): void {
+    attachment.stop();
+    this.all.value = this.all.value.filter((other) => other !== attachment);
+  }
+
+  /**
+   * Waits until every file has been read, and gives them as inputs. Gives nothing if one is refused or stopped
+   * meanwhile, since the person meant to go ahead with it, or if an earlier call is waiting already.
+   */
+  async inputs(): Promise<Record<string, FileInput> | undefined> {
+    if (this.isAwaited.value) return undefined;
+    for (let pending = this.#pending(); pending.length > 0; pending = this.#pending()) {
+      this.isAwaited.value = true;
+      await Promise.all(pending.map(({ ended }) => ended));
+      this.isAwaited.value = false;
+      if (pending.some(({ input }) => !input)) return undefined;
+    }
+    return Object.fromEntries(
+      this.all.value.flatMap(({ inputName, input }) => (input ? [[inputName, input]] : [])),
+    );
+  }
+
+  /** Empties the list, and gives the way to put back what was in it. */
+  take(): () => void {
+    const taken = this.all.value;
+    this.all.value = [];
+    return () => {
+      const added = this.all.value;
+      this.all.value = taken;
+      this.add(added.map(({ picked }) => picked));
+      for (const attachment of added) attachment.stop();
+    };
+  }
+
+  #pending(): Attachment[] {
+    return this.all.value.filter(({ state }) => state.value.kind === "reading");
+  }
+}
