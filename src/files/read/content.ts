@@ -8,6 +8,7 @@ export type Chunk = Uint8Array<ArrayBuffer>;
 export type Content = Chunk | Blob;
 
 const SMALL_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 ** 21;
 
 export const contentOf = async (blob: Blob): Promise<Content> =>
   blob.size < SMALL_BYTES ? new Uint8Array(await blob.arrayBuffer()) : blob;
@@ -22,13 +23,32 @@ export async function bytesOf(content: Content, start = 0, end = sizeOf(content)
     : content.subarray(start, end);
 }
 
+/** A chunk may be overwritten by the next one. */
 export async function* chunksOf(content: Content, advance: Advance): AsyncGenerator<Chunk> {
   const size = sizeOf(content);
-  // A Blob's stream does not say why it failed.
-  const outOfReach = (): Error => new UnreadableFile("damaged", OUT_OF_REACH);
-  for await (const chunk of content instanceof Blob ? itemsOf(content.stream(), outOfReach) : [content]) {
+  for await (const chunk of content instanceof Blob ? chunksOfBlob(content) : [content]) {
     yield chunk;
     advance(chunk.length / (size || 1));
+  }
+}
+
+/** Reads into one buffer where the browser can, since new ones would pile up faster than they are collected. */
+async function* chunksOfBlob(blob: Blob): AsyncGenerator<Chunk> {
+  // A Blob's stream does not say why it failed.
+  const outOfReach = (): Error => new UnreadableFile("damaged", OUT_OF_REACH);
+  if (!globalThis.ReadableStreamBYOBReader) return yield* itemsOf(blob.stream(), outOfReach);
+  const reader = blob.stream().getReader({ mode: "byob" });
+  try {
+    for (let buffer = new ArrayBuffer(CHUNK_BYTES); ; ) {
+      const { done, value } = await reader.read(new Uint8Array(buffer));
+      if (done) return;
+      buffer = value.buffer;
+      yield value;
+    }
+  } catch {
+    throw outOfReach();
+  } finally {
+    reader.cancel().catch(() => {});
   }
 }
 
