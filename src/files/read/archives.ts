@@ -2,20 +2,21 @@
 import { createTarDecoder, type TarHeader } from "modern-tar";
 import { BlobPages } from "../../base/blob-pages";
 import { openZip, type ZipEntry, ZipError } from "../../base/zip";
+import { MAX_RUN_BYTES } from "../contents";
 import { UnreadableFile } from "../reader";
 import type { Advance } from "./advance";
 import { blobOf, type Chunk, type Content, itemsOf, sizeOf } from "./content";
-import { MAX_FILES, tooManyFiles } from "./limits";
+import { MAX_FILES, tooManyBytes, tooManyFiles } from "./limits";
 import { collect, HELD_BYTES, Spool } from "./spool";
 import { type FileItem, type Item, LINK } from "./walk";
 
-/** An archive lists the files that a .gitignore leaves out too. */
-const MAX_LISTED = 2 * MAX_FILES;
+/** Of all that a zip lists. Only the files that are read count towards a run's own limit. */
+const MAX_LISTED_BYTES = 4 * MAX_RUN_BYTES;
 
 export async function zipItems(zip: Content): Promise<Item[]> {
-  // Only the files that are read count towards the limit on bytes.
-  const entries = await openZip(blobOf(zip), { bytes: Infinity, files: MAX_LISTED }).catch((error) => {
-    throw error instanceof ZipError && error.fault === "too large" ? tooManyFiles() : asUnreadable(error);
+  const entries = await openZip(blobOf(zip), { bytes: MAX_LISTED_BYTES, files: MAX_FILES }).catch((error) => {
+    if (!(error instanceof ZipError) || error.fault !== "too large") throw asUnreadable(error);
+    throw error.message.includes("files") ? tooManyFiles() : tooManyBytes();
   });
   return entries.map((entry) => {
     const { path, size, isLink } = entry;
@@ -66,7 +67,7 @@ export async function tarItems(tar: Content, advance: Advance): Promise<Item[]> 
         type: "",
       });
       const reason = whyUnread(header);
-      if (items.push({ path: header.name, ...(reason ? { reason } : { open }) }) > MAX_LISTED)
+      if (items.push({ path: header.name, ...(reason ? { reason } : { open }) }) > MAX_FILES)
         throw tooManyFiles();
     }
     pages = new BlobPages(await spool.close());

@@ -80,35 +80,34 @@ function endOfBlock(bytes: Chunk): number {
 }
 
 const strict = new TextDecoder("utf-8", { fatal: true });
-const toCheck = new DataView(new ArrayBuffer(BLOCK_BYTES));
+const toCheck = new Int32Array(BLOCK_BYTES / 4);
 const TOP_BITS = 0x80808080 | 0;
-
-/** Sets the top bit of each byte of a word that is zero, and no other bit. */
-const zeroBytes = (word: number): number => ~(((word & ~TOP_BITS) + ~TOP_BITS) | word) & TOP_BITS;
+/** Taking this from a word sets a top bit if any of its bytes is CR or lower. */
+const ABOVE_CR = 0x0e0e0e0e;
 
 /**
  * Goes through a block four bytes at a time. Decoding is several times slower than that, so the decoder is given only
  * what is not ASCII, each stretch with the word after it.
  */
 function scan(block: Chunk): { breaks: number; isValid: boolean } {
-  const words = new DataView(block.buffer, block.byteOffset, block.length);
-  const wordsEnd = block.length & ~3;
+  const words = new Int32Array(block.buffer, 0, block.length >> 2);
   let breaks = 0;
   let kept = 0;
   let before = 0;
-  for (let at = 0; at < wordsEnd; at += 4) {
-    const word = words.getInt32(at, true);
-    if ((word | before) & TOP_BITS) {
-      toCheck.setInt32(kept, word, true);
-      kept += 4;
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index] as number;
+    if (((word - ABOVE_CR) | word | before) & TOP_BITS) {
+      if ((word | before) & TOP_BITS) toCheck[kept++] = word;
+      breaks += breaksIn(block, 4 * index, 4 * index + 4);
     }
     before = word;
-    if (zeroBytes(word ^ 0x0a0a0a0a) | zeroBytes(word ^ 0x0d0d0d0d)) breaks += breaksIn(block, at, at + 4);
   }
-  breaks += breaksIn(block, wordsEnd, block.length);
-  for (let at = wordsEnd; at < block.length; at++) toCheck.setUint8(kept++, words.getUint8(at));
+  breaks += breaksIn(block, words.byteLength, block.length);
+  const rest = block.subarray(words.byteLength);
+  const checked = new Uint8Array(toCheck.buffer, 0, 4 * kept + rest.length);
+  checked.set(rest, 4 * kept);
   try {
-    strict.decode(new Uint8Array(toCheck.buffer, 0, kept));
+    strict.decode(checked);
     return { breaks, isValid: true };
   } catch {
     return { breaks, isValid: false };

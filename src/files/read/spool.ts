@@ -1,11 +1,16 @@
 import type { Chunk, Content } from "./content";
 import { OverLimit } from "./limits";
 
+/** Each write is a trip to another process, so small chunks are gathered first. */
+const WRITE_BYTES = 2 ** 18;
+
 /** Makes a Blob of any size from chunks. It is made from a stream, so that the browser can keep it on disk. */
 export class Spool {
   size = 0;
   readonly #writer: WritableStreamDefaultWriter<Chunk>;
   readonly #blob: Promise<Blob>;
+  readonly #waiting: Chunk[] = [];
+  #waitingSize = 0;
 
   constructor() {
     let fail: (error: Error) => void;
@@ -21,10 +26,13 @@ export class Spool {
 
   async write(chunk: Chunk): Promise<void> {
     this.size += chunk.length;
-    if (chunk.length > 0) await this.#writer.write(chunk).catch(noRoom);
+    this.#waiting.push(chunk);
+    this.#waitingSize += chunk.length;
+    if (this.#waitingSize >= WRITE_BYTES) await this.#flush();
   }
 
   async close(): Promise<Blob> {
+    await this.#flush();
     await this.#writer.close().catch(noRoom);
     return this.#blob;
   }
@@ -32,6 +40,12 @@ export class Spool {
   /** Frees what has been written, unless it has been closed. */
   discard(): void {
     this.#writer.abort().catch(() => {});
+  }
+
+  async #flush(): Promise<void> {
+    const chunk = joined(this.#waiting.splice(0), this.#waitingSize);
+    this.#waitingSize = 0;
+    if (chunk.length > 0) await this.#writer.write(chunk).catch(noRoom);
   }
 }
 
@@ -63,6 +77,7 @@ export async function collect(chunks: AsyncIterable<Chunk>): Promise<Content> {
 }
 
 function joined(chunks: Chunk[], size: number): Chunk {
+  if (chunks.length === 1) return chunks[0] as Chunk;
   const whole = new Uint8Array(size);
   let filled = 0;
   for (const chunk of chunks) {
