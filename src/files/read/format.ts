@@ -81,7 +81,9 @@ async function binaryFormat(
   if (!refusal && claims(TAR, label)) return { is: "tar" };
   if (!refusal && claims(ZIP, label)) return { is: "zip" };
 
-  const byContent = readers.findIndex(({ extensions }) => found && extensions.includes(found.ext));
+  // Of what Office's old container may hold, only a workbook is read. Its reader says so if it is something else.
+  const sniffed = found?.ext === "cfb" && !ending ? "xls" : found?.ext;
+  const byContent = readers.findIndex(({ extensions }) => sniffed && extensions.includes(sniffed));
   if (found && byContent >= 0)
     return { is: "for a reader", reader: byContent, label: { ...label, type: found.mime } };
   if (refusal) throw refusal;
