@@ -92,7 +92,7 @@ function Pages({ file, place, onGo }: Props): JSX.Element {
           onClick={() => onGo(`#page=${page + 1}`)}
         />
         <GoToPage onGo={onGo} />
-        <Tabs names={WAYS} current={way} onPick={choose} />
+        <div class="bar"><Tabs names={WAYS} current={way} onPick={choose} /></div>
         {isScan && <span class="meta tag">A scan, with no text</span>}
       </div>
       {way === "Picture" ? (

@@ -39,6 +39,9 @@ export function Lines({ file, first = 1, last = file.lines, marked }: Props): JS
     if (wraps) scroller.current?.querySelector("[data-marked]")?.scrollIntoView({ block: "center" });
     else scrollTo((marked.start - first - LEAD) * LINE_HEIGHT);
   }, [marked, wraps && read]);
+  useLayoutEffect(() => {
+    if (marked) scroller.current?.focus({ preventScroll: true });
+  }, [marked]);
 
   if (read instanceof Error) return <Unshown error={read} />;
   const numbers = Array.from({ length: end - start + 1 }, (_, index) => start + index);
@@ -46,6 +49,7 @@ export function Lines({ file, first = 1, last = file.lines, marked }: Props): JS
   return (
     <Scroll
       scroller={scroller}
+      autofocus
       role="group"
       aria-label="The file's text"
       onScroll={wraps ? undefined : onScroll}
