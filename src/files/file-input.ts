@@ -1,6 +1,7 @@
 import { counted, formatBytes } from "../base/wording";
 import type { Contents } from "./contents";
 import { type BlobAt, FileView } from "./file-view";
+import type { UnreadableFile } from "./reader";
 
 /** A file or a folder that has been read. `readInput` gives one, and it can be an input of any number of runs. */
 export class FileInput {
@@ -8,6 +9,8 @@ export class FileInput {
   readonly files: readonly FileView[];
   /** The files of a folder that could not be read, and why. */
   readonly unread: readonly { path: string; reason: string }[];
+  /** From `readInput`, if some of those are not UTF-8: the first such line, to show in other encodings. */
+  readonly oddLine?: UnreadableFile["oddLine"];
   #byPath?: Map<string, FileView>;
 
   /** @internal */

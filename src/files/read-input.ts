@@ -8,7 +8,13 @@ export const READERS = is.listOf(
   v.looseObject({ extensions: is.listOf(is.text), read: is.callback }, "must have extensions and read"),
 );
 
-const OPTIONS = is.optionsOf({ name: is.text, readers: READERS, signal: is.signal, onProgress: is.callback });
+const OPTIONS = is.optionsOf({
+  name: is.text,
+  charset: is.text,
+  readers: READERS,
+  signal: is.signal,
+  onProgress: is.callback,
+});
 
 /**
  * Reads a file or a folder ahead of a run, off the main thread, to show its progress and what was found. Rejects with
@@ -21,6 +27,6 @@ export async function readInput(source: FileSource, options: ReadOptions = {}): 
   // macOS may give "é" as "e" and a combining accent. A model that types the name would write one character.
   const name = (options.name ?? ("name" in source ? String(source.name) : "input")).normalize();
   const { readSource } = await import("./read/read-source");
-  const { contents, blobs } = await readSource(source, { ...options, name });
-  return new FileInput(name, contents, (index) => blobs[index] as Blob);
+  const { contents, blobs, oddLine } = await readSource(source, { ...options, name });
+  return Object.assign(new FileInput(name, contents, (index) => blobs[index] as Blob), { oddLine });
 }

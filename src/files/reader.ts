@@ -40,6 +40,8 @@ export type FileSource = Blob | FileSystemDirectoryHandle | FileSystemDirectoryE
 export interface ReadOptions {
   /** By default the file's or the folder's own. */
   name?: string;
+  /** For a folder, which has no type to name it in: the encoding of its texts that are not UTF-8. */
+  charset?: string;
   /** Readers of your own, which go before Tabloom's. */
   readers?: readonly Reader[];
   signal?: AbortSignal;

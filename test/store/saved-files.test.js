@@ -55,6 +55,7 @@ test("a task's files have the names that a model would type, and no encoding is 
       new File([latin1("Café")], "old.txt"),
       new File(["a\0b\0"], "powershell.txt"),
       new File([utf16("Café")], "notepad.txt"),
+      new File([await exportRun((await play(["done(1)"])).run)], "RUN.TABLOOM (1).ZIP"),
     ]),
   );
   expect(await attachments.inputs()).toBeUndefined();
@@ -66,6 +67,7 @@ test("a task's files have the names that a model would type, and no encoding is 
   expect(attachments.all.value.flatMap(({ error }) => error?.message ?? [])).toEqual([
     expect.stringMatching(/old\.txt.*UTF-8/),
     expect.stringMatching(/powershell\.txt.*NUL/),
+    expect.stringMatching(/RUN.*Import/),
   ]);
 });
 

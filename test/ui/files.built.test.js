@@ -126,14 +126,19 @@ test("a folder lists what was read, unread and left out, and its markup stays te
     "site/tool.bin": Buffer.from([0, 1, 2, 0xff]),
     "site/.gitignore": "*.tmp",
     "site/old.tmp": "",
+    "site/towns.txt": Buffer.from("Besançon", "latin1"),
   });
   const app = workbench(await built.open("/dist/site/"));
   await app.page.getByLabel("Add a folder").setInputFiles(path("site"));
+  await app.page.getByRole("button", { name: "Besançon Western" }).click();
   await app.chip("site").click();
   await app.viewer.getByText(".gitignore: 1 file or folder").waitFor();
   await app.press("Unread (1)");
   expect(await app.viewer.getByRole("term").innerText()).toBe("site/tool.bin");
   await app.press("Read");
+  await app.viewer.getByRole("button", { name: "towns.txt" }).click();
+  await app.viewer.getByText("Besançon").waitFor();
+  await app.press("All files");
   await app.viewer.getByRole("button", { name: "logo.svg" }).click();
   await app.viewer.getByText(svg).waitFor();
   await app.press("All files");

@@ -20,16 +20,24 @@ export interface ReadSource {
   contents: Contents;
   /** The first is the file as it was given, or empty for a folder. */
   blobs: Blob[];
+  /** From the first file of a folder that is unread since it is not UTF-8. */
+  oddLine?: UnreadableFile["oddLine"];
 }
 
 /** Reads a file or a folder, off the main thread. Rejects with an `UnreadableFile`, or with the signal's reason. */
 export async function readSource(
   source: FileSource,
-  { name, readers = [], signal = new AbortController().signal, onProgress }: ReadOptions & { name: string },
+  {
+    name,
+    charset,
+    readers = [],
+    signal = new AbortController().signal,
+    onProgress,
+  }: ReadOptions & { name: string },
 ): Promise<ReadSource> {
   const label = {
     name: source instanceof File && endingOf(source.name) ? source.name : name,
-    type: source instanceof Blob ? source.type : "",
+    type: source instanceof Blob ? source.type : charset ? `text/plain;charset=${charset}` : "",
   };
   let done = 0;
   const progress = (share: number): void => {
@@ -113,7 +121,8 @@ async function readAny(
   }
   const used = unread.length > 0 ? withoutUnused(blobs, files) : blobs;
   const folder = { unread: unread.map(({ path, refusal }) => ({ path, reason: refusal.message })), leftOut };
-  return { contents: { blobs: used.length, files, ...(isFolder && { folder }) }, blobs: used };
+  const oddLine = unread.find(({ refusal }) => refusal.oddLine)?.refusal.oddLine;
+  return { contents: { blobs: used.length, files, ...(isFolder && { folder }) }, blobs: used, oddLine };
 }
 
 /** Drops the blobs of files that a reader has refused, and gives the others their new numbers in `files`. */

@@ -23,7 +23,8 @@ const jobs = {
     const place = { path: "", depth: 0 };
     try {
       if (file) await unpacker.file(file, label, place, summed(progress));
-      else await unpacker.folder(await itemsIn(host, 0), place, summed(progress));
+      else
+        await unpacker.folder(await itemsIn(host, 0), { ...place, outerType: label.type }, summed(progress));
       const { found, isFolder, leftOut } = unpacker;
       found.sort(byPath);
       for (let start = 0; start < found.length; start += BATCH_LENGTH)

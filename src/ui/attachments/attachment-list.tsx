@@ -12,13 +12,16 @@ interface Props {
   port?: string;
 }
 
-/** The files that have been added, a chip each, and below them those that were refused. */
+/** The files that have been added, a chip each, and below them what could not be read. */
 export function AttachmentList({ attachments, port }: Props): JSX.Element {
   const shown = attachments.all.value.filter((attachment) => attachment.port === port);
   return (
     <div class="attachments">
       {shown.map((one) => !one.error && <Chip key={one} attachment={one} attachments={attachments} />)}
-      {shown.map((one) => one.error && <Refusal key={one} attachment={one} attachments={attachments} />)}
+      {shown.map(
+        (one) =>
+          (one.error || one.oddLine) && <Refusal key={one} attachment={one} attachments={attachments} />,
+      )}
     </div>
   );
 }

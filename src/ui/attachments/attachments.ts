@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { type FileInput, readInput } from "../../index";
+import { type FileInput, type FileSource, readInput, UnreadableFile } from "../../index";
 import { claimName, gathered, looseFilesOf, type Picked } from "./picked";
 
 type State =
@@ -34,6 +34,13 @@ export class Attachment {
     return state.kind === "refused" ? state.error : undefined;
   }
 
+  /** A line that is not UTF-8, of the file or of one in the folder. */
+  get oddLine(): UnreadableFile["oddLine"] {
+    const { error } = this;
+    if (!(error instanceof UnreadableFile && error.fault === "encoding")) return this.input?.oddLine;
+    return error.oddLine ?? this.picked.chosen?.oddLine;
+  }
+
   stop(): void {
     this.#stop.abort();
   }
@@ -42,14 +49,27 @@ export class Attachment {
     const onProgress = (share: number): void => {
       if (this.state.peek().kind === "reading") this.state.value = { kind: "reading", share };
     };
-    const { name, source } = this.picked;
+    const { name, source, chosen } = this.picked;
+    const charset = chosen?.charset;
     try {
-      const input = await readInput(source, { name, signal: this.#stop.signal, onProgress });
+      const input = await readInput(withCharset(source, charset), {
+        name,
+        charset,
+        signal: this.#stop.signal,
+        onProgress,
+      });
       this.state.value = { kind: "read", input };
     } catch (error) {
       this.state.value = { kind: "refused", error: error as Error };
     }
   }
+}
+
+function withCharset(source: FileSource, charset?: string): FileSource {
+  if (!charset || !(source instanceof File)) return source;
+  return new File([source], source.name, {
+    type: `${source.type.split(";")[0] || "text/plain"};charset=${charset}`,
+  });
 }
 
 /** The files that will go with a task, a follow-up or a graph's next run. */
@@ -65,7 +85,7 @@ export class Attachments {
 
   add(picked: Picked[]): void {
     const taken = new Set([...this.namesInUse(), ...this.kept.value.map(({ inputName }) => inputName)]);
-    const added = picked.map(({ name, source }) => new Attachment({ name: claimName(name, taken), source }));
+    const added = picked.map((one) => new Attachment({ ...one, name: claimName(one.name, taken) }));
     // A refused file that is added again has been mended, or will be refused anew.
     const names = new Set(added.map(({ inputName }) => inputName));
     this.all.value = [...this.all.value.filter(({ inputName }) => !names.has(inputName)), ...added];
@@ -81,14 +101,12 @@ export class Attachments {
     this.all.value = [...this.all.value, new Attachment(value, port)];
   }
 
-  /** Reads a file again, as text in this `charset`. */
+  /** Reads a file again as text in this `charset`, or a folder with that for the files that are not UTF-8. */
   decode(attachment: Attachment, charset: string): void {
-    const { name, source } = attachment.picked;
-    if (!(source instanceof Blob)) return;
-    const file = new File([source], name, {
-      type: `${source.type.split(";")[0] || "text/plain"};charset=${charset}`,
-    });
-    const again = new Attachment({ name, source: file }, attachment.port);
+    const again = new Attachment(
+      { ...attachment.picked, chosen: { charset, oddLine: attachment.oddLine } },
+      attachment.port,
+    );
     this.all.value = this.all.value.map((other) => (other === attachment ? again : other));
   }
 

@@ -1,5 +1,5 @@
 // What a person has dropped, pasted or picked, as the files and folders to read.
-import type { FileSource } from "../../index";
+import type { FileSource, UnreadableFile } from "../../index";
 
 /** More loose files than this at once are gathered in one folder. */
 const MAX_LOOSE = 8;
@@ -8,6 +8,8 @@ const MAX_LOOSE = 8;
 export interface Picked {
   name: string;
   source: FileSource;
+  /** The encoding that the person has chosen for it, and the line by which they chose. */
+  chosen?: { charset: string; oddLine: UnreadableFile["oddLine"] };
 }
 
 /** The files and folders of a drop or a paste. A browser gives them only while the event is being handled. */

@@ -1,6 +1,6 @@
 import { X } from "lucide-preact";
 import type { JSX } from "preact";
-import { UnreadableFile } from "../../index";
+import { TabloomError } from "../../index";
 import { IconButton } from "../kit/controls";
 import { formatNumber } from "../kit/format";
 import type { Attachment, Attachments } from "./attachments";
@@ -17,7 +17,7 @@ const ENCODINGS = {
 };
 const SAMPLE_LENGTH = 80;
 
-/** Why a file was refused. If its encoding is in doubt, the person can choose it by how a line looks. */
+/** Why a file, or some of a folder, was not read. Where an encoding is in doubt, it is chosen by how a line looks. */
 export function Refusal({
   attachment,
   attachments,
@@ -25,19 +25,13 @@ export function Refusal({
   attachment: Attachment;
   attachments: Attachments;
 }): JSX.Element {
-  const { error, picked } = attachment;
-  const oddLine =
-    error instanceof UnreadableFile && picked.source instanceof Blob ? error.oddLine : undefined;
+  const { error, oddLine, picked } = attachment;
   return (
     <div class="callout refusal" data-tone={oddLine ? "asking" : "bad"}>
-      <p role="alert">
-        {oddLine
-          ? `${picked.name} is not UTF-8 text. Choose the encoding in which its line ${formatNumber(oddLine.number)} looks right, or save it again as UTF-8.`
-          : error instanceof UnreadableFile
-            ? error.message
-            : `${picked.name} could not be read. ${error?.message}`}
-      </p>
-      <IconButton label={`Remove ${picked.name}`} icon={X} onClick={() => attachments.remove(attachment)} />
+      <p role="alert">{describe(attachment)}</p>
+      {error && (
+        <IconButton label={`Remove ${picked.name}`} icon={X} onClick={() => attachments.remove(attachment)} />
+      )}
       {oddLine && (
         <div class="encodings">
           {readingsOf(oddLine.bytes).map(({ charset, label, text }) => (
@@ -55,6 +49,16 @@ export function Refusal({
       )}
     </div>
   );
+}
+
+function describe({ picked: { name, chosen }, error, oddLine }: Attachment): string {
+  if (!error)
+    return `Some files in ${name} are not UTF-8 text, and are unread. To read them, choose the encoding in which this line looks right.`;
+  if (oddLine && chosen)
+    return `Not all of ${name} is valid ${chosen.charset}. Choose another encoding, or save it again as UTF-8.`;
+  if (oddLine)
+    return `${name} is not UTF-8 text. Choose the encoding in which its line ${formatNumber(oddLine.number)} looks right, or save it again as UTF-8.`;
+  return error instanceof TabloomError ? error.message : `${name} could not be read. ${error.message}`;
 }
 
 /** A line in each encoding that has characters for its bytes, and in UTF-8 with marks for what it lacks. */

@@ -92,7 +92,9 @@ function Pages({ file, place, onGo }: Props): JSX.Element {
           onClick={() => onGo(`#page=${page + 1}`)}
         />
         <GoToPage onGo={onGo} />
-        <div class="bar"><Tabs names={WAYS} current={way} onPick={choose} /></div>
+        <div class="bar">
+          <Tabs names={WAYS} current={way} onPick={choose} />
+        </div>
         {isScan && <span class="meta tag">A scan, with no text</span>}
       </div>
       {way === "Picture" ? (
