@@ -130,7 +130,7 @@ describe("an XLSX sheet", () => {
           after: '<mergeCells><mergeCell ref="A1:B2"/></mergeCells>',
         },
         Sums: `<row><c><f>1+1</f></c><c><f>2+2</f><v/></c><c t="str"><f>""</f><v></v></c>${number(5)}</row>`,
-        Zeros: "<row><c><f>1+1</f><v>0</v></c></row>",
+        Zeros: '<row><c><f>1+1</f><v>0</v></c><c t="b"><f>1=2</f><v>0</v></c></row>',
       },
       { after: '<calcPr fullCalcOnLoad="1"/>' },
     );
@@ -140,7 +140,7 @@ describe("an XLSX sheet", () => {
       ["book.xlsx/Empty", "", undefined],
       ["book.xlsx/Merged", "1\n", expect.stringContaining("merged cells")],
       ["book.xlsx/Sums", ",,,5\n", expect.stringContaining("no saved value, which are left empty: 2.")],
-      ["book.xlsx/Zeros", "0\n", expect.stringContaining("0 may not be its value")],
+      ["book.xlsx/Zeros", "0,FALSE\n", expect.stringContaining("0 may not be its value")],
     ]);
   });
 

@@ -3,11 +3,11 @@ import type { WorkBook } from "@e965/xlsx";
 import type { ZipEntry } from "../../../base/zip";
 import { UnreadableFile } from "../../reader";
 import type { Progress } from "../serve";
-import { DOUBTFUL_ZERO, LOCAL_FORMATS, UNCALCULATED } from "./cell-text";
 import { otherKind, tooLarge } from "./faults";
 import { readFiles } from "./sheetjs";
 import { rowsOfBook, type SheetRows } from "./sheets";
-import { type Rewrite, rewritten, rootOf, TEXT_REWRITES, xmlPieces } from "./xml-pieces";
+import { FRAME_REWRITES, sheetRewrites, stringRewrites } from "./xlsx-rewrites";
+import { rewritten, rootOf, xmlPieces } from "./xml-pieces";
 
 type Part = ZipEntry & { prefix: string; name: string };
 type Files = Map<string, string>;
@@ -43,7 +43,7 @@ export async function* xlsxRows(entries: ZipEntry[], progress: Progress): AsyncG
   const readBatch = (): Iterable<SheetRows> =>
     rowsOfBook(readFiles([...new Map([...frame, ...batch])], { cellText: false }), strings);
   for (const sheet of sheets) {
-    const rewrites = [unprefixed(sheet), numberedRows(), ...(isStale ? [STALE_ZERO] : []), ...SHEET_REWRITES];
+    const rewrites = sheetRewrites(sheet.prefix, isStale);
     for await (const xml of xmlPieces(sheet, `${sheet.prefix}row`, onRead, length)) {
       batch.set(sheet.path, enclosed(rewritten(xml, rewrites), "sheetData"));
       batchLength += xml.length;
@@ -101,7 +101,7 @@ async function sharedStrings(
   length: number,
 ): Promise<string[]> {
   if (table.size > MAX_STRINGS_BYTES) throw tooLarge("Its distinct texts unpack to over 500 MB");
-  const rewrites: Rewrite[] = [unprefixed(table), ...TEXT_REWRITES, MIXED_TEXT, [/<si\s*\/>/g, "<si></si>"]];
+  const rewrites = stringRewrites(table.prefix);
   const pieces: string[][] = [];
   for await (const xml of xmlPieces(table, `${table.prefix}si`, onRead, length)) {
     const book = readFiles([...frame, [STRINGS_PATH, enclosed(rewritten(xml, rewrites), "sst")]], {
@@ -121,58 +121,3 @@ const enclosed = (xml: string, element: string): string =>
   (xml.includes(`<${element}`) ? "" : `<${element}>`) +
   xml +
   (xml.includes(`</${element}>`) ? "" : `</${element}>`);
-
-const unprefixed = ({ prefix }: Part): Rewrite => [prefix ? new RegExp(`(</?)${prefix}`, "g") : /^()/, "$1"];
-
-/** A row need not state its number, but must once the rows before it are in another piece. */
-function numberedRows(): Rewrite {
-  let number = 0;
-  return [
-    /<row(?=[\s/>])([^<>]*)>/g,
-    (_, attributes) => {
-      number = Number(/\sr=["'](\d+)/.exec(attributes)?.[1] ?? number + 1);
-      return attributes.endsWith("/") ? "" : `<row r="${number}">`;
-    },
-  ];
-}
-
-const FRAME_REWRITES: Rewrite[] = [
-  ...TEXT_REWRITES,
-  // A module of macros that is listed as a sheet would shift the names of the sheets after it.
-  [/<sheet\s[^<>]*:id=""[^<>]*\/>/g, ""],
-  [
-    /(<(?:\w+:)?xf\s[^<>]*\bnumFmtId=")(\d+)/g,
-    (_, tag, id) => tag + (LOCAL_FORMATS.get(Number(id))?.like ?? id),
-  ],
-];
-
-/** Of two attributes with one name, SheetJS takes the last. */
-const asText = (tag: string, text: string): string => `${tag} t="inlineStr"><is><t>${text}</t></is>`;
-
-/** Of a text that begins plain and goes on in other fonts, SheetJS would keep only the beginning. */
-const MIXED_TEXT: Rewrite = [/(<(?:si|is)>)\s*(<t\b[^<>]*>[^<]*<\/t>)(?=\s*<r>)/g, "$1<r>$2</r>"];
-
-const STALE_ZERO: Rewrite = [
-  /(<c(?:\s[^<>]*)?)><f\b[^<>/]*>[^<]*<\/f><v>0<\/v>/g,
-  asText("$1", DOUBTFUL_ZERO),
-];
-
-const SHEET_REWRITES: Rewrite[] = [
-  ...TEXT_REWRITES,
-  MIXED_TEXT,
-  // A formula with no value would be read as an empty cell. For one that gives text, an empty value is a value.
-  [
-    /(<c(?:\s[^<>]*)?)>\s*<f\b[^<>]*(?:\/>|>[^<]*<\/f>)\s*(<v\s*\/>|<v><\/v>)?\s*(?=<\/c>)/g,
-    (_, tag, empty) => asText(tag, empty && /\st=["']str["']/.test(tag) ? "" : UNCALCULATED),
-  ],
-  // These are right as they are written. SheetJS would unescape a formula's text twice, drop newer errors such as
-  // #SPILL!, move dates before 1900 by a day, and round whole numbers of over 15 digits.
-  [
-    /(<c\s[^<>]*\bt=["'](?:str|e)["'][^<>/]*)>\s*(?:<f\b[^<>]*(?:\/>|>[^<]*<\/f>)\s*)?<v\b[^<>/]*>([^<]*)<\/v>/g,
-    asText("$1", "$2"),
-  ],
-  [/(<c\s[^<>]*\bt=["']d["'][^<>]*)>\s*<v>(1[0-8]\d\d-[^<]*)<\/v>/g, asText("$1", "$2")],
-  [/(<c(?:\s[^<>]*)?)>\s*<v>(-?\d{16,})<\/v>/g, asText("$1", "$2")],
-  // With a type that it does not know, SheetJS passes on the number of the shared text, and need not be given them all.
-  [/(<c\s[^<>]*)\bt=["']s["']/g, '$1t="shared"'],
-];
