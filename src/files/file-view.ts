@@ -39,6 +39,7 @@ export class FileView {
   declare readonly note?: string;
   readonly #source: Source;
   #linesOfString?: Lines;
+  #original?: { whole: Blob; part: Blob };
 
   /** @internal */
   constructor(
@@ -83,7 +84,12 @@ export class FileView {
     const source = this.#source;
     if (typeof source === "string") return new Blob([source]);
     const bytes = source.stored.original ?? source.stored.text;
-    return bytes && source.blobAt(bytes.blob).slice(bytes.start, bytes.start + bytes.size);
+    if (!bytes) return undefined;
+    const whole = source.blobAt(bytes.blob);
+    // It stays the same Blob, by which a PDF is kept open from one page to the next.
+    if (this.#original?.whole !== whole)
+      this.#original = { whole, part: whole.slice(bytes.start, bytes.start + bytes.size) };
+    return this.#original.part;
   }
 
   /** Its whole text, with "\n" for every line end. Past 64 MB it rejects. */
