@@ -213,6 +213,19 @@ describe("an archive", () => {
     }
   });
 
+  test("a tar's files are found wherever they lie, but a sparse one is unread", async () => {
+    const large = numberedLines(800_000);
+    const long = `${"long ".repeat(40)}name`;
+    const bytes = await tar([["holes", "no holes"], ["large", large], ["empty"], [long, "last"]]);
+    // The type becomes "S", and the name's first letter makes up for that in the checksum.
+    bytes[156] += 35;
+    bytes[0] -= 35;
+    for (const input of [await read("t", bytes), await read("t", gzip(bytes))]) {
+      expect(await textsOf(input)).toEqual({ "t/empty": "", "t/large": large, [`t/${long}`]: "last" });
+      expect(unreadOf(input)).toEqual({ "t/Eoles": expect.stringContaining("sparse") });
+    }
+  });
+
   test("that is cut, or of which nothing can be read, is refused", async () => {
     const files = { a: numberedLines(500), b: "B" };
     expect(await refusalOf(read("z.zip", zip(files).slice(0, -30)))).toMatch(/^damaged: "z.zip" .*cut short/);

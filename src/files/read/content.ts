@@ -7,7 +7,7 @@ export type Chunk = Uint8Array<ArrayBuffer>;
 /** A file's bytes: in memory if they are few, since a Blob is slow to make and to read. */
 export type Content = Chunk | Blob;
 
-const SMALL_BYTES = 2 ** 20;
+export const SMALL_BYTES = 2 ** 20;
 const CHUNK_BYTES = 2 ** 21;
 
 export const contentOf = async (blob: Blob): Promise<Content> =>
@@ -18,9 +18,9 @@ export const sizeOf = (content: Content): number => (content instanceof Blob ? c
 export const blobOf = (content: Content): Blob => (content instanceof Blob ? content : new Blob([content]));
 
 export async function bytesOf(content: Content, start = 0, end = sizeOf(content)): Promise<Chunk> {
-  return content instanceof Blob
-    ? new Uint8Array(await content.slice(start, end).arrayBuffer())
-    : content.subarray(start, end);
+  if (!(content instanceof Blob)) return content.subarray(start, end);
+  // A file that is gone may have the size 0. Reading it fails, but a slice of it would be read as empty.
+  return new Uint8Array(await (content.size === 0 ? content : content.slice(start, end)).arrayBuffer());
 }
 
 /** A chunk may be overwritten by the next one. */
@@ -39,10 +39,13 @@ async function* chunksOfBlob(blob: Blob): AsyncGenerator<Chunk> {
   if (!globalThis.ReadableStreamBYOBReader) return yield* itemsOf(blob.stream(), outOfReach);
   const reader = blob.stream().getReader({ mode: "byob" });
   try {
-    for (let buffer = new ArrayBuffer(CHUNK_BYTES); ; ) {
+    let buffer = new ArrayBuffer(Math.min(blob.size, CHUNK_BYTES));
+    // It stops by the size, since Chromium now and then never answers such a read at the end.
+    for (let left = blob.size; left > 0; ) {
       const { done, value } = await reader.read(new Uint8Array(buffer));
-      if (done) return;
+      if (done) throw outOfReach();
       buffer = value.buffer;
+      left -= value.length;
       yield value;
     }
   } catch {

@@ -58,11 +58,13 @@ function textFormat(head: string, label: Label, readers: ReaderClaim[]): Format 
     if (isPage && html >= 0) return { is: "html", reader: html, note };
     return { is: /^(<|MIME-Version)/.test(start) ? "text" : "table", note };
   }
+  const isMisnamed = reader >= 0 || [GZIP, ZIP, TAR].some((claim) => claims(claim, label));
+  if (!isMisnamed || !endingOf(label.name)) return { is: kindOfText(label) };
+  // Something may stand before a PDF or a zip, such as the script of one that unpacks itself.
   if (readers[reader]?.extensions.includes("pdf") && head.includes("%PDF-"))
     return { is: "for a reader", reader, label };
-  const isMisnamed = reader >= 0 || [GZIP, ZIP, TAR].some((claim) => claims(claim, label));
-  if (isMisnamed && endingOf(label.name)) throw notAsNamed(head, isPage);
-  return { is: kindOfText(label) };
+  if (claims(ZIP, label) && head.includes("\x03")) return { is: "zip" };
+  throw notAsNamed(head, isPage);
 }
 
 async function binaryFormat(

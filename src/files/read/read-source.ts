@@ -116,7 +116,7 @@ async function readAny(
   const [first] = unread;
   if (file && first && files.length === 0) {
     const { fault, message, oddLine } = first.refusal;
-    const where = isFolder ? `None of its files can. "${first.path.slice(1)}": ` : "";
+    const where = isFolder ? `It has no file that can be read. "${first.path.slice(1)}": ` : "";
     throw new UnreadableFile(fault, where + message, oddLine);
   }
   const used = unread.length > 0 ? withoutUnused(blobs, files) : blobs;

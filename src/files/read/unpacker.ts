@@ -1,19 +1,20 @@
 import { MAX_RUN_BYTES } from "../contents";
 import { UnreadableFile } from "../reader";
 import { type Advance, partOf } from "./advance";
-import { tarItems, zipItems } from "./archives";
 import { type Chunk, type Content, chunksOf, sizeOf } from "./content";
 import { formatOf, gunzipped, type ReaderClaim } from "./format";
 import type { Found } from "./found";
 import { gunzip } from "./gzip";
 import { allowance, MAX_DEPTH, MAX_FILES, OverLimit, tooManyBytes, tooManyFiles } from "./limits";
-import { headOf, type Label, parameterOf } from "./naming";
+import { type Label, parameterOf } from "./naming";
 import { refusalOf } from "./refusal";
 import type { Shelf } from "./shelf";
 import { collect } from "./spool";
+import { tarItems } from "./tar-items";
 import { shelveText, type TextFile } from "./text";
 import { type FileItem, type Item, select } from "./walk";
 import { savedRun } from "./ways-out";
+import { isSavedRun, zipItems } from "./zip-items";
 
 /** Where a file or a folder is in the input. */
 interface Place {
@@ -146,16 +147,4 @@ function deeper(place: Place): Place {
     "too large",
     `It has archives inside each other more than ${MAX_DEPTH} deep, which is the limit. Unpack the outer ones.`,
   );
-}
-
-async function isSavedRun(items: Item[]): Promise<boolean> {
-  const index = items.find(({ path }) => path === "manifest.json" || path === "backup.json");
-  if (!index || !("open" in index) || (index.size ?? 0) > 2 ** 28) return false;
-  const head = await index
-    .open(() => {})
-    .then(
-      ({ content }) => headOf(content),
-      () => "",
-    );
-  return /^\{\s*("format":\s*"tabloom-run"|"version":\d+,"runs":\[)/.test(head);
 }
