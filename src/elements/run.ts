@@ -47,6 +47,7 @@ const AGENT_ATTRIBUTES = new Map(
  * @csspart summary - The place where earlier turns were summarised.
  * @csspart queries - The table of an agent's queries.
  * @csspart composer - The box for a message.
+ * @csspart attach - A button that picks files.
  * @csspart file - The chip of a file or a folder.
  * @cssprop --tabloom-background
  * @cssprop --tabloom-surface

@@ -99,6 +99,20 @@ test("a file goes with the reply to an agent's question", async ({ built }) => {
   expect(await app.answer()).toBe("Here it is");
 });
 
+test("a note with a file reaches an agent that is at work", async ({ built }) => {
+  const app = await withCells(built, [`print("Looking")`, `done(INPUTS["a.txt"])`]);
+  const held = [];
+  await built.context.route(/chat\/completions/, (route) => held.push(route), { times: 1 });
+  await app.ask("Look around.");
+  await poll(() => held.length).toBe(1);
+  await app.attach("a.txt", "Here it is");
+  await app.page.getByLabel("Steer root").fill("Use this.");
+  await app.press("Add note");
+  await app.button("Pausing…").waitFor();
+  await held[0].continue();
+  expect(await app.answer()).toBe("Here it is");
+});
+
 test("a run on plain text fetches no reader, and the viewer only when a file is opened", async ({
   built,
 }) => {

@@ -1,4 +1,4 @@
-import { Square, X } from "lucide-preact";
+import { CircleStop, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { IconButton } from "../kit/controls";
 import { FileChip } from "../workspace/file-chip";
@@ -48,7 +48,7 @@ function Chip({
         aria-label={`Reading ${name}`}
         value={(state.kind === "reading" && state.share) || undefined}
       />
-      <IconButton label={`Stop reading ${name}`} icon={Square} onClick={remove} />
+      <IconButton label={`Stop reading ${name}`} icon={CircleStop} onClick={remove} />
     </FileChip>
   );
 }

@@ -132,15 +132,22 @@ export class Attachments {
     );
   }
 
+  /** Stops all reading, and empties the list. */
+  clear(): void {
+    for (const attachment of this.all.value) attachment.stop();
+    this.all.value = [];
+  }
+
   /** Empties the list, and gives the way to put back what was in it. */
   take(): () => void {
     const taken = this.all.value;
     this.all.value = [];
     return () => {
       const added = this.all.value;
+      this.clear();
       this.all.value = taken;
+      // What was added meanwhile is added again, since it may need other names now.
       this.add(added.map(({ picked }) => picked));
-      for (const attachment of added) attachment.stop();
     };
   }
 

@@ -55,7 +55,8 @@ export function VisualEditor({ doc }: { doc: GraphDocument }): JSX.Element {
   useEffect(() => {
     // Browsers send clipboard events to the page, and not to the element in focus unless it takes text.
     function onClipboard(event: ClipboardEvent): void {
-      if (!stage.current?.matches(":focus-within")) return;
+      // A paste of files has been taken already, as inputs.
+      if (event.defaultPrevented || !stage.current?.matches(":focus-within")) return;
       event.preventDefault();
       if (event.type === "paste") {
         const text = event.clipboardData?.getData("text/plain") ?? "";

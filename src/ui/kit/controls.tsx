@@ -45,7 +45,7 @@ export function FileButton({ label, icon, compact, onFiles, ...rest }: FileButto
     currentTarget.value = "";
     if (files.length > 0) onFiles(files);
   }
-  const button = { label, icon, onClick: () => input.current?.click() };
+  const button = { label, icon, part: "attach", onClick: () => input.current?.click() };
   return (
     <>
       {compact ? <IconButton {...button} /> : <Button kind="quiet" {...button} />}

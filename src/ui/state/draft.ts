@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { FileInput } from "../../index";
 import { Attachments } from "../attachments/attachments";
 
-/** A task or a follow-up that is being written, with its files. It outlasts a look at another screen. */
+/** A task or a follow-up that is being written, with its files. */
 export class Draft {
   readonly text = signal("");
 

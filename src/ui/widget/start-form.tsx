@@ -1,6 +1,6 @@
 import { ArrowUp } from "lucide-preact";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Graph } from "../../index";
 import { AddButtons } from "../attachments/add-buttons";
 import { AttachmentList } from "../attachments/attachment-list";
@@ -33,6 +33,7 @@ export function StartForm({ widget, graph }: { widget: Widget; graph?: Graph }):
     addToGraph(attachments, picked, [...pictures, ...values.map(([name]) => name)], [...pictures, ...vacant]);
   };
   useFileBox(widget, add);
+  useEffect(() => () => attachments.clear(), []);
   async function start(): Promise<void> {
     const files = await attachments.inputs();
     if (!files) return;

@@ -16,12 +16,7 @@ const KeyForm = lazy(async () => (await import("./key-form")).KeyForm);
 /** Shows a widget in its element's shadow root, until the signal aborts. */
 export function mountWidget(root: ShadowRoot, widget: Widget, signal: AbortSignal): void {
   widget.enterPage();
-  renderInShadow(
-    <WithViewer viewer={widget.viewer}>
-      <WidgetView widget={widget} />
-    </WithViewer>,
-    root,
-  );
+  renderInShadow(<WidgetView widget={widget} />, root);
   keepFocus(root, signal);
   signal.addEventListener("abort", () => {
     renderInShadow(null, root);
@@ -39,19 +34,21 @@ function WidgetView({ widget }: { widget: Widget }): JSX.Element {
   );
   return (
     <div class="widget" tabIndex={-1} {...dropping}>
-      <div inert={asksForKey}>
-        {openRun ? (
-          <RunView key={openRun.id} openRun={openRun}>
-            <IconButton label="Start afresh" icon={Plus} onClick={() => widget.startAfresh()} />
-          </RunView>
-        ) : source ? (
-          <StartForm key={source} widget={widget} graph={source.graph} />
-        ) : (
-          <p class="stage blank" role={fault ? "alert" : undefined}>
-            {fault?.message ?? "Loading…"}
-          </p>
-        )}
-      </div>
+      <WithViewer viewer={widget.viewer}>
+        <div inert={asksForKey}>
+          {openRun ? (
+            <RunView key={openRun.id} openRun={openRun}>
+              <IconButton label="Start afresh" icon={Plus} onClick={() => widget.startAfresh()} />
+            </RunView>
+          ) : source ? (
+            <StartForm key={source} widget={widget} graph={source.graph} />
+          ) : (
+            <p class="stage blank" role={fault ? "alert" : undefined}>
+              {fault?.message ?? "Loading…"}
+            </p>
+          )}
+        </div>
+      </WithViewer>
       {asksForKey && (
         <div class="cover">
           <KeyForm widget={widget} />

@@ -8,6 +8,7 @@ import { IconButton } from "../kit/controls";
 import { lazy } from "../kit/lazy";
 import { RunView } from "../run-view/run-view";
 import { SettingsDialog } from "../settings/forms/dialog";
+import { WithViewer } from "../workspace/with-viewer";
 import { Home } from "./home";
 import { RecordsView } from "./records-view";
 import { Sidebar } from "./sidebar";
@@ -62,17 +63,19 @@ export function App({ workbench }: { workbench: Workbench }): JSX.Element {
         />
         <span class="brand">Tabloom</span>
       </header>
-      <main>
-        {openRun ? (
-          <RunView key={openRun.id} openRun={openRun} />
-        ) : graph ? (
-          <Editor key={graph} workbench={workbench} opened={graph} />
-        ) : hash === RECORDS ? (
-          <RecordsView workbench={workbench} />
-        ) : (
-          <Home workbench={workbench} />
-        )}
-      </main>
+      <WithViewer viewer={workbench.viewer}>
+        <main>
+          {openRun ? (
+            <RunView key={openRun.id} openRun={openRun} />
+          ) : graph ? (
+            <Editor key={graph} workbench={workbench} opened={graph} />
+          ) : hash === RECORDS ? (
+            <RecordsView workbench={workbench} />
+          ) : (
+            <Home workbench={workbench} />
+          )}
+        </main>
+      </WithViewer>
       <Toast frontend={workbench} />
       {workbench.settingsOpen.value && <SettingsDialog workbench={workbench} />}
     </div>

@@ -1,6 +1,5 @@
 import { renderInShadow } from "../kit/shadow-root";
 import { finishLogin } from "../settings/openrouter";
-import { WithViewer } from "../workspace/with-viewer";
 import { App } from "./app";
 import { followUrl } from "./state/routes";
 import { Workbench, type WorkbenchOptions } from "./state/workbench";
@@ -12,12 +11,7 @@ export function mountWorkbench(root: ShadowRoot, options: WorkbenchOptions, sign
     finishLogin();
     followUrl(workbench, signal);
   }
-  renderInShadow(
-    <WithViewer viewer={workbench.viewer}>
-      <App workbench={workbench} />
-    </WithViewer>,
-    root,
-  );
+  renderInShadow(<App workbench={workbench} />, root);
   signal.addEventListener("abort", () => {
     renderInShadow(null, root);
     workbench.close();

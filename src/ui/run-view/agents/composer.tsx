@@ -29,7 +29,12 @@ export function Composer({ openRun, agent }: { openRun: OpenRun; agent: AgentSum
     ({ agentId, kind }) => agentId === agent.id && kind === "question",
   );
   const submit = sending(async (content, inputs) => {
-    if (hasFiles) await openRun.pause();
+    if (hasFiles && openRun.isLive.value) {
+      // A run takes new inputs only while it is at rest.
+      await openRun.pause();
+      if (openRun.run.value.status === "CANCELLED")
+        throw new Error("The run was stopped, so the message was not sent.");
+    }
     if (isFinished || hasFiles) await openRun.send(content, { inputs });
     else if (question) await openRun.steer((view) => view.answer(question, content));
     else await inject({ type: "exec_output", content });

@@ -24,7 +24,7 @@ export class Workbench extends Frontend<OpenRun> {
   readonly runs;
   readonly navigation: Navigation;
   readonly flows: Flows;
-  /** The task box. */
+  /** The task box. It is kept here, so that it survives a look at another screen. */
   readonly draft = new Draft();
   readonly #servers = new McpConnections((text) => this.notify(text));
   readonly #closed = new AbortController();
@@ -138,6 +138,7 @@ export class Workbench extends Frontend<OpenRun> {
 
   close(): void {
     this.#closed.abort();
+    this.draft.attachments.clear();
     Promise.all([this.saved.opened, this.stop()]).then(() => {
       this.freeSandboxes();
       this.runtime.close();
