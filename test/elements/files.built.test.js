@@ -56,7 +56,7 @@ test("a visitor gives a graph's input an image, which its model sees", async ({ 
     edges: [{ source: "in", sourceHandle: "value", target: "look", targetHandle: "image" }],
   });
   const path = await onDisk({ "shot.png": png() });
-  await app.page.locator("input[aria-label='Add files as picture']").setInputFiles(path("shot.png"));
+  await app.page.getByLabel("Add files").setInputFiles(path("shot.png"));
   expect(await app.part("file", "pixels")).toMatch(/shot\.png\simage, 320 × 200 pixels/);
   await app.press("Run");
   await app.status("Completed");

@@ -28,8 +28,7 @@ export function workbench(page) {
     },
     attach: (name, buffer) =>
       page
-        .getByLabel("Add files", { exact: true })
-        .and(page.locator("input"))
+        .getByLabel("Add files")
         .setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(buffer) }),
     async ask(task) {
       await page.getByLabel("Task").fill(task);

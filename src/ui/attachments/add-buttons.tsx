@@ -14,18 +14,20 @@ interface Props {
 
 /** The buttons that pick files, or a folder. */
 export function AddButtons({ onPicked, port, compact }: Props): JSX.Element {
-  const purpose = port === undefined ? "" : ` as ${port}`;
+  const purpose = port && `For the input ${port}`;
   return (
     <>
       <FileButton
-        label={`Add files${purpose}`}
+        label="Add files"
+        purpose={purpose}
         icon={Paperclip}
         compact={compact}
         multiple
         onFiles={(files) => onPicked(pickedFiles(files))}
       />
       <FileButton
-        label={`Add a folder${purpose}`}
+        label="Add a folder"
+        purpose={purpose}
         icon={FolderPlus}
         compact={compact}
         webkitdirectory

@@ -35,20 +35,38 @@ interface FileButtonProps extends Pick<ButtonProps, "label" | "icon"> {
   webkitdirectory?: boolean;
   /** Shows only the icon. */
   compact?: boolean;
+  /** Tells it from others of the same label, for those who cannot see where it is. */
+  purpose?: string;
   onFiles(files: File[]): unknown;
 }
 
-export function FileButton({ label, icon, compact, onFiles, ...rest }: FileButtonProps): JSX.Element {
+export function FileButton({
+  label,
+  icon: Icon,
+  compact,
+  purpose,
+  onFiles,
+  ...rest
+}: FileButtonProps): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   function take({ currentTarget }: { currentTarget: HTMLInputElement }): void {
     const files = [...(currentTarget.files ?? [])];
     currentTarget.value = "";
     if (files.length > 0) onFiles(files);
   }
-  const button = { label, icon, part: "attach", onClick: () => input.current?.click() };
   return (
     <>
-      {compact ? <IconButton {...button} /> : <Button kind="quiet" {...button} />}
+      <button
+        type="button"
+        class={compact ? "quiet icon" : "quiet"}
+        part="attach"
+        title={compact ? label : undefined}
+        aria-description={purpose}
+        onClick={() => input.current?.click()}
+      >
+        <Icon size={15} />
+        {!compact && label}
+      </button>
       <input ref={input} type="file" hidden aria-label={label} onInput={take} {...rest} />
     </>
   );

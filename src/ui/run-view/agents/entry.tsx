@@ -15,8 +15,9 @@ import { Code, LongText } from "../../content/code";
 import { EntryCard } from "../../content/entry-card";
 import { Markdown } from "../../content/markdown";
 import { Reasoning } from "../../content/reasoning";
+import { Value } from "../../content/value";
 import { Button } from "../../kit/controls";
-import { asText, formatCount, plural } from "../../kit/format";
+import { formatCount, plural } from "../../kit/format";
 import type { OpenRun } from "../../state/open-run";
 import { FileChip } from "../../workspace/file-chip";
 import { RunFileChips, referencesIn, ShownRun } from "../../workspace/run-files";
@@ -188,7 +189,7 @@ function Answer({ event, onEdit }: Props<DoneOutput>): JSX.Element {
         }
         actions={event.agentId !== "root" && <Edit label="Edit answer" event={event} onEdit={onEdit} />}
       >
-        {typeof result === "string" ? <Markdown text={result} /> : <Code text={asText(result)} />}
+        {typeof result === "string" ? <Markdown text={result} /> : <Value value={result} />}
       </EntryCard>
     </>
   );
