@@ -13,6 +13,10 @@ export function markdownTable(grid: string[][]): string {
   return [top, top.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
+/** Ten squared must not read as 102, but the 15th stays as it is. */
+export const superscript = (text: string): string =>
+  /^(st|nd|rd|th|®|™)?[\s,.]*$/.test(text) ? text : `^${text}`;
+
 /** Stands where a picture did. */
 export function pictureMark(description = ""): string {
   const words = description.replace(/\s+/g, " ").trim();

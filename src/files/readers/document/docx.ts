@@ -1,7 +1,7 @@
 import { hex } from "dingbat-to-unicode";
 import type { Reading } from "../../reader";
 import { type Parts, parse, rewrite } from "./parts";
-import { documentToMarkdown, toMarkdown } from "./to-markdown";
+import { documentToMarkdown, LOWER, RAISE, toMarkdown } from "./to-markdown";
 
 const word = (text: string): string => `<w:t>${text}</w:t>`;
 const paragraph = (text: string): string => `<w:p><w:r>${word(text)}</w:r></w:p>`;
@@ -16,10 +16,9 @@ function spellOut(xml: string): string {
         const code = hex(attribute(tag, "font"), attribute(tag, "char").replace(/^F0(?=..)/i, ""))?.codePoint;
         return word(`&#${code ?? 0xfffd};`);
       })
-      // Ten squared must not read as 102.
       .replace(
-        /<w:vertAlign w:val="superscript"\s*\/>(?:<w:[^<>]*\/>)*<\/w:rPr>(?=<w:t[ >])/g,
-        `$&${word("^")}`,
+        /(<w:vertAlign w:val="superscript"\s*\/>(?:<w:[^<>]*\/>)*<\/w:rPr><w:t\b[^<>]*>)([^<]*)/g,
+        `$1${RAISE}$2${LOWER}`,
       )
       .replace(
         /<w:fldChar [^<>]*><w:ffData>.{0,2000}?<\/w:ffData>/gs,

@@ -1,6 +1,6 @@
 import { type Reading, UnreadableFile } from "../../reader";
 import { type Parts, parse, rewrite } from "./parts";
-import { anchorOf, documentToMarkdown } from "./to-markdown";
+import { anchorOf, documentToMarkdown, LOWER, RAISE } from "./to-markdown";
 
 /** A book without DRM may still scramble its fonts, by one of these. */
 const FONT_SCRAMBLING = ["http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC"];
@@ -15,7 +15,8 @@ function hasDrm(parts: Parts): boolean {
 /** anydoc would run raised text, and the reading above a character, together with the text around it. */
 const spellOut = (xhtml: string): string =>
   xhtml
-    .replace(/<sup(\s[^<>]*)?(?<!\/)>/g, "$&^")
+    .replace(/<sup(\s[^<>]*)?(?<!\/)>/g, `$&${RAISE}`)
+    .replaceAll("</sup>", `${LOWER}$&`)
     .replace(/<rp>[^<]*<\/rp>/g, "")
     .replace(/<rt(\s[^<>]*)?(?<!\/)>/g, "$&(")
     .replace(/<\/rt>/g, ")$&");
@@ -28,9 +29,7 @@ export function readEpub(parts: Parts): Pick<Reading, "text" | "note"> {
 
   // anydoc skips a chapter that it cannot read.
   const contents = Array.from(parts).find(([path]) => path.endsWith(".opf"))?.[1] ?? "";
-  const listed = new Set(
-    contents.replace(/<!--[^<]*(<(?!!--)[^<]*)*?-->/g, "").match(/(?<=itemref\s[^<>]*idref=["'])[^"']+/g),
-  ).size;
+  const listed = new Set(contents.replace(/<!--.*?(-->|$)/gs, "").match(/(?<=\sidref=["'])[^"']+/g)).size;
   const lost = listed - book.blocks.filter((block) => parts.has(anchorOf(block) ?? "")).length;
   return lost > 0
     ? {

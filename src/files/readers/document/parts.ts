@@ -82,6 +82,11 @@ export function parse(parts: Parts, format: Format): Document {
   } catch (error) {
     const { code, message } = error as Error & { code?: string };
     if (!code) throw error;
+    if (message.includes("no chapter"))
+      throw new UnreadableFile(
+        "unknown",
+        "Its pages are only pictures, or are damaged. Convert it to a PDF.",
+      );
     throw code === "resourceLimit"
       ? tooLarge(`It is too long or too deeply nested (${message}).`)
       : damaged();

@@ -1,6 +1,10 @@
 // anydoc's own Markdown escapes the text, and has no marks for slides or pictures.
 import type { Block, Document, Inline, List, MarkerKind, Table } from "@firecrawl/anydoc-wasm";
-import { markdownLink, markdownTable, pictureMark } from "../markdown";
+import { markdownLink, markdownTable, pictureMark, superscript } from "../markdown";
+
+/** anydoc does not tell of raised text, so it is put between these beforehand. Unicode keeps them for such use. */
+export const [RAISE, LOWER] = ["\uFDD0", "\uFDD1"];
+const RAISED = new RegExp(`${RAISE}([^${RAISE}${LOWER}]*)${LOWER}?|${LOWER}`, "g");
 
 export function documentToMarkdown({ blocks, notes }: Document): string {
   const footnotes = notes.map(({ id, blocks }) => hang(`[^${id}]: `, toMarkdown(blocks).trim(), 4));
@@ -8,7 +12,8 @@ export function documentToMarkdown({ blocks, notes }: Document): string {
 }
 
 export function toMarkdown(blocks: Block[], between = "\n\n"): string {
-  return blocks.map(blockText).filter(Boolean).join(between);
+  const text = blocks.map(blockText).filter(Boolean).join(between);
+  return text.replaceAll(LOWER + RAISE, "").replace(RAISED, (_, raised = "") => superscript(raised));
 }
 
 /** The place that a block marks, if that is all it does. anydoc puts one before each chapter, and before a slide that is linked to. */
@@ -39,26 +44,30 @@ function blockText({ kind, level = 1, content = [], blocks = [], list, table, la
 
 /** Bold and italics are left out, since their signs would break up a phrase. Text that is struck out no longer holds. */
 function inlineText(inlines: Inline[]): string {
-  const texts = inlines.map(({ kind, text = "", style, content = [], target, alt, noteId, checked }) => {
-    switch (kind) {
-      case "text":
-        return style?.strike ? `~~${text}~~` : text;
-      case "link":
-        return markdownLink(inlineText(content), target?.kind === "external" ? target.value : "");
-      case "image":
-        return pictureMark(alt);
-      case "noteRef":
-        return `[^${noteId}]`;
-      case "lineBreak":
-        return "\n";
-      case "math":
-        return `$${text}$`;
-      case "checkbox":
-        return checked ? "[x] " : "[ ] ";
-      default:
-        return "";
-    }
-  });
+  /** The sign at one end of some struck-out text, unless that goes on beside it. */
+  const strike = (beside: number): string => (inlines[beside]?.style?.strike ? "" : "~~");
+  const texts = inlines.map(
+    ({ kind, text = "", style, content = [], target, alt, noteId, checked }, index) => {
+      switch (kind) {
+        case "text":
+          return style?.strike ? strike(index - 1) + text + strike(index + 1) : text;
+        case "link":
+          return markdownLink(inlineText(content), target?.kind === "external" ? target.value : "");
+        case "image":
+          return pictureMark(alt);
+        case "noteRef":
+          return `[^${noteId}]`;
+        case "lineBreak":
+          return "\n";
+        case "math":
+          return `$${text}$`;
+        case "checkbox":
+          return checked ? "[x] " : "[ ] ";
+        default:
+          return "";
+      }
+    },
+  );
   return texts.join("");
 }
 

@@ -1,8 +1,9 @@
 // A worker has no DOMParser. domino stands in for it, and neither runs nor fetches anything.
 import { createDocument } from "@mixmark-io/domino/lib/index.js";
+import { MathMLToLaTeX } from "mathml-to-latex";
 import Turndown from "turndown";
 import type { Reading } from "../../reader";
-import { markdownLink, markdownTable, pictureMark } from "../markdown";
+import { markdownLink, markdownTable, pictureMark, superscript } from "../markdown";
 import { serve } from "../serve";
 
 const MAX_MB = 20;
@@ -23,7 +24,11 @@ const rule = (filter: Turndown.Filter, replacement: Turndown.ReplacementFunction
 
 rule(["b", "strong", "i", "em"], (text) => text);
 rule(["s", "del"], (text) => `~~${text}~~`);
-rule("sup", (text) => `^${text}`);
+rule("sup", superscript);
+rule(
+  (element) => element.localName === "math",
+  (_, math) => `$${math.getAttribute("alttext") ?? MathMLToLaTeX.convert(math.outerHTML)}$`,
+);
 rule("rt", (text) => `(${text})`);
 rule("img", (_, image) => pictureMark(image.getAttribute("alt") ?? ""));
 rule("a", (text, link) => (text.includes("\n") ? text : markdownLink(text, link.getAttribute("href") ?? "")));
@@ -70,7 +75,7 @@ const jobs = {
       return { kind: "html", note: `It is over ${MAX_MB} MB, so it has no readable copy.` };
     const page = createDocument(await file.text(), true);
     for (const element of Array.from(page.querySelectorAll(UNSEEN))) element.remove();
-    const text = `${turndown.turndown(page.body)}\n`;
+    const text = `${page.title}\n\n${turndown.turndown(page.body)}\n`.trimStart();
     return { kind: "html", parts: [{ path: ".md", kind: "readable", text }] };
   },
 };
