@@ -112,10 +112,34 @@ export function licences(fileName: string): { collect: Plugin; write: Plugin } {
   return { collect, write };
 }
 
-/** Code inside a package's WebAssembly, which its own licence file leaves out. */
+/** Code that is compiled into a package, which its own licence file leaves out. */
 const COMPILED_IN: Record<string, string[]> = {
   "@wllama/wllama": [
     "It includes llama.cpp and ggml, copyright (c) The ggml authors, under the same MIT licence.",
+  ],
+  "@firecrawl/anydoc-wasm": [
+    "It includes Rust's standard library and these crates, each copyright (c) its authors and under the MIT licence " +
+      "unless another is named: aes, aho-corasick, cfb, csv, encoding_rs (with data that is copyright (c) WHATWG, under " +
+      "the BSD 3-Clause licence), flate2, hashbrown, indexmap, log, lopdf, memchr, nom, once_cell, pdf-inspector, " +
+      "quick-xml, rand, rangemap, regex, serde-wasm-bindgen, stringprep, tinyvec, ttf-parser, unicode-bidi, " +
+      "unicode-normalization, wasm-bindgen, weezl, zip and zlib-rs (under the zlib licence).",
+  ],
+  "pdfjs-dist": [
+    "It includes core-js, copyright (c) Denis Pushkarev, and a Brotli decoder, copyright (c) Google Inc., under the MIT licence.",
+  ],
+};
+
+/** The licences of a package's data and decoders, which lie beside those. */
+const FURTHER_LICENCES: Record<string, string[]> = {
+  "pdfjs-dist": [
+    "cmaps/LICENSE",
+    "standard_fonts/LICENSE_FOXIT",
+    "wasm/LICENSE_JBIG2",
+    "wasm/LICENSE_OPENJPEG",
+    "wasm/LICENSE_PDFJS_JBIG2",
+    "wasm/LICENSE_PDFJS_OPENJPEG",
+    "wasm/LICENSE_PDFJS_QCMS",
+    "wasm/LICENSE_QCMS",
   ],
 };
 
@@ -123,6 +147,7 @@ function noticeOf(folder: string): string {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const texts = readdirSync(folder)
     .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
+    .concat(FURTHER_LICENCES[name] ?? [])
     .map((file) => readFileSync(`${folder}/${file}`, "utf8").trim());
   return [`${name} ${version} (${license})`, ...texts, ...(COMPILED_IN[name] ?? [])].join("\n\n");
 }

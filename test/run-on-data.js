@@ -5,6 +5,8 @@ import { join, resolve } from "node:path";
 
 const CONTENTS = {
   agentcanvas: "AgentCanvas's example graphs",
+  "files/documents": "MarkItDown's test documents",
+  "files/pdfs": "some of py-pdf's sample files",
   "files/workbooks": "readxl's test workbooks",
   "jsonlogic/tests.json": "JSONLogic's own test cases",
   "rlmflow-run": "a run that rlmflow has saved",

@@ -1,6 +1,6 @@
 import { readInput } from "tabloom";
 import { describe, expect, test } from "vitest";
-import { hebrewAt, japaneseAt, pdf, textAt } from "../support/files/pdf.js";
+import { dollarAt, hebrewAt, japaneseAt, pdf, textAt } from "../support/files/pdf.js";
 import { lookAt } from "../support/files/pixels.js";
 
 const read = async (bytes) => (await readInput(new File([bytes], "a.pdf"))).files[0];
@@ -62,6 +62,10 @@ describe("a PDF's text", () => {
       textAt(100, 90, "2024") +
       hebrewAt(131, 90, "םולש");
     expect(await linesOf({ content })).toEqual(["売上高", "שלום 2024 עולם"]);
+  });
+
+  test("has the letters of an Arabic ligature in order", async () => {
+    expect(await linesOf({ content: dollarAt(72, 72) })).toEqual(["دولار"]);
   });
 
   test("has a filled field beside its label", async () => {

@@ -9,6 +9,7 @@ import { expect, inject, onTestFinished } from "vitest";
 import manifest from "../../package.json";
 import { test } from "../support/built-fixture.js";
 import { examplesOf } from "../support/docs.js";
+import { READINGS, readEachKind } from "../support/files/each-kind.js";
 import { workbench } from "../support/workbench.js";
 
 /** Runs a command as a person's shell would, without the settings of the `npm test` around it. */
@@ -70,9 +71,11 @@ const PROJECT = {
   "helper.tsx": examplesOf("docs/elements.md", "tsx")[0],
   "main.tsx": `import { StrictMode, useState } from "react";
     import { createRoot } from "react-dom/client";
+    import { readInput } from "tabloom";
     import { Helper } from "./helper";
     import { results } from "./readme";
 
+    Object.assign(globalThis, { readInput });
     function App() {
       const [answer, setAnswer] = useState<string>();
       return <><Helper apiKey="sk-example-key" onAnswer={setAnswer} /><output>{[...results, answer].join()}</output></>;
@@ -130,6 +133,7 @@ test.for(Object.keys(SOURCES))(
       await app.page.goto(server.resolvedUrls.local[0]);
       await app.press("Send");
       await expect.poll(() => app.page.locator("output").innerText(), { timeout: 30_000 }).toBe("42,7,42");
+      expect(await app.page.evaluate(readEachKind("readInput"))).toEqual(READINGS);
       await app.page.close();
     }
   },

@@ -24,6 +24,10 @@ test("the package is well formed, and has source maps and the licences of what i
     "quickjs-emscripten-core ",
     "@cfworker/json-schema ",
     "Fabrice Bellard",
+    "pdfjs-dist ",
+    "@firecrawl/anydoc-wasm ",
+    "Adobe Systems",
+    "OpenJPEG",
     "Apache License",
   ])
     expect(notices).toContain(text);

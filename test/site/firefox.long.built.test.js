@@ -5,6 +5,7 @@ import { join } from "node:path";
 import puppeteer from "puppeteer-core";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { openBuilt, serveBuilt } from "../support/built.js";
+import { READINGS, readEachKind } from "../support/files/each-kind.js";
 import { findFirefox } from "../support/firefox.js";
 import { hostSite } from "../support/host-page.js";
 import { js } from "../support/scripted.js";
@@ -143,6 +144,14 @@ describe("in Firefox", () => {
     const [learnt, archive] = await (await chromium.open()).evaluate(play());
     const [again] = await (await open(server.url)).page.evaluate(play(archive));
     expect([learnt.length, again]).toEqual([4, learnt]);
+  });
+
+  test("documents and images are read from another origin, under a strict policy", async () => {
+    const { url, tabloom } = await hostSite("", { script: "" });
+    const { page } = await open(url);
+    expect(
+      await page.evaluate(readEachKind(`(await import("${tabloom}/lib/tabloom.js")).readInput`)),
+    ).toEqual(READINGS);
   });
 
   test("the element runs an agent from another origin, under a strict policy", async () => {

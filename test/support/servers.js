@@ -52,6 +52,10 @@ export default async function setup(project) {
     project.provide("rlmflowRun", outsideFiles("rlmflow-run"));
     project.provide("agentCanvasGraphs", outsideFiles("agentcanvas"));
     project.provide("workbooks", outsideFiles("files/workbooks", "base64"));
+    project.provide(
+      "documents",
+      ["pdfs", "documents"].flatMap((name) => outsideFiles(`files/${name}`, "base64")),
+    );
     const cases = outsideFiles("jsonlogic").find(([name]) => name === "tests.json");
     project.provide("jsonLogicCases", JSON.parse(cases[1]));
   }

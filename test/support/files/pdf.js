@@ -17,9 +17,12 @@ export const japaneseAt = (x, y, text) => `BT /Japanese 12 Tf ${x} ${792 - y} Td
 export const hebrewAt = (x, y, text) =>
   `BT /Hebrew 12 Tf ${x} ${792 - y} Td <${hex([...text].map((letter) => letter.charCodeAt(0) - 0x5d0 + 65))}> Tj ET\n`;
 
+/** Draws the Arabic word "دولار", whose lam and alef are one glyph. */
+export const dollarAt = (x, y) => `BT /Hebrew 12 Tf ${x} ${792 - y} Td (abcd) Tj ET\n`;
+
 const HEBREW_NAMES = Array.from({ length: 27 }, (_, index) => `/afii${57664 + index}`).join("");
 const FONTS = `/Latin << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding << /BaseEncoding /WinAnsiEncoding /Differences [1 /fi] >> >>
-  /Hebrew << /Type /Font /Subtype /Type1 /BaseFont /Hebrew /FirstChar 65 /LastChar 91 /Widths [${"500 ".repeat(27)}] /Encoding << /Differences [65 ${HEBREW_NAMES}] >> >>
+  /Hebrew << /Type /Font /Subtype /Type1 /BaseFont /Hebrew /FirstChar 65 /LastChar 100 /Widths [${"500 ".repeat(36)}] /Encoding << /Differences [65 ${HEBREW_NAMES} 97 /uni0631 /uniFEFB /uni0648 /uni062F] >> >>
   /Japanese << /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3
     /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> /FontDescriptor << /Type /FontDescriptor /FontName /HeiseiMin-W3 /Flags 6 >> >>] >>`;
 

@@ -2,11 +2,13 @@
 import { createDocument } from "@mixmark-io/domino/lib/index.js";
 import { MathMLToLaTeX } from "mathml-to-latex";
 import Turndown from "turndown";
+import { withCommas } from "../../../base/wording";
 import type { Reading } from "../../reader";
 import { markdownLink, markdownTable, pictureMark, superscript } from "../markdown";
 import { serve } from "../serve";
 
-const MAX_MB = 20;
+const MAX_MB = 64;
+const MAX_TAGS = 1_000_000;
 
 const UNSEEN = "script, style, template, svg, iframe, rp, annotation, annotation-xml, [hidden]";
 
@@ -71,9 +73,13 @@ function tableText(table: HTMLTableElement): string | undefined {
 
 const jobs = {
   async read(file: Blob): Promise<Reading> {
-    if (file.size > MAX_MB * 2 ** 20)
-      return { kind: "html", note: `It is over ${MAX_MB} MB, so it has no readable copy.` };
-    const page = createDocument(await file.text(), true);
+    const source = file.size <= MAX_MB * 2 ** 20 ? await file.text() : undefined;
+    if (source === undefined || source.split("<", MAX_TAGS + 1).length > MAX_TAGS)
+      return {
+        kind: "html",
+        note: `It has no readable copy, since it is over ${MAX_MB} MB or ${withCommas(MAX_TAGS)} tags.`,
+      };
+    const page = createDocument(source, true);
     for (const element of Array.from(page.querySelectorAll(UNSEEN))) element.remove();
     const text = `${page.title}\n\n${turndown.turndown(page.body)}\n`.trimStart();
     return { kind: "html", parts: [{ path: ".md", kind: "readable", text }] };

@@ -155,20 +155,20 @@ function leftToRight({ spans, size }: Line, columnAt: (x: number) => number): st
 const isExponent = (base: Span, next: Span): boolean =>
   /\d$/.test(base.text) && /^[-−+]?(\d|$)/.test(next.text) && base.y - next.y > 0.2 * base.size;
 
-const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/u;
+export const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/u;
 
 /** pdf.js has put the letters of each span in order. This orders the spans of a line that has Arabic or Hebrew. */
 function inBothDirections({ spans, size }: Line): string {
   const parts = spans.flatMap(({ text, left }, index) => {
     const gap = left - (spans[index - 1]?.right ?? Infinity);
-    return gap > WORD_GAP * size ? [gap > CELL_GAP * size ? "  " : " ", text.trim()] : [text];
+    return gap > WORD_GAP * size ? [gap > CELL_GAP * size ? "\t" : " ", text] : [text];
   });
   const count = (letters: RegExp): number => parts.join("").split(letters).length;
   const isMostlyLeftward = 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/u);
   const ordered = isMostlyLeftward ? parts.toReversed() : parts;
   // A stretch that runs against the rest of the line is turned round, with the spaces and signs inside it.
   const kinds = ordered.map((text) => {
-    if (text === "  ") return "with";
+    if (text === "\t") return "with";
     if (!/[\p{L}\p{N}]/u.test(text)) return "neutral";
     return RIGHT_TO_LEFT.test(text) === isMostlyLeftward ? "with" : "against";
   });
@@ -178,5 +178,8 @@ function inBothDirections({ spans, size }: Line): string {
     ordered.splice(start, end - start, ...ordered.slice(start, end).reverse());
     start = kinds.indexOf("against", end);
   }
-  return ordered.join("").trim();
+  return ordered
+    .join("")
+    .replace(/\s+/g, (gap) => (gap.includes("\t") ? "  " : " "))
+    .trim();
 }

@@ -2,6 +2,7 @@ import { AnnotationType, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.m
 import type { TextItem } from "pdfjs-dist/types/src/display/api";
 import { glanceAt } from "./draw";
 import { layOut, type Piece } from "./layout";
+import { withLigaturesMended } from "./ligatures";
 
 /** The most text that a stamp or a page number on a scan may have. */
 const MAX_STAMP_LENGTH = 200;
@@ -21,11 +22,8 @@ export async function readPage(page: PDFPageProxy): Promise<PageReading> {
   const letters = printed.map(({ str }) => str.replace(/\s/g, "")).join("");
   const unknown = letters.match(/[\p{Cc}\p{Co}\uFFFD]/gu)?.length ?? 0;
   const isUnmapped = unknown > letters.length / 3;
-  const pieces = [
-    ...(isUnmapped ? [] : printed.map(pieceOfText)),
-    ...annotations.flatMap(piecesOfAnnotation),
-  ];
-  const text = layOut(pieces);
+  const pieces = isUnmapped ? [] : await withLigaturesMended(printed.map(pieceOfText), page);
+  const text = layOut([...pieces, ...annotations.flatMap(piecesOfAnnotation)]);
 
   if (isUnmapped) return { text: `${UNMAPPED}\n${text}`, isScan: true };
   if (letters.length > MAX_STAMP_LENGTH) return { text, isScan: false };
