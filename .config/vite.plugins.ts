@@ -24,16 +24,16 @@ export function guestScript(): Plugin {
   };
 }
 
-/** Workers are handed a compiled module, so Emscripten's own reference would only inline the file again. */
+/** Workers are handed a compiled module, so a library's own reference would only add the file again. */
 export function withoutWasmUrl(): Plugin {
   return {
     name: "without-wasm-url",
     enforce: "pre",
     transform(code, id) {
-      if (!id.includes("emscripten-module.browser")) return;
+      if (!/emscripten-module\.browser|anydoc_wasm\.js/.test(id)) return;
       return {
         code: code
-          .replace('new URL("emscripten-module.wasm",import.meta.url)', "{}")
+          .replace(/new URL\(["'][\w-]+\.wasm["'], ?import\.meta\.url\)/, "{}")
           .replaceAll("import.meta.url", '""'),
         map: null,
       };
@@ -145,9 +145,10 @@ const FURTHER_LICENCES: Record<string, string[]> = {
 
 function noticeOf(folder: string): string {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const read = (file: string): string => readFileSync(`${folder}/${file}`, "utf8").trim();
   const texts = readdirSync(folder)
     .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
-    .concat(FURTHER_LICENCES[name] ?? [])
-    .map((file) => readFileSync(`${folder}/${file}`, "utf8").trim());
-  return [`${name} ${version} (${license})`, ...texts, ...(COMPILED_IN[name] ?? [])].join("\n\n");
+    .map(read);
+  const further = (FURTHER_LICENCES[name] ?? []).flatMap((file) => [`${file}:`, read(file)]);
+  return [`${name} ${version} (${license})`, ...texts, ...(COMPILED_IN[name] ?? []), ...further].join("\n\n");
 }

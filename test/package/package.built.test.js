@@ -27,7 +27,7 @@ test("the package is well formed, and has source maps and the licences of what i
     "pdfjs-dist ",
     "@firecrawl/anydoc-wasm ",
     "Adobe Systems",
-    "OpenJPEG",
+    "Universite catholique de Louvain",
     "Apache License",
   ])
     expect(notices).toContain(text);

@@ -7,6 +7,8 @@ import sirv from "sirv";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CSP, openBuilt } from "../support/built.js";
 import { editor } from "../support/editor.js";
+import { docx } from "../support/files/document.js";
+import { pdf } from "../support/files/pdf.js";
 import { serve } from "../support/http.js";
 import { tinyModel } from "../support/tiny-model.js";
 
@@ -71,13 +73,21 @@ describe("the site", () => {
   const controlled = ({ page }) =>
     poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
   const wllamaRequests = (site) => site.requests.filter((url) => /wllama.*wasm/.test(url));
-  const cachedWllama = ({ page }) =>
+  const cachedUrls = ({ page }) =>
     page.evaluate(async () => {
       const keys = await Promise.all(
         (await caches.keys()).map(async (name) => (await caches.open(name)).keys()),
       );
-      return keys.flat().flatMap(({ url }) => /(\w+)\/wllama.*wasm/.exec(url)?.[1] ?? []);
+      return keys.flat().map(({ url }) => url);
     });
+  const cachedWllama = async (app) =>
+    (await cachedUrls(app)).flatMap((url) => /(\w+)\/wllama.*wasm/.exec(url)?.[1] ?? []);
+  const cachedReaders = async (app) =>
+    (await cachedUrls(app)).flatMap((url) => /readers\/([a-z0-9]+)/.exec(url)?.[1] ?? []).sort();
+  async function addScan(app) {
+    await app.attach("scan.pdf", pdf([{ scan: "fax" }]));
+    await app.page.getByText("PDF, 1 page").waitFor();
+  }
   async function pickModel(app) {
     await app.press("Settings");
     await app.page.getByLabel("Provider").selectOption("wllama");
@@ -101,6 +111,7 @@ describe("the site", () => {
     const { errors, manifest } = await devTools.send("Page.getAppManifest");
     expect([errors, manifest.startUrl, manifest.scope]).toEqual([[], site.url + PATH, site.url + PATH]);
     expect(wllamaRequests(site)).toEqual([]);
+    expect(site.requests.filter((url) => /readers\/|anydoc/.test(url))).toEqual([]);
 
     await site.close();
     await app.page.goto(`${site.url}${PATH}?from=a-link`);
@@ -135,6 +146,39 @@ describe("the site", () => {
     },
   );
 
+  test.for(["before", "after"])(
+    "reads a scan offline, if one was read %s the service worker began",
+    async (when) => {
+      const site = await host("dist/site");
+      const [released, release] = gate();
+      if (when === "before") site.before = (url) => url.endsWith("/sw.js") && released;
+      const app = await visit(site);
+      if (when === "after") await controlled(app);
+      await addScan(app);
+      release();
+      await poll(() => cachedReaders(app)).toEqual(["jbig2", "pdf"]);
+
+      await site.close();
+      await app.page.reload();
+      await addScan(app);
+      await app.attach("app.log", "A line");
+      await app.page.getByText("text, 1 line").waitFor();
+      await app.attach("a.docx", docx(["Text"]));
+      expect(await app.alert()).toMatch(/a\.docx.*Check the connection/);
+    },
+  );
+
+  test("once installed, reads a first PDF offline", async () => {
+    const site = await host("dist/site");
+    const app = await visit(site);
+    await controlled(app);
+    await app.page.evaluate('dispatchEvent(new Event("appinstalled"))');
+    await poll(() => cachedReaders(app)).toEqual(expect.arrayContaining(["pdf", "anydoc", "workbook"]));
+    await site.close();
+    await app.page.reload();
+    await addScan(app);
+  });
+
   test("keeps an open run on its version, and takes the next once its tabs close", async () => {
     // Every file of the next version has another address, and the host keeps none of the old ones.
     const next = await mkdtemp(join(tmpdir(), "tabloom-"));
@@ -146,6 +190,8 @@ describe("the site", () => {
     const site = await host("dist/site");
     const app = await visit(site);
     await controlled(app);
+    await addScan(app);
+    await app.page.reload();
     await pickModel(app);
     await app.page.getByRole("button", { name: "Run the demo" }).click();
     await app.press("Pause");
@@ -175,6 +221,8 @@ describe("the site", () => {
     const updated = await visit(site, context);
     expect(await versionOf(updated)).toContain("/next/");
     await poll(() => updated.runs.count()).toBe(2);
+    expect(await cachedReaders(updated)).toEqual(["jbig2", "pdf"]);
+    await addScan(updated);
     expect(await askModel(updated)).toBe("42");
   });
 

@@ -30,7 +30,7 @@ const stream = (data, entries = "") => `<< ${entries} /Length ${data.length} >>\
 
 /** 8 by 8, with its left half black, as a fax machine writes it. pdf.js reads that with its JBIG2 decoder. */
 const FAX =
-  "/Width 8 /Height 8 /BitsPerComponent 1 /Filter [/ASCIIHexDecode /CCITTFaxDecode] /DecodeParms [null << /K -1 /Columns 8 >>]";
+  "/Width 8 /Height 8 /ImageMask true /Filter [/ASCIIHexDecode /CCITTFaxDecode] /DecodeParms [null << /K -1 /Columns 8 >>]";
 
 function imageOf(scan) {
   const [data, entries] =
@@ -38,9 +38,9 @@ function imageOf(scan) {
       ? ["26afffe0020020", FAX]
       : [
           hex(zlibSync(drawNumber(scan, 306, 396))),
-          "/Width 306 /Height 396 /BitsPerComponent 8 /Filter [/ASCIIHexDecode /FlateDecode]",
+          "/Width 306 /Height 396 /ColorSpace /DeviceGray /BitsPerComponent 8 /Filter [/ASCIIHexDecode /FlateDecode]",
         ];
-  return stream(`${data}>`, `/Subtype /Image /ColorSpace /DeviceGray ${entries}`);
+  return stream(`${data}>`, `/Subtype /Image ${entries}`);
 }
 
 /**

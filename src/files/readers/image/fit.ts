@@ -29,7 +29,9 @@ export function fitOf({ width, height }: Size): { strips: number; scale: number 
 }
 
 export function scaled({ width, height }: Size, scale: number): Size {
-  return { width: Math.max(1, Math.floor(width * scale)), height: Math.max(1, Math.floor(height * scale)) };
+  // A side that should come to a whole number may fall short of it by a rounding error.
+  const pixels = (side: number): number => Math.max(1, Math.floor(side * scale + 1e-6));
+  return { width: pixels(width), height: pixels(height) };
 }
 
 /** Encodes a picture that has been scaled as `fitOf` says, on white. */

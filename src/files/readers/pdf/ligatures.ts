@@ -5,6 +5,9 @@ import { type Piece, RIGHT_TO_LEFT } from "./layout";
 
 const LETTERS = /[\u0590-\u08FF]/g;
 
+/** The shapes that letters take inside a word, and their ligatures. Nobody types these in a search. */
+const SHAPES = /[\uFB1D-\uFDFF\uFE70-\uFEFC]/g;
+
 const lettersOf = (text: string): string[] => text.match(LETTERS) ?? [];
 
 /** The pieces of a page's text, with the letters of each ligature back in order. */
@@ -24,9 +27,9 @@ export async function withLigaturesMended(pieces: Piece[], page: PDFPageProxy): 
   return pieces.map((piece) => {
     const letters = lettersOf(piece.text).reverse().join("");
     const start = drawn.indexOf(letters, end);
-    if (start < 0) return piece;
-    end = start + letters.length;
+    if (start >= 0) end = start + letters.length;
     let next = end;
-    return { ...piece, text: piece.text.replace(LETTERS, (letter) => mended[--next] ?? letter) };
+    const text = start < 0 ? piece.text : piece.text.replace(LETTERS, (letter) => mended[--next] ?? letter);
+    return { ...piece, text: text.replace(SHAPES, (shape) => shape.normalize("NFKC")) };
   });
 }

@@ -28,7 +28,7 @@ export async function readPage(page: PDFPageProxy): Promise<PageReading> {
   if (isUnmapped) return { text: `${UNMAPPED}\n${text}`, isScan: true };
   if (letters.length > MAX_STAMP_LENGTH) return { text, isScan: false };
   const { isBlank, imageShare } = await glanceAt(page);
-  const isScan = !isBlank && (letters === "" || imageShare > 0.5);
+  const isScan = imageShare > 0.5 || (letters === "" && !isBlank);
   return { text: isScan ? `${SCAN}\n${text}` : text, isScan };
 }
 
