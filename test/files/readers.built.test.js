@@ -28,7 +28,7 @@ test("readers load from another origin under a strict policy, each part when it 
   expect([await read("a.pdf", pdf(["A line"])), parts()]).toEqual(["[page 1]\nA line\n", ["pdf"]]);
 
   await page.route("**/jbig2.wasm", (route) => route.abort());
-  expect(await read("a.pdf", pdf([{ scan: "fax" }]))).toMatch(/a\.pdf.*could not fetch.*jbig2\.wasm/);
+  expect(await read("a.pdf", pdf([{ scan: "fax" }]))).toMatch(/a\.pdf.*could not be fetched/);
   await page.unrouteAll();
 
   await read(

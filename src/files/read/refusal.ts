@@ -20,9 +20,11 @@ export function unreadable(name: string, { fault, message, oddLine }: Refusal): 
   return new UnreadableFile(fault, isNamed ? message : `"${name}" cannot be read. ${message}`, oddLine);
 }
 
-/** Whether a reader's code could not be fetched, in the words of any browser. That is no fault of the file. */
+/** Whether a reader's code could not be fetched, in the words of any browser or of `fetchOwnFile`. That is no fault of the file. */
 export const isFetchFailure = (error: unknown): boolean =>
-  error instanceof TypeError && /dynamically imported module|Importing a module script/.test(error.message);
+  error instanceof Error &&
+  error.name === "TypeError" &&
+  /dynamically imported module|Importing a module script|reader could not fetch/.test(error.message);
 
 export const noReader = (name: string): TabloomError =>
   new TabloomError(

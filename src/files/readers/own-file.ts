@@ -7,8 +7,8 @@ export async function fetchOwnFile(url: string): Promise<Uint8Array<ArrayBuffer>
     if (!response.ok) throw new Error(`status ${response.status}`);
     return new Uint8Array(await response.arrayBuffer());
   } catch (error) {
-    throw new Error(
-      `Its reader could not fetch ${url} (${messageOf(error)}). Check the connection, and try again.`,
+    throw new TypeError(
+      `A reader could not fetch ${url} (${messageOf(error)}). Check the connection, and try again.`,
     );
   }
 }

@@ -7,41 +7,45 @@ const word = (text: string): string => `<w:t>${text}</w:t>`;
 const paragraph = (text: string): string => `<w:p><w:r>${word(text)}</w:r></w:p>`;
 const attribute = (tag: string, name: string): string => tag.split(`w:${name}="`)[1]?.split('"')[0] ?? "";
 
+const RAISED_TEXT = /(<w:vertAlign w:val="superscript"\s*\/>(?:<w:[^<>]*\/>)*<\/w:rPr><w:t\b[^<>]*>)([^<]*)/g;
+const FORM_FIELD = /<w:fldChar [^<>]*><w:ffData>.{0,9999}?<\/w:ffData>/gs;
+/** The style and number of a paragraph that a tracked change has deleted or moved away. */
+const DELETED_PARAGRAPH =
+  /<w:pPr>(?:(?!<\/?w:pPr>).){0,2000}?<w:rPr>(?:<w:ins [^<>]*>)?<w:(?:del|moveFrom) .{0,2000}?<\/w:rPr>/gs;
+
 /** Writes as plain text what anydoc would drop, or would run together with the text around it. */
 function spellOut(xml: string): string {
-  return (
-    xml
-      .replace(/<w:noBreakHyphen\s*\/>/g, word("-"))
-      .replace(/<w:sym [^<>]*>/g, (tag) => {
-        const code = hex(attribute(tag, "font"), attribute(tag, "char").replace(/^F0(?=..)/i, ""))?.codePoint;
-        return word(`&#${code ?? 0xfffd};`);
-      })
-      .replace(
-        /(<w:vertAlign w:val="superscript"\s*\/>(?:<w:[^<>]*\/>)*<\/w:rPr><w:t\b[^<>]*>)([^<]*)/g,
-        `$1${RAISE}$2${LOWER}`,
-      )
-      .replace(
-        /<w:fldChar [^<>]*><w:ffData>.{0,2000}?<\/w:ffData>/gs,
-        (field) => word(valueOfField(field)) + field,
-      )
-      // Characters with their reading above them. A tag that anydoc does not know hides all that is inside it.
-      .replace(/<w:ruby>/g, "</w:r>")
-      .replace(/<(\/?)w:rubyBase>/g, "<$1w:smartTag>")
-      .replace(/<\/w:ruby>/g, "<w:r>")
-      // A paragraph that a tracked change has deleted must not take a number.
-      .replace(
-        /<w:pPr>(?:(?!<\/?w:pPr>).){0,2000}?<w:rPr>(?:<w:ins [^<>]*>)?<w:(?:del|moveFrom) .{0,2000}?<\/w:rPr>/gs,
-        "<w:pPr>",
-      )
-      .replace(/<w:altChunk [^<>]*\/>/g, paragraph("[An embedded document stands here, and was not read.]"))
-      .replace(
-        /<w:comment [^<>]*[^/]>/g,
-        (tag) =>
-          `<w:customXml>${paragraph(`[comment ${attribute(tag, "id")}, by ${attribute(tag, "author")}]`)}`,
-      )
-      .replace(/<\/w:comment>/g, "</w:customXml>")
-      .replace(/<w:commentReference [^<>]*>/g, (tag) => word(`[comment ${attribute(tag, "id")}]`))
-  );
+  return withoutRuby(withComments(xml))
+    .replace(RAISED_TEXT, `$1${RAISE}$2${LOWER}`)
+    .replace(FORM_FIELD, (field) => word(valueOfField(field)) + field)
+    .replace(DELETED_PARAGRAPH, "<w:pPr>")
+    .replace(/<w:noBreakHyphen\s*\/>/g, word("-"))
+    .replace(/<w:sym [^<>]*>/g, (tag) => word(symbolOf(tag)))
+    .replace(/<w:altChunk [^<>]*\/>/g, paragraph("[An embedded document stands here, and was not read.]"));
+}
+
+/** Marks each comment and its place. anydoc reads what is inside a `customXml`, but not inside a tag that it does not know. */
+function withComments(xml: string): string {
+  const name = (tag: string): string => `comment ${attribute(tag, "id")}`;
+  const heading = (tag: string): string => paragraph(`[${name(tag)}, by ${attribute(tag, "author")}]`);
+  return xml
+    .replace(/<w:commentReference [^<>]*>/g, (tag) => word(`[${name(tag)}]`))
+    .replace(/<w:comment [^<>]*[^/]>/g, (tag) => `<w:customXml>${heading(tag)}`)
+    .replaceAll("</w:comment>", "</w:customXml>");
+}
+
+/** Keeps characters that have their reading above them, by lifting them out of the run that holds both. */
+function withoutRuby(xml: string): string {
+  return xml
+    .replaceAll("<w:ruby>", "</w:r>")
+    .replaceAll("w:rubyBase>", "w:customXml>")
+    .replaceAll("</w:ruby>", "<w:r>");
+}
+
+/** A character of a font such as Symbol or Wingdings, in Unicode. */
+function symbolOf(tag: string): string {
+  const known = hex(attribute(tag, "font"), attribute(tag, "char").replace(/^F0(?=..)/i, ""));
+  return `&#${known?.codePoint ?? 0xfffd};`;
 }
 
 /** The state of a form's check box or list. A text field's value is ordinary text. */
