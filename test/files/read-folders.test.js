@@ -31,6 +31,12 @@ describe("gzip", () => {
     expect(await textsOf(read("a.gz", members))).toEqual({ "a.gz": `${lines}two\nthree\n` });
   });
 
+  test("a member that ends just where a piece of the file does is not taken for the last", async () => {
+    const first = gzip("x".repeat(2 ** 15 - 23), 0);
+    expect(first.length).toBe(2 ** 15);
+    expect((await textsOf(read("a.gz", new Blob([first, gzip("end")]))))["a.gz"].slice(-4)).toBe("xend");
+  });
+
   test("a cut, changed or overlong one is refused", async () => {
     const whole = gzip(numberedLines(500));
     for (const end of [5, 300, -8, -1])
@@ -148,6 +154,15 @@ describe("a repository", () => {
     expect(await one.files.find(({ path }) => path === "input/d2/1003").text()).toBe("1003,");
   });
 
+  test("a file that has gone since it was chosen is unread, and not empty", async () => {
+    const handle = await directoryOf({ gone: "G", here: "H" });
+    const entries = [];
+    for await (const [path, file] of handle) entries.push({ path, file: await file.getFile() });
+    await handle.removeEntry("gone");
+    const input = await readInput(entries);
+    expect([pathsOf(input), unreadOf(input)]).toEqual([["input/here"], { "input/gone": expect.stringContaining("moved or changed") }]);
+  });
+
   test("a page's readable copy gives way to a real file", async () => {
     const input = await folderOf("r", { "a.html": "<p>A", "a.html.md": "mine", "b.html": "<p>B" });
     expect(await textsOf(input)).toEqual({
@@ -260,6 +275,13 @@ describe("an archive", () => {
     const wrapped = (times) => (times === 0 ? "A" : gzip(wrapped(times - 1)));
     expect(await textsOf(read("a.gz", wrapped(6)))).toEqual({ "a.gz": "A" });
     expect(await refusalOf(read("a.gz", wrapped(7)))).toMatch(/^too large: .*6 deep/);
+  });
+
+  test("counts what a gzip in it unpacks to towards the limit", async () => {
+    const besideLarge = (size) =>
+      read("z.zip", misstate(zip({ large: "L", "a.gz": gzip("a".repeat(size)) }), { size: 2.5 * 2 ** 30 - 100_000 }));
+    expect(pathsOf(await besideLarge(90_000))).toEqual(["z.zip/a.gz"]);
+    expect(await refusalOf(besideLarge(110_000))).toMatch(/^too large: .*2.5 GB/);
   });
 
   test("that states too many bytes is refused unread, also inside a folder", async () => {

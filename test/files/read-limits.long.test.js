@@ -1,7 +1,6 @@
 // The limits on what is read, at their real sizes.
 import { readInput } from "tabloom";
 import { expect, test } from "vitest";
-import { gzip } from "../support/files/archive.js";
 import { read, refusalOf } from "../support/files/reading.js";
 
 const megabyte = new Blob(["x".repeat(2 ** 20)]);
@@ -16,11 +15,6 @@ test("a line of 256 MB is read, and a longer one is refused", async () => {
 
 test("a file of over 2.5 GB is refused", async () => {
   expect(await refusalOf(read("a.log", megabytes(2561)))).toMatch(/^too large: .*2.5 GB/);
-});
-
-test("a gzip that unpacks to over 2.5 GB is refused", async () => {
-  const bytes = new Blob(Array(1000).fill(gzip(new Uint8Array(2 ** 23), 9)));
-  expect(await refusalOf(read("a.log.gz", bytes))).toMatch(/^too large: .*2.5 GB/);
 });
 
 test("a folder of over 100,000 files is refused, unless they are left out", async () => {

@@ -1,4 +1,3 @@
-// The browser's own DecompressionStream stops at the end of the first member, and `cat`, `gzip >>` and bgzip make many.
 import {
   Z_BUF_ERROR,
   Z_NO_FLUSH,
@@ -10,14 +9,57 @@ import {
   zlibInflateReset,
 } from "pako";
 import { UnreadableFile } from "../reader";
-import type { Chunk } from "./content";
+import { type Advance, summed } from "./advance";
+import { type Chunk, type Content, chunksOf, itemsOf } from "./content";
 
 /** To zlib, this means a window of any size, and gzip's header and checksum. */
 const GZIP_FORMAT = 15 + 16;
 const OUTPUT_BYTES = 2 ** 18;
+/** Deflate packs about 1,000 to 1 at most, and the browser unpacks all that it is given at once. */
+const INPUT_BYTES = 2 ** 15;
 
-/** What gzipped bytes unpack to, in chunks of a bounded size however well they were packed. */
-export async function* gunzip(packed: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+/**
+ * What a gzipped file unpacks to, in chunks of a bounded size. The browser is over twice as fast as pako, but fails
+ * after the first member, and `cat`, `gzip >>` and bgzip make many. So pako takes over from where it has failed.
+ */
+export async function* gunzip(content: Content, advance: Advance): AsyncGenerator<Chunk> {
+  let furthest = 0;
+  const read = (): AsyncGenerator<Chunk> =>
+    chunksOf(
+      content,
+      summed((share) => {
+        advance(Math.max(0, share - furthest));
+        furthest = Math.max(furthest, share);
+      }),
+    );
+  let given = 0;
+  try {
+    for await (const chunk of firstMember(read())) {
+      given += chunk.length;
+      yield chunk;
+    }
+  } catch {
+    let passed = 0;
+    for await (const chunk of allMembers(read())) {
+      if (passed + chunk.length > given) yield chunk.subarray(Math.max(0, given - passed));
+      passed += chunk.length;
+    }
+  }
+}
+
+function firstMember(packed: AsyncGenerator<Chunk>): AsyncGenerator<Chunk> {
+  const pieces = new ReadableStream<BufferSource>({
+    async pull(controller) {
+      const { done, value } = await packed.next();
+      if (done) return controller.close();
+      for (let at = 0; at < value.length; at += INPUT_BYTES) controller.enqueue(value.slice(at, at + INPUT_BYTES));
+    },
+    cancel: async () => void (await packed.return(undefined)),
+  });
+  return itemsOf(pieces.pipeThrough(new DecompressionStream("gzip")));
+}
+
+async function* allMembers(packed: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
   const stream = new ZStream();
   zlibInflateInit2(stream, GZIP_FORMAT);
   let isMemberOpen = false;

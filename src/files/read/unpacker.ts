@@ -1,7 +1,7 @@
 import { MAX_RUN_BYTES } from "../contents";
 import { UnreadableFile } from "../reader";
 import { type Advance, partOf } from "./advance";
-import { type Chunk, type Content, chunksOf, sizeOf } from "./content";
+import { type Chunk, type Content, sizeOf } from "./content";
 import { formatOf, gunzipped, type ReaderClaim } from "./format";
 import type { Found } from "./found";
 import { gunzip } from "./gzip";
@@ -50,7 +50,7 @@ export class Unpacker {
     switch (format.is) {
       case "gzip": {
         const inner = deeper(place);
-        const unpacked = await collect(this.#counted(gunzip(chunksOf(content, half))));
+        const unpacked = await collect(this.#counted(gunzip(content, half)));
         return this.file(unpacked, gunzipped(label), inner, half);
       }
       case "zip":
