@@ -160,7 +160,10 @@ describe("a repository", () => {
     for await (const [path, file] of handle) entries.push({ path, file: await file.getFile() });
     await handle.removeEntry("gone");
     const input = await readInput(entries);
-    expect([pathsOf(input), unreadOf(input)]).toEqual([["input/here"], { "input/gone": expect.stringContaining("moved or changed") }]);
+    expect([pathsOf(input), unreadOf(input)]).toEqual([
+      ["input/here"],
+      { "input/gone": expect.stringContaining("moved or changed") },
+    ]);
   });
 
   test("a page's readable copy gives way to a real file", async () => {
@@ -279,7 +282,10 @@ describe("an archive", () => {
 
   test("counts what a gzip in it unpacks to towards the limit", async () => {
     const besideLarge = (size) =>
-      read("z.zip", misstate(zip({ large: "L", "a.gz": gzip("a".repeat(size)) }), { size: 2.5 * 2 ** 30 - 100_000 }));
+      read(
+        "z.zip",
+        misstate(zip({ large: "L", "a.gz": gzip("a".repeat(size)) }), { size: 2.5 * 2 ** 30 - 100_000 }),
+      );
     expect(pathsOf(await besideLarge(90_000))).toEqual(["z.zip/a.gz"]);
     expect(await refusalOf(besideLarge(110_000))).toMatch(/^too large: .*2.5 GB/);
   });

@@ -10,6 +10,7 @@ export type Content = Chunk | Blob;
 export const SMALL_BYTES = 2 ** 20;
 const CHUNK_BYTES = 2 ** 21;
 
+/** Reads a small Blob into memory. */
 export const contentOf = async (blob: Blob): Promise<Content> =>
   blob.size < SMALL_BYTES ? new Uint8Array(await blob.arrayBuffer()) : blob;
 

@@ -52,7 +52,8 @@ function firstMember(packed: AsyncGenerator<Chunk>): AsyncGenerator<Chunk> {
     async pull(controller) {
       const { done, value } = await packed.next();
       if (done) return controller.close();
-      for (let at = 0; at < value.length; at += INPUT_BYTES) controller.enqueue(value.slice(at, at + INPUT_BYTES));
+      for (let at = 0; at < value.length; at += INPUT_BYTES)
+        controller.enqueue(value.slice(at, at + INPUT_BYTES));
     },
     cancel: async () => void (await packed.return(undefined)),
   });

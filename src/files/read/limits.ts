@@ -4,7 +4,7 @@ import { UnreadableFile } from "../reader";
 
 /** A line is searched as one string, and a browser's strings end at about twice this. */
 export const MAX_LINE_BYTES = 256 * 2 ** 20;
-/** In one input, with all that is in the archives inside it. In an archive, those that are left out count too. */
+/** Files and folders in one input. In an archive, those that are left out count too. */
 export const MAX_FILES = 100_000;
 /** How many archives may lie around a file. A .tar.gz counts as two. */
 export const MAX_DEPTH = 6;

@@ -35,34 +35,36 @@ export async function runReaders(
   const batch = new TextBatch(blobs, signal);
   const pacer = new Pacer();
   let done = 0;
+
+  async function hand(waiting: ForReader): Promise<void> {
+    const [before, weight] = [done, weightOf(waiting)];
+    const context = { signal, progress: (share: number) => progress((before + share * weight) / total) };
+    const made = await read(waiting, readers[waiting.reader] as Reader, blobs, context);
+    if ("fault" in made) outcome.unread.push({ path: waiting.path, refusal: made });
+    else await keep(made);
+    done += weight;
+    context.progress(1);
+  }
+
+  async function keep([own, ...parts]: [Made, ...Made[]]): Promise<void> {
+    const kept = [own];
+    for (const part of parts) {
+      const { path } = part.file;
+      const clash = `It has no part "${path.slice(own.file.path.length)}", since another file has that path.`;
+      if (paths.has(path)) own.file.note = notes(own.file.note, clash);
+      else kept.push(part);
+      paths.add(path);
+    }
+    for (const { file, text } of kept) {
+      outcome.files.push(file);
+      if (text !== undefined) await batch.add(file, text);
+    }
+  }
+
   for (const each of found) {
     if ("refusal" in each) outcome.unread.push(each);
-    else if (!("reader" in each)) outcome.files.push(each);
-    else {
-      await pacer.breathe();
-      const before = done;
-      const context = {
-        signal,
-        progress: (share: number) => progress((before + share * weightOf(each)) / total),
-      };
-      const made = await read(each, readers[each.reader] as Reader, blobs, context);
-      if ("fault" in made) outcome.unread.push({ path: each.path, refusal: made });
-      else
-        for (const [index, { file, text }] of made.entries()) {
-          if (index > 0 && paths.has(file.path)) {
-            (made[0] as Made).file.note = notes(
-              made[0]?.file.note,
-              `"${file.path.slice(each.path.length)}" is not made from it, since another file has that path.`,
-            );
-            continue;
-          }
-          paths.add(file.path);
-          outcome.files.push(file);
-          if (text !== undefined) await batch.add(file, text);
-        }
-      context.progress(1);
-      done += weightOf(each);
-    }
+    else if ("reader" in each) await hand(each).then(() => pacer.breathe());
+    else outcome.files.push(each);
   }
   await batch.store();
   return outcome;
@@ -79,7 +81,7 @@ async function read(
   reader: Reader,
   blobs: Blob[],
   context: ReaderContext,
-): Promise<Made[] | Refusal> {
+): Promise<[Made, ...Made[]] | Refusal> {
   const { blob, start, size } = source?.text ?? original;
   const type = source ? "text/html;charset=utf-8" : label.type;
   const file = new File([(blobs[blob] as Blob).slice(start, start + size)], label.name, { type });
@@ -107,6 +109,7 @@ function checked(reading: Omit<Reading, "parts">, place: Pick<StoredFile, "path"
   const { text, ...facts } = reading ?? {};
   const result = v.safeParse(contents.entries.files.item, { ...facts, original: undefined, ...place });
   const isText = text === undefined || typeof text === "string" || text instanceof Blob;
+  // JSON drops the fields that are undefined.
   if (result.success && isText) return { file: JSON.parse(JSON.stringify(result.output)), text };
   const field = result.issues ? v.getDotPath(result.issues[0]) : "text";
   throw new UnreadableFile(
@@ -115,6 +118,7 @@ function checked(reading: Omit<Reading, "parts">, place: Pick<StoredFile, "path"
   );
 }
 
+/** Gathers texts, and has a worker index and store them. */
 class TextBatch {
   #waiting: Required<Made>[] = [];
   #size = 0;

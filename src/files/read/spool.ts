@@ -58,6 +58,7 @@ function noRoom(): never {
 /** Each Blob keeps its first few megabytes in memory, so thousands of middling ones would fill it. */
 export const HELD_BYTES = 16 * 2 ** 20;
 
+/** All the chunks as one, in memory up to `HELD_BYTES`. */
 export async function collect(chunks: AsyncIterable<Chunk>): Promise<Content> {
   const held: Chunk[] = [];
   let size = 0;

@@ -5,7 +5,7 @@ import { UnreadableFile } from "../reader";
 import type { Advance } from "./advance";
 import { bytesOf, type Chunk, type Content, itemsOf, SMALL_BYTES, sizeOf } from "./content";
 import { MAX_FILES, tooManyFiles } from "./limits";
-import { type Item, LINK } from "./walk";
+import { type Item, LINK, type Opened } from "./walk";
 
 const CHUNK_BYTES = 2 ** 22;
 /** How far before a file's bytes its header has its type. The decoder calls a sparse file, of type "S", a plain one. */
@@ -18,10 +18,12 @@ export async function tarItems(tar: Content, advance: Advance): Promise<Item[]> 
   const read = async (start: number, size: number): Promise<Chunk> =>
     pages ? pages.read(start, size) : bytesOf(tar, start, start + size);
   const items: Item[] = [];
+  let count = 0;
   for await (const { header, start } of entriesOf(tar, advance)) {
+    if (++count > MAX_FILES) throw tooManyFiles();
     if (header.type === "directory") continue;
     const { size } = header;
-    const open = async (): Promise<{ content: Content; type: string }> => {
+    const open = async (): Promise<Opened> => {
       if (size > 0 && String.fromCharCode(...(await read(start - TYPE_BEFORE, 1))) === "S")
         throw new UnreadableFile("unknown", SPARSE);
       const content = pages && size >= SMALL_BYTES ? tar.slice(start, start + size) : await read(start, size);
@@ -29,7 +31,7 @@ export async function tarItems(tar: Content, advance: Advance): Promise<Item[]> 
     };
     const path = header.pax?.["GNU.sparse.name"] ?? header.name;
     const reason = whyUnread(header);
-    if (items.push(reason ? { path, reason } : { path, open }) > MAX_FILES) throw tooManyFiles();
+    items.push(reason ? { path, reason } : { path, open });
   }
   return items;
 }

@@ -8,7 +8,7 @@ import { BATCH_LENGTH, type Host } from "./found";
 import { OUT_OF_REACH, refusalOf } from "./refusal";
 import { Shelf } from "./shelf";
 import { Unpacker } from "./unpacker";
-import { byPath, type FileItem, type Item } from "./walk";
+import { byPath, type Item, type Opened } from "./walk";
 
 const jobs = {
   /** Sends the host what it has found, in the order of the paths. `blobs` are those that follow the input's own. */
@@ -50,7 +50,7 @@ async function itemsIn(host: Remote<Host>, folder: number): Promise<Item[]> {
   }
 }
 
-async function open(host: Remote<Host>, id: number): ReturnType<FileItem["open"]> {
+async function open(host: Remote<Host>, id: number): Promise<Opened> {
   const file = await host.open(id).catch(outOfReach);
   return { content: await contentOf(file), type: file.type };
 }

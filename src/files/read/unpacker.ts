@@ -12,7 +12,7 @@ import type { Shelf } from "./shelf";
 import { collect } from "./spool";
 import { tarItems } from "./tar-items";
 import { shelveText, type TextFile } from "./text";
-import { type FileItem, type Item, select } from "./walk";
+import { type Item, type Opened, select } from "./walk";
 import { savedRun } from "./ways-out";
 import { isSavedRun, zipItems } from "./zip-items";
 
@@ -97,7 +97,7 @@ export class Unpacker {
       this.found.push({ path: place.path + path, refusal: { fault: "unknown", message: reason } });
 
     const step = partOf(advance, 1 / files.length);
-    const opening: ReturnType<FileItem["open"]>[] = [];
+    const opening: Promise<Opened>[] = [];
     for (const [index, file] of files.entries()) {
       const unpacking = file.size ? 0.5 : 0;
       for (const next of files.slice(index + opening.length, index + (isArchive ? 1 : OPENED_AHEAD))) {
@@ -107,13 +107,14 @@ export class Unpacker {
       }
       const path = place.path + file.path;
       try {
-        const { content, type } = await (opening.shift() as ReturnType<FileItem["open"]>);
+        const { content, type } = await (opening.shift() as Promise<Opened>);
         const name = path.slice(path.lastIndexOf("/") + 1);
         await this.file(content, { name, type }, { ...place, path }, partOf(step, 1 - unpacking));
       } catch (error) {
         if (error instanceof OverLimit) throw error;
         this.found.push({ path, refusal: refusalOf(error) });
       }
+      // An empty or unread file has no share, but shows that the work goes on.
       advance(0);
     }
   }

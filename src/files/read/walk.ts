@@ -5,10 +5,15 @@ import type { Advance } from "./advance";
 import { bytesOf, type Content } from "./content";
 import { MAX_PATH_LENGTH } from "./limits";
 
-export interface FileItem {
+export interface Opened {
+  content: Content;
+  type: string;
+}
+
+interface FileItem {
   /** For a file that opening unpacks: how large that makes it. */
   size?: number;
-  open(advance: Advance): Promise<{ content: Content; type: string }>;
+  open(advance: Advance): Promise<Opened>;
 }
 
 /** Something in a folder. An archive lists all its files at once, so a `path` may have slashes. */

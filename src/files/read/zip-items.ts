@@ -44,7 +44,7 @@ const asUnreadable = (error: unknown): unknown =>
 /** Whether it is a run's archive or a backup, which its name need not show. */
 export async function isSavedRun(items: Item[]): Promise<boolean> {
   const index = items.find(({ path }) => path === "manifest.json" || path === "backup.json");
-  if (!index || !("open" in index) || (index.size ?? 0) > 2 ** 28) return false;
+  if (!index || !("open" in index) || (index.size ?? 0) > HELD_BYTES) return false;
   const head = await index
     .open(() => {})
     .then(
