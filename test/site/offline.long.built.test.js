@@ -72,6 +72,15 @@ describe("the site", () => {
   }
   const controlled = ({ page }) =>
     poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
+  /** A visit that goes on "before" or "after" the service worker has begun. `release` lets it begin. */
+  async function firstVisit(when) {
+    const site = await host("dist/site");
+    const [released, release] = gate();
+    if (when === "before") site.before = (url) => url.endsWith("/sw.js") && released;
+    const app = await visit(site);
+    if (when === "after") await controlled(app);
+    return { site, app, release };
+  }
   const wllamaRequests = (site) => site.requests.filter((url) => /wllama.*wasm/.test(url));
   const cachedUrls = ({ page }) =>
     page.evaluate(async () => {
@@ -127,11 +136,7 @@ describe("the site", () => {
   test.for(["before", "after"])(
     "opens a saved run and finishes an agent offline, on a model picked %s the service worker began",
     async (when) => {
-      const site = await host("dist/site");
-      const [released, release] = gate();
-      if (when === "before") site.before = (url) => url.endsWith("/sw.js") && released;
-      const app = await visit(site);
-      if (when === "after") await controlled(app);
+      const { site, app, release } = await firstVisit(when);
       await pickModel(app);
       await app.ask("The first task");
       expect(await app.answer()).toBe("42");
@@ -149,11 +154,7 @@ describe("the site", () => {
   test.for(["before", "after"])(
     "reads a scan offline, if one was read %s the service worker began",
     async (when) => {
-      const site = await host("dist/site");
-      const [released, release] = gate();
-      if (when === "before") site.before = (url) => url.endsWith("/sw.js") && released;
-      const app = await visit(site);
-      if (when === "after") await controlled(app);
+      const { site, app, release } = await firstVisit(when);
       await addScan(app);
       release();
       await poll(() => cachedReaders(app)).toEqual(["jbig2", "pdf"]);
