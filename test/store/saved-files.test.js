@@ -59,6 +59,7 @@ test("a task's files have the names that a model would type, and no encoding is 
     ]),
   );
   expect(await attachments.inputs()).toBeUndefined();
+  await Promise.all(attachments.all.value.map(({ ended }) => ended));
   const inputs = Object.entries(await attachments.inputs());
   expect(await Promise.all(inputs.map(async ([name, { files }]) => [name, await files[0].text()]))).toEqual([
     ["r\u00e9sum\u00e9.TXT", "名前\nb"],

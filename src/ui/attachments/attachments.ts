@@ -123,9 +123,9 @@ export class Attachments {
     if (this.isAwaited.value) return undefined;
     for (let pending = this.#pending(); pending.length > 0; pending = this.#pending()) {
       this.isAwaited.value = true;
-      await Promise.all(pending.map(({ ended }) => ended));
+      await Promise.race(pending.map(({ ended }) => ended));
       this.isAwaited.value = false;
-      if (pending.some(({ input }) => !input)) return undefined;
+      if (pending.some(({ error }) => error)) return undefined;
     }
     return Object.fromEntries(
       this.all.value.flatMap(({ inputName, input }) => (input ? [[inputName, input]] : [])),

@@ -10,11 +10,6 @@ export const formatNumber = (count: number): string => count.toLocaleString("en"
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${formatNumber(count)} ${count === 1 ? one : many}`;
 
-export function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "kB", "MB", "GB"][power]}`;
-}
-
 export function formatDuration(ms: number): string {
   return ms < 60_000
     ? `${(ms / 1000).toFixed(1)} s`

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatBytes } from "../kit/format";
+import { formatBytes } from "../../index";
 import { modelDownload } from "./download-progress";
 
 export function DownloadBar(): JSX.Element {

@@ -36,7 +36,7 @@ export class OpenRun {
   readonly shareRead = signal(0);
   readonly consent = new Consent();
   /** The next message to the root agent. */
-  readonly draft = new Draft(new Attachments(() => this.view.value.inputFiles.map(({ name }) => name)));
+  readonly draft = new Draft(new Attachments(() => namesIn(this.view.value)));
   #driving?: { flow: Flow; stop: AbortController; ended: Promise<unknown> };
   readonly #redraw = new FrameThrottle(() => this.#publish());
   #limitsAccepted = false;
@@ -188,4 +188,9 @@ export class OpenRun {
       this.waits.value = this.#driving?.flow.waits(this.run.value) ?? [];
     });
   }
+}
+
+/** The names at the top of a run's workspace. A new input of such a name would replace what is there. */
+function namesIn({ inputFiles, paths }: Run): string[] {
+  return [...inputFiles.map(({ name }) => name), ...paths.map((path) => path.replace(/\/.*/s, ""))];
 }

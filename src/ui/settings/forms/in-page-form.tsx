@@ -2,9 +2,14 @@ import { signal } from "@preact/signals";
 import { Download, FolderOpen, Trash2, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type CachedModel, DEFAULT_WLLAMA_CONTEXT_TOKENS, openModelCache, testModel } from "../../../index";
+import {
+  type CachedModel,
+  DEFAULT_WLLAMA_CONTEXT_TOKENS,
+  formatBytes,
+  openModelCache,
+  testModel,
+} from "../../../index";
 import { Button, Field, FileButton, IconButton, Select, TextInput } from "../../kit/controls";
-import { formatBytes } from "../../kit/format";
 import { DownloadBar } from "../model-download";
 import { IN_PAGE_MODELS } from "../presets";
 import { configOf, type NamedModel } from "../settings";
