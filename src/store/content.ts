@@ -15,7 +15,8 @@ export async function sha256(data: string | BufferSource): Promise<string> {
   return Array.from(new Uint8Array(await digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export function* slicesOf(blob: Blob): Generator<Blob, undefined> {
+/** A blob's slices, in order. */
+export function* cut(blob: Blob): Generator<Blob, undefined> {
   for (let start = 0; start < blob.size; start += SLICE_BYTES) yield blob.slice(start, start + SLICE_BYTES);
 }
 
@@ -24,7 +25,7 @@ export async function hashSlices(blob: Blob): Promise<string[]> {
   const hashes: string[] = [];
   // One buffer serves for all. With a new one for each slice, gigabytes pile up before any is collected.
   let buffer = new ArrayBuffer(Math.min(blob.size, SLICE_BYTES));
-  for (const slice of slicesOf(blob)) {
+  for (const slice of cut(blob)) {
     const reader = slice.stream().getReader({ mode: "byob" });
     for (let filled = 0; filled < slice.size; ) {
       const { value, done } = await reader.read(new Uint8Array(buffer, filled));

@@ -3,7 +3,7 @@ import { RunFailure } from "../base/errors";
 import type { RunEvent } from "../run/events/events";
 import { blobKeysOf } from "../run/events/file-events";
 import type { Journal } from "../run/journal";
-import { slicesOf } from "./content";
+import { slicesOf } from "./blob-hashes";
 
 export function blobsOf({ blobs }: Journal, event: RunEvent): [key: string, blob: Blob][] {
   return blobKeysOf(event).map((key) => {

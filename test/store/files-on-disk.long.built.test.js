@@ -142,3 +142,19 @@ test("a file that the disk has no room for leaves nothing, can be exported, and 
     text.slice(0, 99),
   );
 });
+
+test("a run whose file went with the site's data says so, and holds up no other", async ({ built }) => {
+  const { page } = await tabWith(built, noise(10 * MB));
+  await page.evaluate(async () => {
+    globalThis.run = flow.start("q", { inputs: { log: pick() } });
+    await store.save(run);
+  });
+  const cdp = await built.context.newCDPSession(page);
+  await cdp.send("Storage.clearDataForOrigin", { origin: built.url, storageTypes: "indexeddb" });
+  const outcomes = await page.evaluate(async () => {
+    const failures = [await store.save(run).catch(String), await exportRun(run).catch(String)];
+    await store.save(flow.start("Other"));
+    return [...failures, (await store.list()).length];
+  });
+  expect(outcomes).toEqual([...Array(2).fill(expect.stringMatching(/"log" .* data was cleared/)), 1]);
+});

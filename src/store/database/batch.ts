@@ -4,8 +4,8 @@ import { Pacer } from "../../base/async";
 import { type Line, type LineCodec, pagesOf } from "../../base/packing/lines";
 import type { RunEvent } from "../../run/events/events";
 import type { Journal } from "../../run/journal";
-import { hashesOf } from "../blob-hashes";
-import { LONG_TEXT, sha256, slicesOf } from "../content";
+import { hashesOf, slicesOf } from "../blob-hashes";
+import { LONG_TEXT, sha256 } from "../content";
 import { blobsOf } from "../run-blobs";
 import type { Page, Piece, Span, StoredLine, Use } from "./database";
 

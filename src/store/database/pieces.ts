@@ -1,5 +1,5 @@
 // Each piece of a file or of a long text is stored once, under its hash, and is deleted with its last use.
-import { withHashes } from "../blob-hashes";
+import { joined } from "../blob-hashes";
 import { type Piece, rangeOf, type Span, type Transaction, type Use } from "./database";
 
 /** How many requests are made in one task. A folder may need thousands. */
@@ -55,7 +55,7 @@ export async function readBlobs(
 ): Promise<void> {
   await inGroups([...new Map(uses.flatMap(({ blobs = [] }) => blobs))], async ([key, hashes]) => {
     const slices = await inGroups(hashes, (hash) => getPiece(tx, hash));
-    into.set(key, withHashes(slices.length === 1 ? (slices[0] as Blob) : new Blob(slices), hashes));
+    into.set(key, joined(slices as Blob[], hashes));
   });
 }
 
