@@ -36,8 +36,11 @@ export class ContentZip extends ZipBuilder {
     return name;
   }
 
+  /** True only the first time that it is asked about a path. */
   #isNew(path: string): boolean {
-    return this.#paths.size < this.#paths.add(path).size;
+    if (this.#paths.has(path)) return false;
+    this.#paths.add(path);
+    return true;
   }
 }
 

@@ -212,12 +212,16 @@ export class JournalWriter {
       await runs.put({ summary: { ...summary, title, createdAt }, spans, segments });
       return true;
     });
-    this.#spans = isWritten ? spans : [];
-    this.#saved = isWritten ? this.#codec.items : 0;
-    if (!isWritten) return;
-    // The events are safe whether or not this succeeds.
+    if (!isWritten) {
+      this.#spans = [];
+      this.#saved = 0;
+      return;
+    }
+    this.#spans = spans;
+    // The commit ends only once the journal has the store's own blobs. If they cannot be had, it keeps the given ones.
     if (batch.uses.some(({ blobs }) => blobs))
       await connection.read((tx) => readBlobs(tx, batch.uses, journal.blobs), PIECES).catch(() => {});
+    this.#saved = this.#codec.items;
     changed(journal.id);
   }
 
