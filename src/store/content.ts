@@ -1,5 +1,6 @@
 // Files and long texts are known by their content. Each is cut into pieces, and each piece is named by its SHA-256,
 // so hashing takes little memory however large the whole.
+import { chunksOfBlob } from "../base/chunks";
 
 /** Stored blobs and archives depend on this size: with another, equal files would no longer have equal hashes. */
 export const SLICE_BYTES = 2 ** 23;
@@ -23,18 +24,16 @@ export function* cut(blob: Blob): Generator<Blob, undefined> {
 /** The hash of each of a blob's slices. */
 export async function hashSlices(blob: Blob): Promise<string[]> {
   const hashes: string[] = [];
-  // One buffer serves for all. With a new one for each slice, gigabytes pile up before any is collected.
-  let buffer = new ArrayBuffer(Math.min(blob.size, SLICE_BYTES));
+  const buffer = new Uint8Array(Math.min(blob.size, SLICE_BYTES));
+  // A File that is gone may have the size 0, and only reading it tells.
+  if (blob.size === 0) await blob.arrayBuffer();
   for (const slice of cut(blob)) {
-    const reader = slice.stream().getReader({ mode: "byob" });
-    for (let filled = 0; filled < slice.size; ) {
-      const { value, done } = await reader.read(new Uint8Array(buffer, filled));
-      if (done) throw new Error("A file is shorter than its size says.");
-      buffer = value.buffer;
-      filled += value.length;
+    let filled = 0;
+    for await (const chunk of chunksOfBlob(slice, () => new Error("A file could not be read."))) {
+      buffer.set(chunk, filled);
+      filled += chunk.length;
     }
-    await reader.cancel();
-    hashes.push(await sha256(new Uint8Array(buffer, 0, slice.size)));
+    hashes.push(await sha256(buffer.subarray(0, filled)));
   }
   return hashes;
 }

@@ -18,6 +18,7 @@ export async function checkReadable(journal: Journal, events: readonly RunEvent[
   for (const event of events) {
     for (const [key, blob] of blobsOf(journal, event)) {
       try {
+        if (blob.size === 0) await blob.arrayBuffer();
         for (const slice of slicesOf(blob)) await slice.slice(0, 1).arrayBuffer();
       } catch {
         throw new RunFailure(

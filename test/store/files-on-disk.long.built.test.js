@@ -158,3 +158,28 @@ test("a run whose file went with the site's data says so, and holds up no other"
   });
   expect(outcomes).toEqual([...Array(2).fill(expect.stringMatching(/"log" .* data was cleared/)), 1]);
 });
+
+test("a file that was gone before its run began is not stored as an empty one", async ({ built }) => {
+  const { page, path } = await tabWith(built, "first\n");
+  await rm(path);
+  const failure = await page.evaluate(() => {
+    const [log] = document.querySelector("input").files;
+    return store.save(flow.start("q", { inputs: { log } })).catch(String);
+  });
+  expect(failure).toContain("changed, moved or deleted on disk");
+});
+
+test("files are stored while the garbage collector runs", async ({ built }) => {
+  const { page } = await tabWith(built, noise(MB));
+  const cdp = await built.context.newCDPSession(page);
+  let isSaved = false;
+  const saving = page.evaluate(() =>
+    store.save(flow.start("q", { inputs: Array.from({ length: 40 }, pick) })),
+  );
+  const ended = saving.finally(() => {
+    isSaved = true;
+  });
+  while (!isSaved) await cdp.send("HeapProfiler.collectGarbage");
+  await ended;
+  expect(await page.evaluate(() => store.list())).toHaveLength(1);
+});

@@ -8,9 +8,10 @@ import {
   zlibInflateInit2,
   zlibInflateReset,
 } from "pako";
+import { itemsOf } from "../../base/chunks";
 import { UnreadableFile } from "../reader";
 import { type Advance, summed } from "./advance";
-import { type Chunk, type Content, chunksOf, itemsOf } from "./content";
+import { type Chunk, type Content, chunksOf } from "./content";
 
 /** To zlib, this means a window of any size, and gzip's header and checksum. */
 const GZIP_FORMAT = 15 + 16;

@@ -1,9 +1,10 @@
 // The files in a tar, as the items of a folder.
 import { createTarDecoder, type TarHeader } from "modern-tar";
 import { BlobPages } from "../../base/blob-pages";
+import { itemsOf } from "../../base/chunks";
 import { UnreadableFile } from "../reader";
 import type { Advance } from "./advance";
-import { bytesOf, type Chunk, type Content, itemsOf, SMALL_BYTES, sizeOf } from "./content";
+import { bytesOf, type Chunk, type Content, SMALL_BYTES, sizeOf } from "./content";
 import { MAX_FILES, tooManyFiles } from "./limits";
 import { type Item, LINK, type Opened } from "./walk";
 

@@ -1,9 +1,11 @@
 // The files in a zip, as the items of a folder.
+
+import { itemsOf } from "../../base/chunks";
 import { openZip, type ZipEntry, ZipError } from "../../base/zip";
 import { MAX_RUN_BYTES } from "../contents";
 import { UnreadableFile } from "../reader";
 import type { Advance } from "./advance";
-import { blobOf, type Chunk, type Content, itemsOf } from "./content";
+import { blobOf, type Chunk, type Content } from "./content";
 import { MAX_FILES, tooManyBytes, tooManyFiles } from "./limits";
 import { headOf } from "./naming";
 import { collect, HELD_BYTES } from "./spool";
