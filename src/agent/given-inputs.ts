@@ -27,7 +27,7 @@ const isFile = (value: unknown): value is GivenFile => value instanceof Blob || 
 const listOf = (value: unknown): unknown[] | undefined =>
   Array.isArray(value)
     ? value
-    : value instanceof Object && String(value) === "[object FileList]"
+    : Object(value)[Symbol.toStringTag] === "FileList"
       ? [...(value as FileList)]
       : undefined;
 

@@ -187,7 +187,7 @@ function errorOfStop(settings: Settings, stop: Stop): CellError {
 }
 
 export function stopMessage({ cellTimeoutMs, cellMemoryMb }: Settings, { cause, file }: Stop): string {
-  const advice = "Leave it out of the sandbox, and use grep and read_lines on it.";
+  const advice = "Use grep and read_lines on it. The cell was stopped.";
   if (file !== undefined)
     return cause === "memory"
       ? `The text of "${file}" is too large to work on in the sandbox's ${cellMemoryMb} MB. ${advice}`

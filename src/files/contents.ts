@@ -73,6 +73,8 @@ const storedFile = v.object({
   path: v.string(),
   /** The file as it was, once unpacked. Absent for a part of another, such as a sheet. */
   original: v.optional(bytes),
+  /** It was in a `.gz`, or in an archive inside the input. No patch can change it there. */
+  isUnpacked: v.optional(v.literal(true)),
   /** For a plain file in UTF-8, the very same bytes as `original`. */
   text: v.optional(storedText),
 });

@@ -157,9 +157,9 @@ export class FileView {
   /** @internal Whether its text is the file itself, and was not made from it, so that an edit means something. */
   get isPlain(): boolean {
     if (typeof this.#source === "string") return true;
-    const { text, original } = this.#source.stored;
+    const { text, original, isUnpacked } = this.#source.stored;
     const placeOf = (bytes?: Bytes): string => `${bytes?.blob}:${bytes?.start}:${bytes?.size}`;
-    return text !== undefined && placeOf(text) === placeOf(original);
+    return !isUnpacked && text !== undefined && placeOf(text) === placeOf(original);
   }
 
   /** @internal Throws if it has no text. */

@@ -2,14 +2,14 @@ import { isObject, type Json, type JsonObject } from "../base/json";
 import { isWithin, normalPath } from "./paths";
 import type { RunFiles } from "./run-files";
 import { cutLines, type LineRange } from "./text/lines";
-import { Workspace } from "./workspace";
+import type { Workspace } from "./workspace";
 
 /**
  * Code gives a sub-agent a file by its path, as in `{ part: { $file: "app.log", start: 1, end: 5000 } }`. A path may
  * later mean another file, so this turns each into a reference by id, or into its text if that is in memory anyway.
  */
-export function referToFiles(inputs: JsonObject, files: RunFiles): JsonObject {
-  const convert = (value: Json): Json => (isNamedFile(value) ? referTo(value, files) : value);
+export function referToFiles(inputs: JsonObject, workspace: Workspace, files: RunFiles): JsonObject {
+  const convert = (value: Json): Json => (isNamedFile(value) ? referTo(value, workspace, files) : value);
   const entries = Object.entries(inputs).map(([name, value]) => [
     name,
     Array.isArray(value) && value.some(isNamedFile) ? value.map(convert) : convert(value),
@@ -27,21 +27,28 @@ function isNamedFile(value: unknown): value is NamedFile {
   );
 }
 
-function referTo({ $file, start, end }: NamedFile, files: RunFiles): Json {
+function referTo({ $file, start, end }: NamedFile, workspace: Workspace, files: RunFiles): Json {
   if ([start, end].some((line) => line !== undefined && !(Number.isInteger(line) && line >= 1)))
     throw new Error(`The start and end for "${$file}" must be line numbers, from 1.`);
-  const path = normalPath($file);
-  const workspace = new Workspace(files);
   const range = start || end ? { ...(start && { start }), ...(end && { end }) } : undefined;
-  const file = range ? workspace.file(path) : files.get(path);
-  if (file?.string !== undefined) return range ? cutLines(file.string, 1, range) : file.string;
-  if (range && (start ?? 1) > (file?.blocks.count ?? 0))
-    throw new Error(`"${path}" has only ${file?.lines} lines.`);
+  if (!range && !workspace.has($file)) return referToFolder($file, workspace, files);
+  const file = workspace.file($file);
+  if (file.string !== undefined) return range ? cutLines(file.string, 1, range) : file.string;
+  if (range && (start ?? 1) > file.blocks.count)
+    throw new Error(`"${file.path}" has only ${file.lines} lines.`);
+  return { $file: files.inputOf(file.path)?.id ?? "", path: file.path, ...range };
+}
+
+function referToFolder(name: string, workspace: Workspace, files: RunFiles): Json {
+  const path = normalPath(name);
+  const paths = workspace.list(name);
   const input = files.inputOf(path);
-  const isEdited = [...files.written.keys(), ...files.deleted].some((other) => isWithin(other, path));
-  if (workspace.list(path).length === 0 || !input?.id || isEdited)
+  const isAsGiven =
+    paths.every((one) => workspace.file(one) === input?.get(one)) &&
+    !files.deleted.values().some((one) => isWithin(one, path));
+  if (!input?.id || !isAsGiven)
     throw new Error(
-      `"${$file}" is not a folder as it was given. Name it in the query: sub-agents share the workspace.`,
+      `"${name}" is not a folder as it was given. Name it in the query: sub-agents share the workspace.`,
     );
-  return { $file: input.id, path, ...range };
+  return { $file: input.id, path };
 }

@@ -3,7 +3,7 @@ import type { Json } from "../base/json";
 import { formatBytes } from "../base/wording";
 import { dataUrlOf } from "./data-url";
 import { type FileView, MAX_TEXT_BYTES } from "./file-view";
-import { filesOf, type Referent, replaceReferences } from "./references";
+import { filesOf, type Referent, referentsIn, replaceReferences } from "./references";
 import type { RunFiles } from "./run-files";
 import { textsOf } from "./text/text-thread";
 
@@ -16,22 +16,15 @@ interface Opened {
 const kept = new WeakMap<RunFiles, Map<string, Opened>>();
 const MAX_KEPT = { bytes: 2 * MAX_TEXT_BYTES, count: 100 };
 
-export function referentsIn(value: Json, files: RunFiles): Referent[] {
-  const referents: Referent[] = [];
-  replaceReferences(value, files.inputs, (referent) => referents.push(referent));
-  return referents;
-}
-
 const bytesOf = (referents: Referent[]): number =>
   referents.flatMap(filesOf).reduce((sum, { textSize }) => sum + textSize, 0);
 
-/** Whether `openFiles` would take a value. */
-export const fitsInMemory = (value: Json, files: RunFiles): boolean =>
-  bytesOf(referentsIn(value, files)) <= MAX_TEXT_BYTES;
+/** How much `openFiles` would read. */
+export const bytesIn = (value: Json, files: RunFiles): number => bytesOf(referentsIn(value, files.inputs));
 
 /** A value with its text for each file, a data URL for each image, and an object of those for each folder or workbook. */
 export async function openFiles(value: Json, files: RunFiles): Promise<Json> {
-  const referents = referentsIn(value, files);
+  const referents = referentsIn(value, files.inputs);
   const bytes = bytesOf(referents);
   if (bytes > MAX_TEXT_BYTES)
     throw new Error(

@@ -1,6 +1,6 @@
 // How a file is a value. In inputs and on wires it is a small reference, which is replaced by what the file holds only
 // where that is needed: in a sandbox when code touches it, and before a node that works on text fires.
-import { isObject, type Json } from "../base/json";
+import { isObject, type Json, type JsonObject } from "../base/json";
 import type { FileInput } from "./file-input";
 import type { FileView } from "./file-view";
 import { isWithin } from "./paths";
@@ -37,6 +37,17 @@ export const filesOf = (referent: Referent): FileView[] =>
 export const unreadOf = ({ input, path }: Referent): FileInput["unread"] =>
   input.unread.filter((file) => isWithin(file.path, path));
 
+/** Frozen values that are known to have no reference. A large input is thus gone through once, and not for every node. */
+const plain = new WeakSet<object>();
+const MAX_NOTED_DEPTH = 2;
+
+function hasReference(value: Json, depth: number): value is Json[] | JsonObject {
+  if (typeof value !== "object" || value === null || plain.has(value)) return false;
+  if ("$file" in value || Object.values(value).some((part) => hasReference(part, depth + 1))) return true;
+  if (depth <= MAX_NOTED_DEPTH && Object.isFrozen(value)) plain.add(value);
+  return false;
+}
+
 /** A value with each reference in it replaced. `at` has the keys that lead there. What has no reference is not copied. */
 export function replaceReferences(
   value: Json,
@@ -44,17 +55,20 @@ export function replaceReferences(
   replace: (referent: Referent, at: string[]) => Json,
   at: string[] = [],
 ): Json {
-  if (inputs.size === 0 || typeof value !== "object" || value === null) return value;
+  if (inputs.size === 0 || !hasReference(value, at.length)) return value;
   const referent = referentOf(value, inputs);
   if (referent) return replace(referent, at);
-  let isChanged = false;
-  const entries = Object.entries(value).map(([key, part]) => {
-    const replaced = typeof part === "object" ? replaceReferences(part, inputs, replace, [...at, key]) : part;
-    isChanged ||= replaced !== part;
-    return [key, replaced] as const;
-  });
-  if (!isChanged) return value;
-  return Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries);
+  const replaced = (part: Json, key: string | number): Json =>
+    replaceReferences(part, inputs, replace, [...at, String(key)]);
+  return Array.isArray(value)
+    ? value.map(replaced)
+    : Object.fromEntries(Object.entries(value).map(([key, part]) => [key, replaced(part, key)]));
+}
+
+export function referentsIn(value: Json, inputs: ReadonlyMap<string, FileInput>): Referent[] {
+  const referents: Referent[] = [];
+  replaceReferences(value, inputs, (referent) => referents.push(referent));
+  return referents;
 }
 
 /** What stands for a file whose text is not its value, or nothing if its text is. */

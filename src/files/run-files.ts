@@ -20,7 +20,7 @@ export function changed(content: string | undefined, change: FileChange): string
 export class RunFiles {
   /** The files and folders that have been read, by id, also those that a later one of the same name has replaced. */
   readonly inputs = new Map<string, FileInput>();
-  /** The files as they were given, by path. They never change. */
+  /** The files as they were given, by path. An edit leaves them as they are. */
   readonly originals = new Map<string, FileView>();
   /** What was given and is no file here, with the reason, by path. */
   readonly unread = new Map<string, string>();
@@ -63,6 +63,7 @@ export class RunFiles {
     const { path } = change;
     const text = changed(this.written.get(path), change);
     this.#views.delete(path);
+    this.#dropReadable(path);
     if (text === undefined) {
       this.written.delete(path);
       this.deleted.add(path);
@@ -80,18 +81,19 @@ export class RunFiles {
     }
   }
 
-  /** Takes a message's inputs. Those that are files follow once they have been read. */
-  addValues(inputs: JsonObject, fileIds: ReadonlySet<unknown>): void {
-    const isFile = (value: Json): boolean => fileIds.has(Object(value).$file);
+  /** Takes a message's inputs, each in the place of any earlier one of its name. Its files, at `filePaths`, follow once they are read. */
+  addValues(inputs: JsonObject, filePaths: readonly string[]): void {
+    const isFirst = this.originals.size + this.unread.size + this.written.size === 0;
+    const exact = new Set(filePaths);
     for (const [name, value] of Object.entries(inputs)) {
       const path = pathOfInput(name);
+      const isFile =
+        typeof value === "string" ||
+        exact.has(path) ||
+        (typeof value === "object" && filePaths.some((one) => isWithin(one, path)));
+      if (!isFirst) this.#clear(path, isFile);
       if (typeof value === "string") this.originals.set(path, new FileView(path, value));
-      else if (
-        typeof value === "object" &&
-        value &&
-        !isFile(value) &&
-        !(fileIds.size > 0 && Object.values(value).some(isFile))
-      )
+      else if (!isFile && typeof value === "object" && value)
         this.unread.set(path, "It is JSON in INPUTS, and no file.");
     }
   }
@@ -102,14 +104,20 @@ export class RunFiles {
     for (const { path, reason } of input.unread) this.unread.set(path, reason);
   }
 
-  /** Makes way for a follow-up's input of this name, which takes the place of what is there. */
-  clear(name: string): void {
-    const place = pathOfInput(name);
-    // What the run has written into a folder of its own stays, although an input now has that name.
-    const wasGiven = this.originals.keys().some((path) => isWithin(path, place));
-    if (this.originals.get(`${place}.md`)?.kind === "readable") this.originals.delete(`${place}.md`);
-    for (const paths of [this.originals, this.unread, this.written, this.deleted, this.#views])
-      for (const path of paths.keys())
-        if (wasGiven ? isWithin(path, place) : path === place) paths.delete(path);
+  /** Forgets the input at a path. What the run has written there goes only if a file replaces it, or replaces what it was an edit of. */
+  #clear(place: string, isForFile: boolean): void {
+    const isThere = (path: string): boolean => isWithin(path, place);
+    const wasGiven = this.originals.keys().some(isThere);
+    const isReplaced = (path: string): boolean => isForFile && (wasGiven ? isThere(path) : path === place);
+    this.#dropReadable(place);
+    for (const paths of [this.written, this.deleted, this.#views])
+      for (const path of paths.keys()) if (isReplaced(path)) paths.delete(path);
+    for (const paths of [this.originals, this.unread])
+      for (const path of paths.keys()) if (isThere(path) && !this.written.has(path)) paths.delete(path);
+  }
+
+  /** A page's readable text is out of date once the page has changed. */
+  #dropReadable(page: string): void {
+    if (this.originals.get(`${page}.md`)?.kind === "readable") this.originals.delete(`${page}.md`);
   }
 }

@@ -1,5 +1,6 @@
 import { nearest } from "../base/wording";
 import { FileView } from "./file-view";
+import type { OwnFiles } from "./own-files";
 import { isWithin, normalPath } from "./paths";
 import { changed, type FileChange, type RunFiles } from "./run-files";
 import type { GrepOptions, GrepResult, Passage, Searched, SearchOptions } from "./text/finding";
@@ -19,8 +20,7 @@ export class Workspace {
   /** @internal */
   constructor(
     private readonly files: RunFiles,
-    /** The strings that the calling agent has been given, where that is not the run's own agent. */
-    private readonly own: ReadonlyMap<string, FileView> = new Map(),
+    private readonly own?: OwnFiles,
   ) {}
 
   /** @internal Whether another call has changed a file since this one read it. */
@@ -30,15 +30,20 @@ export class Workspace {
 
   /** The paths of all files, or of those in a folder. */
   paths(folder = ""): string[] {
-    const paths = new Set([...this.files.paths(), ...this.own.keys()]);
+    const paths = new Set([...this.files.paths(), ...(this.own?.strings.keys() ?? [])]);
     for (const { op, path } of this.changes) op === "delete" ? paths.delete(path) : paths.add(path);
     const wanted = normalPath(folder);
     return [...paths].filter((path) => isWithin(path, wanted)).sort();
   }
 
+  /** Whether there is a file at this path. */
+  has(path: string): boolean {
+    return this.#find(this.#resolve(path)) !== undefined;
+  }
+
   /** A file of any size and kind. Throws if there is none. */
   file(path: string): FileView {
-    const file = this.#find(normalPath(path)) ?? this.#find(normalPath(path).normalize());
+    const file = this.#find(this.#resolve(path));
     if (!file) throw this.#missing(path, "file");
     return file;
   }
@@ -98,7 +103,7 @@ export class Workspace {
 
   /** @internal Whether a change to this file must begin from the text of an input. */
   isUnedited(path: string): boolean {
-    const file = normalPath(path);
+    const file = this.#resolve(path);
     return (
       this.#base(file) !== undefined &&
       !this.files.written.has(file) &&
@@ -113,8 +118,14 @@ export class Workspace {
     return paths;
   }
 
+  /** Inputs' paths have "é" as one character, and a model may write it as two. */
+  #resolve(given: string): string {
+    const path = normalPath(given);
+    return !this.#base(path) && this.#base(path.normalize()) ? path.normalize() : path;
+  }
+
   #base(path: string): FileView | undefined {
-    return (this.files.written.has(path) ? undefined : this.own.get(path)) ?? this.files.get(path);
+    return this.own?.strings.get(path) ?? this.files.get(path);
   }
 
   #find(path: string): FileView | undefined {
@@ -132,13 +143,31 @@ export class Workspace {
     // A page's readable text lies beside it, and not below it.
     if (this.files.get(`${wanted}.md`)?.kind === "readable") paths.push(`${wanted}.md`);
     const unread = [...this.files.unread].filter(([path]) => isWithin(path, wanted));
-    return { files: paths.map((path) => this.file(path)), unread };
+    const files = paths.flatMap((path) => this.#find(path) ?? []);
+    // A sub-agent is often given a part of the run's own string, whose lines it would otherwise find twice.
+    const isOthers = (file: FileView): boolean =>
+      file.string !== undefined && this.files.originals.get(file.path) === file;
+    return {
+      files: this.own && !wanted ? files.filter((file) => !isOthers(file)) : files,
+      unread,
+      ranges: this.own?.ranges,
+    };
+  }
+
+  /** An input file whose path this is, if one leaves out the name of its folder. */
+  #inFolder(path: string): string | undefined {
+    const folders = this.files.inputs.values().filter(({ isFolder }) => isFolder);
+    return folders
+      .map(({ name }) => `${name}/${path}`)
+      .find((whole) => path.includes("/") && this.files.originals.has(whole));
   }
 
   #missing(path: string, noun: string): Error {
     const wanted = normalPath(path);
     const reason = this.files.unread.get(wanted);
     if (reason) return new Error(`"${path}" was not read. ${reason}`);
+    if (noun === "file" && this.paths(wanted).length > 0)
+      return new Error(`"${path}" is a folder. See ls({ path: "${path}" }).`);
     const paths = this.paths();
     const meant =
       paths.find((other) => other.endsWith(`/${wanted}`)) ?? nearest(wanted, paths.slice(0, 2000));
@@ -151,11 +180,18 @@ export class Workspace {
   }
 
   #stage(change: FileChange): void {
-    const path = normalPath(change.path);
+    const path = this.#resolve(change.path);
     if (!path) throw new Error("A file needs a name.");
+    if (this.own?.strings.has(path))
+      throw new Error(`"${path}" is one of your INPUTS, which no other agent sees. Write to another path.`);
     if (this.#base(path)?.isPlain === false || (this.files.unread.has(path) && this.files.inputOf(path)))
       throw new Error(
         `"${path}" is not plain text in UTF-8, so it cannot be changed. Write to another path.`,
+      );
+    const meant = this.#find(path) ? undefined : this.#inFolder(path);
+    if (meant)
+      throw new Error(
+        `There is no file "${path}", but there is "${meant}". Give that whole path, or choose another name.`,
       );
     // The journal's changes are made to texts in memory, so an input's first edit begins with a copy of its text.
     if ((change.op === "append" || change.op === "replace") && this.isUnedited(path))

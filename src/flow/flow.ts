@@ -22,7 +22,7 @@ import { type Records, recordsInMemory } from "../store/record-store";
 import { isToolName, Toolbox } from "../tools/toolbox";
 import { replOf } from "./agent/agent-repl";
 import { checkedDataUrl, toDataUrl } from "./attachments";
-import { DEFAULT_TOOLS, RESERVED_NAMES } from "./builtins/table";
+import { functionsFor, RESERVED_NAMES } from "./builtins/table";
 import { type Bounds, boundsOf, capped } from "./ceilings";
 import { busy, Drives, type Request } from "./driver/drives";
 import type { Schedule } from "./flow-options";
@@ -100,7 +100,7 @@ export class Flow implements Prompts {
     this.#host = {
       models,
       tools,
-      defaultTools: DEFAULT_TOOLS.filter((name) => !tools.get(name)),
+      offer: functionsFor(tools),
       readers: options.readers ?? [],
       nodeTypes,
       runtime,

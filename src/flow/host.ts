@@ -8,6 +8,7 @@ import type { ModelClient } from "../model/client";
 import type { ModelSource } from "../model/config";
 import type { NodeTypes } from "../nodes/registry";
 import type { Run } from "../run/run";
+import type { Functions } from "../run/state/agent";
 import type { Runtime } from "../sandbox/runtime";
 import type { Records } from "../store/record-store";
 import type { Toolbox } from "../tools/toolbox";
@@ -37,8 +38,8 @@ export interface Host {
   updates: Updates;
   tools: Toolbox;
   readers: readonly Reader[];
-  /** The names of the builtins that a tool may take the place of, and that none of `tools` does. */
-  defaultTools: string[];
+  /** The functions that sandboxed code gets, beside the builtins that it always has. */
+  offer: Functions;
   nodeTypes: NodeTypes;
   runtime: Runtime;
   clock: Clock;
@@ -50,14 +51,8 @@ export interface Host {
 
 /** The settings that a run takes from the Flow that drives it. It keeps its instructions if the Flow has none. */
 export function settingsFrom({
-  tools,
-  defaultTools,
+  offer,
   options: { instructions, cheapModel },
-}: Host): Pick<Settings, "tools" | "defaultTools" | "instructions" | "cheapModel"> {
-  return {
-    tools: tools.names,
-    defaultTools,
-    cheapModel,
-    ...(instructions !== undefined && { instructions }),
-  };
+}: Host): Functions & Pick<Settings, "instructions" | "cheapModel"> {
+  return { ...offer, cheapModel, ...(instructions !== undefined && { instructions }) };
 }

@@ -29,7 +29,7 @@ function fileTool<Args>(
 
 export const ls = fileTool<{ path?: string }>(
   "ls",
-  "Gives the paths of all files, or of those in a folder. INPUTS are files too.",
+  "Gives the paths of all files, or of those in a folder. INPUTS are files too, but keep their first text after an edit.",
   { "path?": TEXT },
   ({ path }, files) => files.list(path),
 );
@@ -53,7 +53,7 @@ interface GrepArgs {
 
 export const grep = fileTool<GrepArgs>(
   "grep",
-  "Finds lines by a regular expression, fast at any size. Gives { matches: [{ path, line, text, before?, after? }], truncated }, or with count, { count, counts }.",
+  "Finds lines by a JavaScript regular expression, fast at any size. Gives { matches: [{ path, line, text, before?, after? }], truncated }, or with count, { count, counts }.",
   {
     pattern: TEXT,
     "path?": TEXT,
@@ -67,7 +67,22 @@ export const grep = fileTool<GrepArgs>(
     files.grep(pattern, { ...options, ignoreCase: ignore_case, signal }),
 );
 
-/** It is not among the `FILE_TOOLS`, where its name would clash with many a user's own tool. */
+export const writeFile = fileTool<{ path: string; content: string }>(
+  "write_file",
+  "Creates or overwrites a file.",
+  { path: TEXT, content: TEXT },
+  ({ path, content }, files) => files.write(path, content),
+);
+
+// The next two are only builtins. Among the `FILE_TOOLS` their names would clash with many a user's own tools.
+
+export const deleteFile = fileTool<{ path: string }>(
+  "delete_file",
+  "Deletes a file.",
+  { path: TEXT },
+  ({ path }, files) => files.delete(path),
+);
+
 export const search = fileTool<{ words: string; path?: string; glob?: string; limit?: number }>(
   "search",
   "The passages of files that best fit some words, as [{ path, start, end, page?, text }].",
@@ -80,12 +95,7 @@ export const FILE_TOOLS: readonly AnyTool[] = [
   fileTool<{ path: string }>("read_file", "Gives a file's text.", { path: TEXT }, ({ path }, files) =>
     files.text(path),
   ),
-  fileTool<{ path: string; content: string | null }>(
-    "write_file",
-    "Creates or overwrites a file. null deletes it.",
-    { path: TEXT, content: { type: ["string", "null"] } },
-    ({ path, content }, files) => (content === null ? files.delete(path) : files.write(path, content)),
-  ),
+  writeFile,
   fileTool<{ path: string; content: string }>(
     "append_file",
     "Adds text to the end of a file, creating it if need be.",

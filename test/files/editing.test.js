@@ -12,7 +12,7 @@ test("an edit leaves the original, is what the tools see from then on, and rewin
   const cells = [
     `await Promise.all(["one", "two"].map((old) => edit_file({ path: "repo/a.txt", old, new: old.toUpperCase() })));
      await append_file({ path: "note", content: "!" });
-     await write_file({ path: "repo/b.txt", content: null })`,
+     await delete_file({ path: "repo/b.txt" })`,
     `[INPUTS.repo["a.txt"], await read_file({ path: "repo/a.txt" }), await read_file({ path: "note" }), await ls()]`,
   ];
   const { run } = await edit(cells, {

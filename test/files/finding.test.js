@@ -83,6 +83,30 @@ describe("grep", () => {
     });
   });
 
+  test.each([
+    ["/error/i", 2],
+    ["'(?i)error'", 2],
+    ["'/ERROR/'", 1],
+    [String.raw`/^\p{Lu}/u`, 1],
+  ])("takes the pattern %s as a model means it", async (pattern, count) => {
+    const inputs = { log: "Échec: error\nat /ERROR/" };
+    for (const tools of [[], FILE_TOOLS])
+      expect(
+        await resultOf(`done((await grep({ pattern: ${pattern}, count: true })).count)`, { inputs, tools }),
+      ).toBe(count);
+  });
+
+  test.each([
+    ["grep({ pattern: '[[:digit:]]' })", "no classes such as"],
+    ["grep('x')", "grep({ pattern, path?"],
+    ["search({ query: 'x' })", "takes its words first"],
+    ["read_lines({ path: 'repo' })", "is a folder"],
+    ["write_file({ path: 'src/a.js', content: '' })", 'there is "repo/src/a.js"'],
+  ])("and its kin tell a model how to mend %s", async (call, advice) => {
+    const inputs = { repo: await folderOf("repo", { "src/a.js": "1" }) };
+    expect(await errorOf(`await ${call}`, { inputs, tools: FILE_TOOLS })).toContain(advice);
+  });
+
   test("takes a glob, and says so if no file fits it", async () => {
     const inputs = {
       repo: await folderOf("repo", {

@@ -37,7 +37,7 @@ test("git applies the patch of an agent's edits, and lines that it did not touch
         { name: "repo" },
       );
       const cell =
-        "for (const [path, content] of INPUTS.edits) await write_file({ path: 'repo/' + path, content }); done()";
+        "for (const [path, content] of INPUTS.edits) await (content === null ? delete_file({ path: 'repo/' + path }) : write_file({ path: 'repo/' + path, content })); done()";
       const flow = new Flow({ model: () => `~~~js\n${cell}\n~~~`, tools: FILE_TOOLS });
       return (await flow.drive(flow.start("Edit.", { inputs: { repo, edits } }))).patch();
     },

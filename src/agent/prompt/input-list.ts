@@ -65,13 +65,13 @@ function describeReferent(referent: Referent, place: string): string {
       return `string, lines ${withCommas(range.start ?? 1)} to ${withCommas(Math.min(range.end ?? Infinity, file.lines))} of the file ${quoted}`;
     const readable =
       file.kind === "html" ? `. Its readable text is the file ${JSON.stringify(`${path}.md`)}` : "";
-    return `${FORMS[file.kind] ?? "string"}; ${named}${file.about}${columnsOf(file)}${readable}`;
+    return `${FORMS[file.kind] ?? "string"}; ${named}${file.about}${columnsOf(file)}${readable}${sizeRemarkOn(file)}`;
   }
   const workbook = input.get(path);
   const unread = unreadOf(referent);
   const size = referent.files.values().reduce((sum, file) => sum + file.size, 0);
   const head = workbook
-    ? `{ sheet: csvText }; workbook, ${counted(referent.files.size, "sheet")}, each also a file under ${JSON.stringify(`${path}/`)}`
+    ? `{ sheet: csvText }; workbook, ${counted(referent.files.size, "sheet")} (rows include any headings), each also a file under ${JSON.stringify(`${path}/`)}`
     : `{ path: text }; ${counted(referent.files.size, "file")} of ${formatBytes(size)}, in the workspace under ${JSON.stringify(`${path}/`)}`;
 
   return [
@@ -98,6 +98,15 @@ const FORMS: Partial<Record<FileView["kind"], string>> = {
   parquet: "only a description (grep and read_lines see its rows as CSV)",
 };
 
+function sizeRemarkOn({ hasText, textSize, size }: FileView): string {
+  if (!hasText) return "";
+  return textSize > LARGE_BYTES
+    ? ". It is large"
+    : textSize === size
+      ? ""
+      : `. Its text has ${formatBytes(textSize)}`;
+}
+
 function columnsOf({ columns }: FileView): string {
   return columns
     ? `: ${columns
@@ -115,11 +124,14 @@ function adviceOn(referents: Referent[]): string[] {
   const shown =
     picture && (picture.kind === "pdf" ? `${picture.path}#page=${picture.scans?.[0] ?? 1}` : picture.path);
   const whole = referents.filter((referent) => !("range" in referent && referent.range)).flatMap(filesOf);
+  const folder = referents.find(({ input, path }) => input.isFolder && path === input.name);
   const isLarge =
     whole.reduce((sum, { textSize, hasText }) => sum + (hasText ? textSize : 0), 0) > LARGE_BYTES;
   return [
     shown &&
       `To read an image, a scan or a figure, show it to a model: llm_query(prompt, { images: [${JSON.stringify(shown)}] }).`,
+    folder &&
+      `A file that you add to a folder needs its whole path, as in ${JSON.stringify(`${folder.path}/notes.md`)}.`,
     isLarge &&
       "A file is loaded when code touches its value, so leave a large one alone and use grep and read_lines, which take any size. " +
         "A sub-agent's input may be { $file: path, start?, end? }, which copies nothing.",

@@ -1,6 +1,7 @@
 // The page's side of `grep` and `search`: it picks the files, and feeds the worker a batch of their blocks at a time.
 import { listPages } from "../describe";
 import type { FileView } from "../file-view";
+import { blocksOfRange, type LineRange } from "./lines";
 import type { FileBlock, FoundLine } from "./match-lines";
 import { bestOf, type Candidate, type Corpus } from "./ranking";
 import { batchesOf, withText } from "./text-thread";
@@ -13,6 +14,8 @@ const MAX_UNSEARCHED_LISTED = 10;
 export interface Searched {
   files: FileView[];
   unread: [path: string, reason: string][];
+  /** For the files of which only some lines are to be searched. */
+  ranges?: ReadonlyMap<FileView, LineRange[]>;
 }
 
 /** Where `search` looks, and how many passages it gives. */
@@ -70,8 +73,11 @@ export async function grep(searched: Searched, pattern: string, options: GrepOpt
   const { files, unread } = await narrowed(searched, options.glob);
   // A page is searched once: in its source, unless only its readable text is asked for.
   const texts = textsAmong(files, (file) => file.kind === "readable" && file.path.slice(0, -".md".length));
-  const flags = options.ignoreCase ? "i" : "";
-  const found = await (options.count ? countIn : findIn)(texts, pattern, flags, options);
+  const found = await (options.count ? countIn : findIn)(
+    { ...searched, files: texts },
+    ...regexOf(pattern, options),
+    options,
+  );
   const unsearched = unsearchedIn({ files, unread });
   return unsearched.length > 0 ? { ...found, unsearched } : found;
 }
@@ -85,11 +91,12 @@ export async function search(
   const texts = textsAmong(files, (file) => file.kind === "html" && `${file.path}.md`);
   const corpus: Corpus = { passages: 0, characters: 0, having: [] };
   const candidates: Candidate[] = [];
-  for (const batch of batchesOf(blocksOf(texts))) {
-    signal?.throwIfAborted();
+  for (const batch of batchesOf(blocksOf({ ...searched, files: texts }))) {
     // A batch ranks by its own figures, so it gives more than are wanted, to be ranked again by those of all.
-    const { passages, characters, having, best } = await withText(batch, (worker) =>
-      worker.findPassages(batch, words, 4 * limit),
+    const { passages, characters, having, best } = await withText(
+      batch,
+      (worker) => worker.findPassages(batch, words, 4 * limit),
+      signal,
     );
     corpus.passages += passages;
     corpus.characters += characters;
@@ -103,6 +110,17 @@ export async function search(
     const view = texts[file] as FileView;
     return { path: view.path, start, end, page: view.pageOf(start), text };
   });
+}
+
+/** Models also write the patterns of other languages, some of which JavaScript would take and never match. */
+function regexOf(pattern: string, { ignoreCase }: GrepOptions): [source: string, flags: string] {
+  if (/\[\^?\[:[a-z]+:\]/.test(pattern))
+    throw new Error("JavaScript has no classes such as [[:digit:]]. Use \\d, \\w or \\s.");
+  const source = pattern.replace(/^\(\?i\)/, "");
+  return [
+    source,
+    (ignoreCase || source !== pattern ? "i" : "") + (/(?<!\\)\\[pPu]\{/.test(source) ? "u" : ""),
+  ];
 }
 
 async function narrowed({ files, unread }: Searched, glob?: string): Promise<Searched> {
@@ -122,24 +140,26 @@ function textsAmong(files: FileView[], betterForm: (file: FileView) => string | 
   return files.filter((file) => file.hasText && !paths.has(betterForm(file)));
 }
 
-function* blocksOf(files: FileView[]): Generator<FileBlock> {
-  for (const [file, view] of files.entries())
-    for (const block of view.blocks.blocks) yield { ...block, file };
+function* blocksOf({ files, ranges }: Searched): Generator<FileBlock> {
+  for (const [file, view] of files.entries()) {
+    const lines = view.blocks;
+    for (const block of ranges?.get(view)?.flatMap((range) => blocksOfRange(lines, range)) ?? lines.blocks)
+      yield { ...block, file };
+  }
 }
 
 async function countIn(
-  files: FileView[],
+  searched: Searched,
   pattern: string,
   flags: string,
   { signal }: GrepOptions,
 ): Promise<GrepResult> {
   const counts = new Map<string, number>();
   let count = 0;
-  for (const batch of batchesOf(blocksOf(files))) {
-    signal?.throwIfAborted();
-    const inBlocks = await withText(batch, (worker) => worker.countLines(batch, pattern, flags));
+  for (const batch of batchesOf(blocksOf(searched))) {
+    const inBlocks = await withText(batch, (worker) => worker.countLines(batch, pattern, flags), signal);
     for (const [index, { file }] of batch.entries()) {
-      const { path } = files[file] as FileView;
+      const { path } = searched.files[file] as FileView;
       const more = inBlocks[index] ?? 0;
       if (more > 0) counts.set(path, (counts.get(path) ?? 0) + more);
       count += more;
@@ -149,21 +169,22 @@ async function countIn(
 }
 
 async function findIn(
-  files: FileView[],
+  searched: Searched,
   pattern: string,
   flags: string,
   { context = 0, limit = 200, signal }: GrepOptions,
 ): Promise<GrepResult> {
   const matches: Match[] = [];
   let characters = MAX_FOUND_CHARACTERS;
-  for (const batch of batchesOf(blocksOf(files))) {
-    signal?.throwIfAborted();
+  for (const batch of batchesOf(blocksOf(searched))) {
     const room = { lines: limit + 1 - matches.length, characters };
-    for (const found of await withText(batch, (worker) =>
-      worker.findLines(batch, { pattern, flags, context, room }),
+    for (const found of await withText(
+      batch,
+      (worker) => worker.findLines(batch, { pattern, flags, context, room }),
+      signal,
     )) {
       if (matches.length === limit) return { matches, truncated: true };
-      matches.push(await matchOf(files[found.file] as FileView, found, context));
+      matches.push(await matchOf(searched.files[found.file] as FileView, found, context));
       characters -= found.length;
     }
     if (characters <= 0) return { matches, truncated: true };

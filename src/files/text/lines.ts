@@ -5,6 +5,8 @@ import { BLOCK_BYTES, type StoredText } from "../contents";
 export type Block = {
   /** The number of its first line, from 1. */
   line: number;
+  /** Where only some of its lines count: how many to skip before `line`, and how many to take. */
+  part?: { skip: number; take: number };
 } & ({ text: string } | { blob: Blob; start: number; end: number });
 
 export interface Lines {
@@ -58,6 +60,14 @@ export function breaksIn(text: string, from = 0, to = text.length): number {
 /** The blocks that have any of these lines. */
 export function blocksWith({ blocks }: Lines, { start = 1, end = Infinity }: LineRange): Block[] {
   return blocks.filter(({ line }, index) => line <= end && (blocks[index + 1]?.line ?? Infinity) > start);
+}
+
+/** The blocks with just these lines. */
+export function blocksOfRange(lines: Lines, { start = 1, end = Infinity }: LineRange): Block[] {
+  return blocksWith(lines, { start, end }).map((block) => {
+    const line = Math.max(block.line, start);
+    return { ...block, line, part: { skip: line - block.line, take: end + 1 - line } };
+  });
 }
 
 const decoder = new TextDecoder();

@@ -1,4 +1,4 @@
-import { type Block, decode, FILE_IS_GONE } from "./lines";
+import { type Block, cutLines, decode, FILE_IS_GONE } from "./lines";
 
 /** Each read of a blob costs a round trip to the browser, so blocks that lie close together are read as one. */
 const WINDOW_BYTES = 2 ** 22;
@@ -17,12 +17,19 @@ export async function* readBlocks<Item extends Block>(
     const offset = (window[0] as Partial<StoredBlock>).start ?? 0;
     for (const item of window) {
       const block: Block = item;
-      if ("text" in block) yield [item, block.text.replaceAll("\r\n", "\n")];
+      if ("text" in block) yield [item, partOf(block, block.text.replaceAll("\r\n", "\n"))];
       else if (bytes)
-        yield [item, decode(new Uint8Array(bytes, block.start - offset, block.end - block.start))];
+        yield [
+          item,
+          partOf(block, decode(new Uint8Array(bytes, block.start - offset, block.end - block.start))),
+        ];
       else throw new Error(FILE_IS_GONE);
     }
   }
+}
+
+function partOf({ part }: Block, text: string): string {
+  return part ? `${cutLines(text, 1, { start: part.skip + 1, end: part.skip + part.take })}\n` : text;
 }
 
 function windowsOf<Item extends Block>(blocks: readonly Item[]): Item[][] {

@@ -1,7 +1,7 @@
 import type { Remote } from "comlink";
 import { sharedThread } from "../../base/threads/shared-thread";
 import { type Block, sizeOf } from "./lines";
-import type { TextWorker } from "./text.worker";
+import type { TextWorker } from "./lines.worker";
 
 /** One call of the worker takes this many bytes or blocks, so that Stop and other calls get their turn in between. */
 const BATCH = { bytes: 2 ** 25, blocks: 2000 };
@@ -9,20 +9,21 @@ const BATCH = { bytes: 2 ** 25, blocks: 2000 };
 const TIMEOUT_MS = 5000;
 const TIMEOUT_MS_PER_BYTE = 2e-4;
 
-const inWorker = sharedThread<TextWorker>(() => import("./text.worker?worker&inline"));
+const inWorker = sharedThread<TextWorker>(() => import("./lines.worker?worker&inline"));
 
 /** Has the worker do some work on these blocks. */
 export async function withText<T>(
   blocks: readonly Block[],
   work: (worker: Remote<TextWorker>) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
   const bytes = blocks.reduce((sum, block) => sum + sizeOf(block), 0);
   try {
-    return await inWorker(work, TIMEOUT_MS + bytes * TIMEOUT_MS_PER_BYTE);
+    return await inWorker(work, TIMEOUT_MS + bytes * TIMEOUT_MS_PER_BYTE, signal);
   } catch (error) {
     const { WorkerTimeout } = await import("../../base/threads/thread");
     throw error instanceof WorkerTimeout
-      ? new Error("The pattern took too long to match. Simplify it.")
+      ? new Error("It took too long. If there is a pattern, simplify it.")
       : error;
   }
 }

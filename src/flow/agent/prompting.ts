@@ -6,7 +6,7 @@ import { depthLimit, helperModelOf, outputLimit, type Settings, turnLimit } from
 import { DEFAULT_MODEL, type Message, type Summary } from "../../contracts/model";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
-import { builtinsOf } from "../builtins/table";
+import { builtinsOf, findBuiltin } from "../builtins/table";
 import type { Host } from "../host";
 
 const histories = new WeakMap<Agent, History>();
@@ -52,7 +52,9 @@ export function promptFor(
   };
   const info: AgentInfo = {
     ...facts,
-    builtins: builtinsOf("agents").flatMap((one) => one.describe?.(facts) || []),
+    builtins: builtinsOf("agents")
+      .filter(({ name }) => findBuiltin("agents", name, host.offer.defaultTools))
+      .flatMap((one) => one.describe?.(facts) || []),
   };
   const instructions = [settings.instructions, agent.options.instructions].filter(Boolean).join("\n\n");
   const system =

@@ -11,6 +11,10 @@ export interface Builtin {
   offeredTo: readonly ("agents" | "nodes")[];
   /** A tool or a variable of the same name takes its place. Every new builtin has this, so that no program breaks. */
   givesWay?: true;
+  /** The tool that does its work, if there is one. */
+  tool?: object;
+  /** For one that gives way: it is offered only where the Flow has this tool. */
+  comesWith?: { name: string };
   /** Its value in the sandbox, as a JavaScript expression. `call(name, args)` there leads to `plan` or `act` here. */
   source?: string;
   /** Its line of an agent's prompt, if that agent should know of it. */

@@ -5,6 +5,7 @@ import { referToFiles } from "../../files/named-files";
 import type { Cell } from "../../run/state/agent";
 import type { CallEnding } from "../../run/state/scope";
 import { LAUNCH } from "../../run/views/items";
+import { workspaceFor } from "../calls/tool-plan";
 import type { Builtin } from "./builtin";
 
 const FIELDS = ["query", "name", "inputs", "model", "output_schema"];
@@ -25,7 +26,8 @@ export const launchSubagents: Builtin = {
     depth < maxDepth &&
     "launch_subagents([{ query, name?, inputs?: object, model?, output_schema?: object }]): the same for agents " +
       "like you, which see only their query and inputs.",
-  async plan({ host, journal, scope }, { id, args }) {
+  async plan(source, { id, args }) {
+    const { host, journal, scope } = source;
     const cell = scope as Cell;
     // Sub-agents that have started are not judged again, by a Flow that may have other models.
     const specs = cell.calls.get(id)?.started ? [] : await checkedSpecs(args, [...host.models.keys()]);
@@ -34,7 +36,7 @@ export const launchSubagents: Builtin = {
     const starts = specs.map(({ query, name, inputs, model, output_schema }) => ({
       name: String(name ?? ""),
       content: query,
-      inputs: referToFiles(inputs ?? {}, journal.state.files),
+      inputs: referToFiles(inputs ?? {}, workspaceFor(source), journal.state.files),
       model: model ?? helperModel,
       outputSchema: output_schema ?? undefined,
     }));

@@ -9,12 +9,12 @@ import { withCommas } from "../../base/wording";
 import { helperModelOf } from "../../contracts/limits";
 import { cutOffAfter, DEFAULT_MODEL, type Message } from "../../contracts/model";
 import { isOutage } from "../../contracts/model-faults";
+import { imagesAt } from "../../files/images";
 import { ModelClient } from "../../model/client";
 import { type JsonReading, readJson, repairOf } from "../../nodes/llm/json-repair";
 import { QUERY } from "../../run/views/items";
-import { imagesAt } from "../attachments";
 import type { CallOutcome, CodeCall, ModelPlan } from "../calls/call-plan";
-import type { CallSource } from "../calls/tool-plan";
+import { type CallSource, workspaceFor } from "../calls/tool-plan";
 import type { Answer } from "../models/gateway-call";
 import { modelOf } from "../models/models";
 import type { Builtin } from "./builtin";
@@ -43,7 +43,7 @@ export const llmQuery: Builtin = {
   offeredTo: ["agents", "nodes"],
   source: `(prompt, options) => call("${QUERY}", { ...options, prompt })`,
   describe: (agent) =>
-    "llm_query(prompt, { system?, model?, output_schema?: object }): one model call, which sees only the prompt, " +
+    "llm_query(prompt, { system?, model?, output_schema?: object, images?: paths }): one model call, which sees only the prompt, " +
     `of up to ${withCommas(queryLength(agent))} characters. Gives text, or a value that fits the JSON Schema.`,
   plan: planQuery,
 };
@@ -82,7 +82,7 @@ async function planQuery(source: CallSource, { id, args }: CodeCall): Promise<Mo
   const schemaFault = schema && (await faultInSchema(schema));
   if (schemaFault) throw new Error(`llm_query has an output_schema that cannot work: ${schemaFault}.`);
 
-  const images = options.images?.length ? imagesAt(journal.state.files, options.images) : undefined;
+  const images = options.images?.length ? imagesAt(workspaceFor(source), options.images) : undefined;
 
   const shape = schema ? `\n\nReply with only JSON that fits this schema:\n${JSON.stringify(schema)}` : "";
   const messages: Message[] = [{ role: "user", content: prompt + shape }];

@@ -1,10 +1,12 @@
+import type { Functions } from "../../run/state/agent";
 import type { SandboxAgent } from "../../sandbox/runtime";
+import type { Toolbox } from "../../tools/toolbox";
 import { askUser } from "./ask-user";
 import type { Builtin } from "./builtin";
+import { deleteFile, grep, ls, readLines, search } from "./files";
 import { container, emit, stop } from "./graph-control";
 import { launchSubagents } from "./launch-subagents";
 import { llmQuery, llmQueryBatched } from "./llm-query";
-import { grep, ls, readLines, search } from "./read-files";
 import { timer } from "./timer";
 
 /** Every builtin, in the order that an agent's prompt lists them. A new one is a file in this folder and a line here. */
@@ -17,6 +19,7 @@ const BUILTINS: readonly Builtin[] = [
   readLines,
   grep,
   search,
+  deleteFile,
   timer,
   container,
   emit,
@@ -46,8 +49,15 @@ const fixedOf = (audience: Audience): Builtin[] => builtinsOf(audience).filter((
 /** What a sandbox is opened with. */
 export const SOURCES = { agents: sourcesOf(fixedOf("agents")), nodes: sourcesOf(fixedOf("nodes")) };
 
-/** The names of the builtins that give way. */
-export const DEFAULT_TOOLS = BUILTINS.filter(({ givesWay }) => givesWay).map(({ name }) => name);
+/** A builtin that gives way is offered unless a tool has its name. It does not give way to the tool that it is made from. */
+export function functionsFor(tools: Toolbox): Functions {
+  const isOffered = ({ name, givesWay, tool, comesWith }: Builtin): boolean =>
+    givesWay === true &&
+    [undefined, tool].includes(tools.get(name)) &&
+    (!comesWith || tools.get(comesWith.name) === comesWith);
+  const defaultTools = BUILTINS.filter(isOffered).map(({ name }) => name);
+  return { tools: tools.names.filter((name) => !defaultTools.includes(name)), defaultTools };
+}
 
 export function sourcesOfDefaults(names: readonly string[] = []): SandboxAgent["builtins"] {
   return sourcesOf(BUILTINS.filter(({ name, givesWay }) => givesWay && names.includes(name)));

@@ -1,19 +1,20 @@
 import { copyInputs } from "../../agent/given-inputs";
+import { signatureOf } from "../../agent/prompt/signature";
 import { messageOf, Refusal, RunFailure } from "../../base/errors";
 import type { JsonObject } from "../../base/json";
+import { isObject } from "../../base/json";
 import { salvage, toJson } from "../../base/packing/packing";
 import type { NodeContext } from "../../contracts/node-context";
 import type { RunRecords } from "../../contracts/records";
 import type { GraphTool, Tool } from "../../contracts/tool";
-import { FileView } from "../../files/file-view";
-import { pathOfInput } from "../../files/paths";
+import { type OwnFiles, ownFilesOf } from "../../files/own-files";
 import { Workspace } from "../../files/workspace";
 import { failureOf } from "../../graph/format/problems";
 import type { Journal } from "../../run/journal";
 import type { Agent } from "../../run/state/agent";
 import type { Scope } from "../../run/state/scope";
 import { DEFAULT_MEMORY } from "../../store/record-store";
-import { check } from "../../tools/schema";
+import { check, jsonSchemaOf } from "../../tools/schema";
 import type { Host } from "../host";
 import { secretsOf } from "../models/flow-secrets";
 import type { CallOutcome, CallPlan, CodeCall } from "./call-plan";
@@ -63,7 +64,7 @@ export async function planTool(
   if ("fault" in checked)
     throw new Refusal(
       "INVALID_ARGUMENTS",
-      `${name} takes one object that fits its schema:\n${checked.fault}`,
+      `${name} takes one object that fits its schema:\n${isObject(args) ? checked.fault : usageOf(tool)}`,
     );
   const { needsApproval } = tool;
   if ("graph" in tool)
@@ -74,7 +75,7 @@ export async function planTool(
     needsApproval,
     async perform(signal, idempotencyKey): Promise<CallOutcome> {
       const { host, journal, id: agentId } = source;
-      const files = new Workspace(journal.state.files, ownFilesOf(source.agent));
+      const files = workspaceFor(source);
       const records = recordsFor(source, idempotencyKey);
       const clean = <Value>(value: Value) => secretsOf(host).clean(value, () => [args, files.textsRead]);
       let given: unknown;
@@ -108,18 +109,19 @@ export async function planTool(
   };
 }
 
-const ownFiles = new WeakMap<Agent, Map<string, FileView>>();
+function usageOf({ name, description, parameters = {} }: Tool<unknown> | GraphTool): string {
+  return signatureOf({ name, description, parameters: jsonSchemaOf(parameters, `"${name}"`) });
+}
 
-/** The strings that a cell or a node has given an agent. They are files for that agent alone. */
-function ownFilesOf(agent?: Agent): Map<string, FileView> | undefined {
-  if (!agent?.caller) return undefined;
-  if (!ownFiles.has(agent)) {
-    const files = Object.entries(agent.origin.inputs ?? {}).flatMap(([name, value]) =>
-      typeof value === "string" ? new FileView(pathOfInput(name), value) : [],
-    );
-    ownFiles.set(agent, new Map(files.map((file) => [file.path, file])));
-  }
-  return ownFiles.get(agent);
+const ownFiles = new WeakMap<Agent, OwnFiles>();
+
+/** The workspace as one call of an agent or a node sees it. */
+export function workspaceFor({ journal, agent }: CallSource): Workspace {
+  const { files } = journal.state;
+  if (!agent?.caller) return new Workspace(files);
+  const own = ownFiles.get(agent) ?? ownFilesOf(agent.origin.inputs ?? {}, files);
+  ownFiles.set(agent, own);
+  return new Workspace(files, own);
 }
 
 /** Plans to run a graph inside the run. Throws if the graph cannot load. */

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../base/json";
 import type { FileView } from "../../files/file-view";
-import { replaceReferences, standInFor } from "../../files/references";
+import { filesOf, referentsIn, replaceReferences, standInFor } from "../../files/references";
 import type { RunFiles } from "../../files/run-files";
 import { blocksWith, type LineRange } from "../../files/text/lines";
 import type { FileText, SandboxInputs } from "../../sandbox/runtime";
@@ -33,4 +33,16 @@ export function sandboxInputs(given: JsonObject, files: RunFiles): SandboxInputs
         ),
   ) as JsonObject;
   return texts.length > 0 ? { inputs, texts } : { inputs };
+}
+
+/** Code sees only a description of an image. Where it hands that on, this puts the image in its place again. */
+export function withFilesAgain(result: Json, given: JsonObject, files: RunFiles): Json {
+  const references = new Map<Json | undefined, Json>();
+  for (const referent of referentsIn(given, files.inputs))
+    for (const file of filesOf(referent))
+      references.set(standInFor(file), { $file: referent.input.id ?? "", path: file.path });
+  references.delete(undefined);
+  return references.size > 0
+    ? JSON.parse(JSON.stringify(result), (_, part) => references.get(part) ?? part)
+    : result;
 }

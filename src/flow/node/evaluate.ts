@@ -15,6 +15,7 @@ import type { CallOutcome } from "../calls/call-plan";
 import type { CallSource } from "../calls/tool-plan";
 import type { CellRecord } from "../code/program";
 import { Repl } from "../code/repl";
+import { withFilesAgain } from "../code/sandbox-inputs";
 import type { CallSite } from "./calls/call-site";
 
 /** What the journal keeps of one slice: the calls that the code made in it, and its value if it has ended. */
@@ -59,7 +60,7 @@ export class Evaluation {
     this.#cell = {
       number: 1,
       action: { code },
-      offer: { tools: source.host.tools.names, defaultTools: source.host.defaultTools },
+      offer: source.host.offer,
       inputsAdded: 0,
       clock: [],
       browser: [],
@@ -73,7 +74,11 @@ export class Evaluation {
       // A slice is known by all that has led to it, so a retry takes its record only if those things are the same.
       for (let history: unknown = [this.body, this.inputs]; ; ) {
         const record = await this.#slice(history);
-        if (record.value !== undefined) return await this.#end(record.value, record);
+        if (record.value !== undefined)
+          return await this.#end(
+            withFilesAgain(record.value, this.inputs, this.source.journal.state.files),
+            record,
+          );
         for (const call of record.calls ?? []) this.#begin(call);
         const result = await this.#nextResult();
         this.#cell.results.push(result);
@@ -143,7 +148,7 @@ export class Evaluation {
   #begin(call: Call): void {
     const { id, name, args } = call;
     const { context, site, source } = this;
-    const { act, plan } = findBuiltin("nodes", name, source.host.defaultTools) ?? {};
+    const { act, plan } = findBuiltin("nodes", name, source.host.offer.defaultTools) ?? {};
     const settle = (result: CallEnding): void => {
       this.#ready.push({ call: id, ...result });
       this.#wake?.();

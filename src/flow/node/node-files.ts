@@ -1,9 +1,11 @@
 // The files that a firing needs as text: those on its wires, and those among the graph's inputs, which are its `data`.
 import type { Json, JsonObject } from "../../base/json";
-import { fitsInMemory, openFiles, referentsIn } from "../../files/open-files";
-import { unreadOf } from "../../files/references";
+import { MAX_TEXT_BYTES } from "../../files/file-view";
+import { bytesIn, openFiles } from "../../files/open-files";
+import { referentsIn, unreadOf } from "../../files/references";
 import type { RunFiles } from "../../files/run-files";
 import type { Firing } from "../../graph/execute/firing";
+import type { Walk } from "../../graph/execute/walk";
 
 /** What a node is given. */
 export interface NodeValues {
@@ -13,15 +15,33 @@ export interface NodeValues {
   data: JsonObject;
 }
 
-/** A node that says which `data` it reads gets just those opened. Any other gets all that fit, and references for the rest. */
+const openedData = new WeakMap<Walk, Promise<JsonObject>>();
+
+/** A node that says which fields of `data` it reads gets just those opened. */
 export async function openFor({ node, inputs, walk }: Firing, files: RunFiles): Promise<NodeValues> {
   const names = node.type.reads?.(node.config);
-  const isWanted = (name: string, value: Json): boolean =>
-    names ? names.includes(name) : fitsInMemory(value, files);
-  return {
-    inputs: Object.freeze(await openFiles(inputs, files)) as JsonObject,
-    data: await openSome(walk.inputs, files, isWanted),
+  // A template's `message` has all of the data in it.
+  const data =
+    names && !names.includes("message")
+      ? openSome(walk.inputs, files, (name) => names.includes(name))
+      : openWhatFits(walk, files);
+  const [opened, ofWalk] = await Promise.all([openFiles(inputs, files), data]);
+  return { inputs: Object.freeze(opened) as JsonObject, data: ofWalk };
+}
+
+/** Once for each walk. An input for which there is no room stays a reference. */
+function openWhatFits(walk: Walk, files: RunFiles): Promise<JsonObject> {
+  let room = MAX_TEXT_BYTES;
+  const fits = (_: string, value: Json): boolean => {
+    const bytes = bytesIn(value, files);
+    if (bytes > room) return false;
+    room -= bytes;
+    return true;
   };
+  const data = openedData.get(walk) ?? openSome(walk.inputs, files, fits);
+  openedData.set(walk, data);
+  data.catch(() => openedData.delete(walk));
+  return data;
 }
 
 export async function openSome(
@@ -38,7 +58,7 @@ export async function openSome(
 
 /** What a node goes without when it takes this value: the files of a folder that could not be read. */
 export function unreadIn(value: Json, files: RunFiles): string[] {
-  return referentsIn(value, files)
+  return referentsIn(value, files.inputs)
     .flatMap(unreadOf)
     .map(({ path, reason }) => `"${path}" was not read. ${reason}`);
 }

@@ -29,7 +29,8 @@ export type Phase =
   | "done"
   | "failed";
 
-type Offer = Pick<Settings, "tools" | "defaultTools">;
+/** The names of the functions that some code is given. */
+export type Functions = Pick<Settings, "tools" | "defaultTools">;
 
 /** One block of code that an agent has run. */
 export class Cell extends Scope {
@@ -47,7 +48,7 @@ export class Cell extends Scope {
     readonly agent: Agent,
     readonly number: number,
     /** The functions that were on offer when it began. */
-    readonly offer: Offer,
+    readonly offer: Functions,
     /** How many of its agent's `addedInputs` had come by then. */
     readonly inputsAdded: number,
   ) {
@@ -143,7 +144,7 @@ export class Agent implements NestedWork {
     else if (this.phase === "waiting") this.phase = "executing";
   }
 
-  apply(event: AgentEvent, offer: Offer): void {
+  apply(event: AgentEvent, offer: Functions): void {
     this.events.push(event);
     switch (event.type) {
       case "user_query":

@@ -3,6 +3,7 @@ import type { Json } from "../../base/json";
 import type { Settings } from "../../contracts/limits";
 import type { Usage } from "../../contracts/model";
 import { FileInput } from "../../files/file-input";
+import { isWithin, pathOfInput } from "../../files/paths";
 import { RunFiles } from "../../files/run-files";
 import type { AgentEvent, UserQuery } from "../events/agent-events";
 import type { FailedItem } from "../events/event-fields";
@@ -196,8 +197,12 @@ export class State extends WorkTree {
 
   /** Takes the inputs of a run's first event or of a follow-up, in place of any of the same names. */
   #addInputs({ inputs = {}, inputFiles = [], files = {} }: UserQuery | GraphStarted): void {
-    if (this.length > 1) for (const name of Object.keys(inputs)) this.files.clear(name);
-    this.files.addValues(inputs, new Set(inputFiles.map(({ id }) => id)));
+    for (const [id, { path }] of this.filesToRead)
+      if (Object.keys(inputs).some((name) => isWithin(path, pathOfInput(name)))) this.filesToRead.delete(id);
+    this.files.addValues(
+      inputs,
+      inputFiles.map(({ path }) => path),
+    );
     this.files.seed(files);
     for (const file of inputFiles) this.filesToRead.set(file.id, file);
   }

@@ -16,6 +16,7 @@ function fromTool<Args>(
     name,
     offeredTo: ["agents", "nodes"],
     givesWay: true,
+    tool,
     source,
     describe: (agent) => !agent.tools.some((other) => other.name === name) && `${signature}: ${description}`,
     plan: (caller, call) => planTool(caller, call, { tool: tool as Tool<unknown> }),
@@ -24,9 +25,19 @@ function fromTool<Args>(
 
 export const ls = fromTool(tools.ls);
 export const readLines = fromTool(tools.readLines);
-export const grep = fromTool(tools.grep);
+// A RegExp would leave the sandbox as text with its slashes, and then match nothing.
+export const grep = fromTool(
+  tools.grep,
+  `(args = {}) => call("grep", args?.pattern?.source ? { ignore_case: args.pattern.ignoreCase, ...args, pattern: args.pattern.source } : args)`,
+);
 export const search = fromTool(
   tools.search,
-  `(words, options) => call("search", typeof words === "object" ? words : { ...options, words })`,
+  `async (words, options) => {
+    if (typeof words !== "string") throw new TypeError('search takes its words first, as in search("late delivery", { limit: 5 }).');
+    return await call("search", { ...options, words });
+  }`,
   "search(words, { path?, limit?: integer })",
 );
+
+/** Only code that may write files may delete them. */
+export const deleteFile: Builtin = { ...fromTool(tools.deleteFile), comesWith: tools.writeFile };
