@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../base/json";
+import type { JsonObject } from "../base/json";
 import type { FileInput } from "./file-input";
 import { FileView } from "./file-view";
 import { isWithin, pathOfInput } from "./paths";

@@ -1,4 +1,5 @@
 // Edits of input files. patch.built.test.js has git apply them.
+import { gzipSync, strToU8, zipSync } from "fflate";
 import { FILE_TOOLS } from "tabloom";
 import { expect, test } from "vitest";
 import { pdf } from "../support/files/pdf.js";
@@ -38,11 +39,13 @@ test("a patch has only what was changed among the inputs, by paths from inside t
   );
 });
 
-test.each(["repo/a.pdf", "repo/latin.txt"])(
+test.each(["repo/a.pdf", "repo/latin.txt", "repo/a.txt.gz", "repo/b.zip/b.txt"])(
   "%s cannot be changed, since no patch could say how",
   async (path) => {
     const repo = await folderOf("repo", {
       "a.pdf": pdf(["Text"]),
+      "a.txt.gz": gzipSync(strToU8("A")),
+      "b.zip": zipSync({ "b.txt": strToU8("B") }),
       "latin.txt": new Uint8Array([99, 97, 102, 233, 10]),
     });
     const { run } = await edit([`await write_file({ path: "${path}", content: "x" })`], { repo });
@@ -63,4 +66,28 @@ test("a tool of one's own is told to fetch a File's text before it reads or edit
   );
   expect(cellEnds(run)[0].output).toContain("Await files.text(path) first");
   expect(run.files.get("a.txt")).toBe("aA");
+});
+
+test("a name means the same file however its accents are written", async () => {
+  const path = "cafe\u0301.txt";
+  const { run } = await edit(
+    [`await edit_file({ path: "${path}", old: "80", new: "81" })`],
+    [textFile(path, "port 80")],
+  );
+  expect([...run.files]).toEqual([["caf\u00e9.txt", "port 81"]]);
+});
+
+test("search does not find what an edit has taken out of a page", async () => {
+  const cells = [
+    `await edit_file({ path: "p.html", old: "walrus", new: "penguin" }); [(await search("penguin")).length, (await search("walrus")).length]`,
+  ];
+  expect(cellEnds((await edit(cells, [textFile("p.html", "<p>A walrus</p>")])).run)[0].output).toBe("[1, 0]");
+});
+
+test("code that may not write files cannot delete them", async () => {
+  const { run, model } = await play(["done(typeof delete_file)"]);
+  expect([run.result(), model.requests[0].messages[0].content.includes("delete_file")]).toEqual([
+    "undefined",
+    false,
+  ]);
 });

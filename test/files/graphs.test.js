@@ -92,3 +92,38 @@ test("a conversation's prompt refuses what it cannot hold as text", async () => 
   expect((await drive(chat, { doc: shot() }, { model })).failure.message).toContain("{{doc}} is an image");
   expect((await drive(chat, { doc: huge() }, { model })).failure.message).toContain("too large for a prompt");
 });
+
+test("a code node can pick among images, and hand one on", async () => {
+  const flow = graph(
+    {
+      file: input("file"),
+      pick: ["code", { code: "return { value: inputs.value[1] }" }],
+      ask: ["llmCall", { prompt: "See {{doc}}" }],
+      out: output("out"),
+    },
+    "file > pick; pick > ask.doc; ask.text > out",
+  );
+  expect((await drive(flow, { file: [shot(), shot()] })).result()).toEqual({ out: "See [image] + 1 images" });
+});
+
+test("a template that shows all the data shows a file's text", async () => {
+  const flow = graph(
+    { first: ["prompt", { prompt: "{{message.data}}" }], out: output("out") },
+    "first.text > out",
+    { entry: "first" },
+  );
+  expect((await drive(flow, { mail: textFile("m.txt", "Hi") })).result()).toEqual({
+    out: '{"mail":"Hi"} + 0 images',
+  });
+});
+
+test("a graph's inputs are opened once, and not for each node", async () => {
+  const seen = new Set();
+  const nodeTypes = [{ type: "own", run: (_, { data }) => void seen.add(data.docs).add(data.rows) }];
+  await drive(
+    graph({ a: "own", b: "own", c: "own" }),
+    { docs: [textFile("a.txt", "A")], rows: [{ id: 1 }] },
+    { nodeTypes },
+  );
+  expect([...seen]).toEqual([["A"], [{ id: 1 }]]);
+});

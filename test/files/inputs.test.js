@@ -105,13 +105,22 @@ describe("a File among the inputs", () => {
     expect(run.result()).toEqual(["A", "line 1500000"]);
   });
 
+  test("that could not be read, or has not been yet, gives way to a follow-up's", async () => {
+    const flow = new Flow({ model: scripted(["done([INPUTS.a, await read_lines({ path: 'a' })])"]) });
+    const startWith = (content) => flow.start("Go.", { inputs: { a: textFile("a.txt", content) } });
+    for (const run of [startWith("old"), await flow.drive(startWith(new Uint8Array([0x63, 0xe9])))])
+      expect(
+        (await flow.send(run, "This one.", { inputs: { a: textFile("a.txt", "new") } })).result(),
+      ).toEqual(["new", "new"]);
+  });
+
   test("is refused where it lies too deep, and JSON that only looks like a file stays JSON", async () => {
     const flow = new Flow({ model: scripted([]) });
     expect(() => flow.start("Go.", { inputs: { a: { b: [textFile("a.txt", "")] } } })).toThrow(
       "A file may be an input of a run",
     );
-    const inputs = { like: { $file: "a.txt" }, "a.txt": textFile("a.txt", "A") };
-    expect(await resultOf("done(INPUTS.like)", { inputs })).toEqual({ $file: "a.txt" });
+    const inputs = { like: { $file: "a.txt", toString: 3 }, "a.txt": textFile("a.txt", "A") };
+    expect(await resultOf("done(INPUTS.like)", { inputs })).toEqual(inputs.like);
   });
 });
 
@@ -171,6 +180,50 @@ describe("a follow-up's inputs", () => {
     );
   });
 
+  test("that are no files leave the files of their names", async () => {
+    const script = ["await write_file({ path: 'report', content: 'work' }); done()", "done(await ls())"];
+    const { run, flow } = await play(script, { tools: FILE_TOOLS, files: { "docs/a.md": "A" } });
+    expect((await flow.send(run, "Again.", { inputs: { docs: 3, report: true } })).result()).toEqual([
+      "docs/a.md",
+      "report",
+    ]);
+  });
+
+  test("are in every later view, after a reload or an import, and in no export of an earlier one", async () => {
+    const slow = "for (const began = Date.now(); Date.now() - began < 150; );";
+    const script = [
+      `const old = INPUTS.repo; ${slow} done()`,
+      slow,
+      "done([old, INPUTS.repo, await read_lines({ path: 'repo/a' })])",
+    ];
+    const store = await freshStore();
+    const { run, flow } = await play(script, {
+      store,
+      inputs: { repo: await folderOf("repo", { a: "old" }) },
+    });
+    const next = await flow.send(run, "This.", {
+      inputs: { repo: await folderOf("repo", { a: "confidential" }) },
+    });
+    const edited = next.replace(
+      next.events.findLast(({ type }) => type === "user_query"),
+      { type: "user_query", content: "That." },
+    );
+    const loaded = await (await freshStore(store.name)).load(next.id);
+    for (const view of [
+      edited,
+      next.at(run.steps + 2),
+      loaded.at(run.steps + 1),
+      await importRun(await exportRun(edited)),
+    ])
+      expect((await flow.drive(view)).result()).toEqual([
+        { a: "old" },
+        { a: "confidential" },
+        "confidential",
+      ]);
+    expect(await (await exportRun(next)).text()).toContain("confidential");
+    expect(await (await exportRun(run)).text()).not.toContain("confidential");
+  });
+
   test("that cannot be read leave the run as it was", async () => {
     const { run, flow } = await play(["done(1)", "done(2)"]);
     const inputs = { bad: new File([new Uint8Array(9)], "bad.bin") };
@@ -220,6 +273,44 @@ describe("a sub-agent", () => {
       inputs: [textFile("app.log", "a\nb\n")],
     });
     expect(cellEnds(run)[0].content).toContain(message);
+  });
+
+  test.each([
+    ["a File", (text) => textFile("app.log", text)],
+    ["a string", (text) => text],
+  ])("searches only the lines that it was given of %s, so that all count each once", async (_, give) => {
+    const parts =
+      "[[1, 99999], [100000, 100000], [100001]].map(([start, end]) => ({ query: 'Count.', inputs: { part: { $file: 'log', start, end } } }))";
+    const script = {
+      root: [`done(await launch_subagents(${parts}))`],
+      "*": ["done((await grep({ pattern: '0$', count: true })).count)"],
+    };
+    expect((await play(script, { inputs: { log: give(numberedLines(300_000)) } })).run.result()).toEqual([
+      9999, 1, 20_000,
+    ]);
+  });
+
+  test("means its own string by that name, also for its own children, and cannot edit it", async () => {
+    const script = {
+      root: [launch(`{ doc: { $file: "doc", start: 3 } }`)],
+      "root.kid": [
+        "await write_file({ path: 'doc', content: '' })",
+        launch(`{ doc: { $file: "doc", end: 1 } }`),
+      ],
+      "root.kid.kid": ["done([INPUTS.doc, await read_lines({ path: 'doc' })])"],
+    };
+    const { run } = await play(script, { inputs: { doc: "one\ntwo\nthree\nfour" }, tools: FILE_TOOLS });
+    expect(run.result()).toEqual([[["three", "three"]]]);
+    expect(cellEnds(run, "root.kid")[0].output).toContain("Write to another path");
+  });
+
+  test("is not given a folder as it no longer is", async () => {
+    const script = ["done()", launch(`{ repo: { $file: "repo" } }`), "done()"];
+    const { run, flow } = await play(script, {
+      inputs: { repo: await folderOf("repo", { "a.js": "old", "b.js": "B" }) },
+    });
+    const next = await flow.send(run, "A new a.js.", { inputs: { "repo/a.js": textFile("a.js", "new") } });
+    expect(cellEnds(next)[1].output).toContain("is not a folder as it was given");
   });
 
   test("finds its own strings with grep, and its parent does not", async () => {

@@ -23,6 +23,7 @@ interface Place {
   depth: number;
   /** The type of the archive around it. If that names an encoding, it is for the files that are not UTF-8. */
   outerType?: string;
+  isUnpacked?: true;
 }
 
 /** How many of a folder's files are being opened at once. */
@@ -49,13 +50,18 @@ export class Unpacker {
     const half = partOf(advance, 0.5);
     switch (format.is) {
       case "gzip": {
-        const inner = deeper(place);
+        const inner: Place = { ...deeper(place), isUnpacked: true };
         const unpacked = await collect(this.#counted(gunzip(content, half)));
         return this.file(unpacked, gunzipped(label), inner, half);
       }
       case "zip":
       case "tar": {
-        const inner = { ...deeper(place), outerType: label.type || place.outerType };
+        // An archive that is the input itself stands for a folder, to which a patch can be applied.
+        const inner: Place = {
+          ...deeper(place),
+          outerType: label.type || place.outerType,
+          isUnpacked: path !== "" || undefined,
+        };
         if (format.is === "tar") return this.folder(await tarItems(content, half), inner, half);
         const items = await zipItems(content);
         if (path === "" && (await isSavedRun(items))) throw savedRun();
@@ -73,7 +79,13 @@ export class Unpacker {
       default: {
         const text = await this.#text(content, label.type, place, format.is === "html" ? half : advance);
         const note = [format.note, text.note].join(" ").trim();
-        const file = { kind: format.is, path, ...text, ...(note && { note }) };
+        const file = {
+          kind: format.is,
+          path,
+          ...text,
+          ...(note && { note }),
+          ...(place.isUnpacked && { isUnpacked: place.isUnpacked }),
+        };
         this.found.push(
           format.is === "html"
             ? { path, reader: format.reader, label, original: text.original, source: file }

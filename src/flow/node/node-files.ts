@@ -4,8 +4,7 @@ import { MAX_TEXT_BYTES } from "../../files/file-view";
 import { bytesIn, openFiles } from "../../files/open-files";
 import { referentsIn, unreadOf } from "../../files/references";
 import type { RunFiles } from "../../files/run-files";
-import type { Firing } from "../../graph/execute/firing";
-import type { Walk } from "../../graph/execute/walk";
+import type { Firing, WalkView } from "../../graph/execute/firing";
 
 /** What a node is given. */
 export interface NodeValues {
@@ -15,7 +14,7 @@ export interface NodeValues {
   data: JsonObject;
 }
 
-const openedData = new WeakMap<Walk, Promise<JsonObject>>();
+const openedData = new WeakMap<WalkView, Promise<JsonObject>>();
 
 /** A node that says which fields of `data` it reads gets just those opened. */
 export async function openFor({ node, inputs, walk }: Firing, files: RunFiles): Promise<NodeValues> {
@@ -30,7 +29,7 @@ export async function openFor({ node, inputs, walk }: Firing, files: RunFiles): 
 }
 
 /** Once for each walk. An input for which there is no room stays a reference. */
-function openWhatFits(walk: Walk, files: RunFiles): Promise<JsonObject> {
+function openWhatFits(walk: WalkView, files: RunFiles): Promise<JsonObject> {
   let room = MAX_TEXT_BYTES;
   const fits = (_: string, value: Json): boolean => {
     const bytes = bytesIn(value, files);
