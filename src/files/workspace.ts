@@ -188,7 +188,7 @@ export class Workspace {
       throw new Error(
         `"${path}" is not plain text in UTF-8, so it cannot be changed. Write to another path.`,
       );
-    const meant = this.#find(path) ? undefined : this.#inFolder(path);
+    const meant = this.#base(path) ? undefined : this.#inFolder(path);
     if (meant)
       throw new Error(
         `There is no file "${path}", but there is "${meant}". Give that whole path, or choose another name.`,
