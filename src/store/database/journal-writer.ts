@@ -11,7 +11,7 @@ import { checkReadable } from "../run-blobs";
 import { prepare } from "./batch";
 import { PIECES, RUNS_AND_PIECES, type RunRow, type Span, type Transaction } from "./database";
 import { drivenElsewhere, type RunLocks } from "./locks";
-import { putPages, readLines } from "./pages";
+import { putRun, readLines } from "./pages";
 import { readBlobs, usesIn } from "./pieces";
 import { summaryOf } from "./run-summary";
 import { writeWithPieces } from "./staging";
@@ -208,8 +208,7 @@ export class JournalWriter {
       if (!row && base.run && lastSegmentOf(await runs.get(base.run.id)) !== base.run.segment) return false;
       const { title, createdAt } = row?.summary ?? summary;
       const segments = spans.map(({ segment }) => segment);
-      await putPages(tx, batch.pages);
-      await runs.put({ summary: { ...summary, title, createdAt }, spans, segments });
+      await putRun(tx, { summary: { ...summary, title, createdAt }, spans, segments }, batch.pages);
       return true;
     });
     if (!isWritten) {

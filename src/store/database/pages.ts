@@ -1,10 +1,13 @@
 import type { Line } from "../../base/packing/lines";
-import { type Page, rangeOf, type Span, type Transaction } from "./database";
+import { type Page, type RunRow, rangeOf, type Span, type Transaction } from "./database";
 import { freeUses, getPiece } from "./pieces";
 
-/** Each page but the first is written in a task of its own, so the tab stays responsive. */
-export async function putPages(tx: Transaction<"readwrite">, pages: Page[]): Promise<void> {
-  for (const page of pages) await tx.objectStore("pages").put(page);
+/** The row goes with the first page. Each further page is written in a task of its own, so the tab stays responsive. */
+export async function putRun(tx: Transaction<"readwrite">, row: RunRow, pages: Page[]): Promise<void> {
+  const putPages = async (): Promise<void> => {
+    for (const page of pages) await tx.objectStore("pages").put(page);
+  };
+  await Promise.all([tx.objectStore("runs").put(row), putPages()]);
 }
 
 /** The span must start where a page does, as the end of any earlier read is. */
