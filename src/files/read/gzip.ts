@@ -20,7 +20,7 @@ const OUTPUT_BYTES = 2 ** 18;
 const INPUT_BYTES = 2 ** 15;
 
 /**
- * What a gzipped file unpacks to, in chunks of a bounded size. The browser is over twice as fast as pako, but fails
+ * What a gzipped file unpacks to, in chunks of a bounded size. The browser inflates twice as fast as pako, but fails
  * after the first member, and `cat`, `gzip >>` and bgzip make many. So pako takes over from where it has failed.
  */
 export async function* gunzip(content: Content, advance: Advance): AsyncGenerator<Chunk> {

@@ -27,7 +27,7 @@ interface Place {
 }
 
 /** How many of a folder's files are being opened at once. */
-const OPENED_AHEAD = 16;
+const OPENED_AHEAD = 32;
 
 /** Takes one input apart, down to its texts and the files that are left for readers. */
 export class Unpacker {
