@@ -50,7 +50,10 @@ export class FileView {
     this.#source = source;
     if (typeof source === "string") return;
     const { kind, pageStarts, scans, rows, columns, width, height, note } = source.stored;
-    Object.assign(this, { kind, pageStarts, scans, rows, columns, width, height, note });
+    this.kind = kind;
+    // A repository has tens of thousands of texts, of which there is nothing more to say.
+    if (kind !== "text" || note)
+      Object.assign(this, { pageStarts, scans, rows, columns, width, height, note });
   }
 
   /** What it is and how large, in a phrase. */

@@ -7,14 +7,9 @@ type Entry = [path: string, file: FileView];
 
 /** A line for each file. Where that would be too many, the deepest folders get one line each, and then the next deepest. */
 export function treeOf(files: ReadonlyMap<string, FileView>): string[] {
-  const groupedAt = (depth: number): Map<string, Entry[]> =>
-    Map.groupBy(files, ([path]) => {
-      const parts = path.split("/");
-      return parts.length > depth ? `${parts.slice(0, depth).join("/")}/` : path;
-    });
-  let groups = groupedAt(1);
-  for (let depth = 2; groups.keys().some((path) => path.endsWith("/")); depth++) {
-    const deeper = groupedAt(depth);
+  let groups = groupedAt(files, 1);
+  for (let depth = 2; groups.size <= MAX_LINES && groups.keys().some((path) => path.endsWith("/")); depth++) {
+    const deeper = groupedAt(files, depth);
     if (deeper.size > MAX_LINES) break;
     groups = deeper;
   }
@@ -23,6 +18,12 @@ export function treeOf(files: ReadonlyMap<string, FileView>): string[] {
     ([path, group]) => `${JSON.stringify(path)}: ${describe(path, group)}`,
   );
   return groups.size > MAX_LINES ? [...lines, `and ${groups.size - MAX_LINES} more: see ls()`] : lines;
+}
+
+/** Each file is a group of its own, unless it lies below so many folders. */
+function groupedAt(files: ReadonlyMap<string, FileView>, depth: number): Map<string, Entry[]> {
+  const folders = new RegExp(`^(?:[^/]*/){${depth}}`);
+  return Map.groupBy(files, ([path]) => folders.exec(path)?.[0] ?? path);
 }
 
 function describe(path: string, group: Entry[]): string {
