@@ -6,6 +6,7 @@ import { MAX_RUN_BYTES } from "../files/contents";
 import type { FileInput } from "../files/file-input";
 import { readInput } from "../files/read-input";
 import { UnreadableFile } from "../files/reader";
+import { FILE_IS_GONE } from "../files/text/lines";
 import { blobKey, type InputFile } from "../run/events/file-events";
 import type { State } from "../run/state/state";
 import type { DriverHandle } from "./driver/task";
@@ -20,17 +21,17 @@ export function checkRoom({ files }: State, more: Iterable<GivenFile>): void {
 }
 
 /** Reads the files that a run has started with, and records what they hold. One that cannot be read fails the run. */
-export async function readStartingFiles(host: Host, driver: DriverHandle): Promise<void> {
+export async function readStartingFiles(host: Host, driver: DriverHandle, isStored: boolean): Promise<void> {
   const { journal, halt } = driver;
   for (const file of [...journal.state.filesToRead.values()]) {
     try {
       const input = await read(host, journal.id, file, journal.blobs.get(blobKey(file.id)) as Blob, halt);
       if (halt.aborted) return;
       checkRoom(journal.state, [input]);
-      // A store may have put its own copy in the place of the given file meanwhile, which is the one to keep.
       const kept = journal.blobs.get(blobKey(file.id)) as Blob;
       const events = handOver(journal, new Map([[file.id, input]]));
-      journal.blobs.set(blobKey(file.id), kept);
+      // A store has the given file already, or is writing it.
+      if (isStored) journal.blobs.set(blobKey(file.id), kept);
       driver.append(events);
     } catch (error) {
       if (halt.aborted) return;
@@ -49,7 +50,18 @@ export async function readFollowUpFiles(
   for (const file of fields.inputFiles ?? []) {
     const given = files.get(file.id);
     if (given instanceof Blob) files.set(file.id, await read(host, runId, file, given, signal));
+    else if (given) await checkStillThere(given);
   }
+}
+
+async function checkStillThere({ name, contents, blobAt }: FileInput): Promise<void> {
+  for (let index = 0; index < contents.blobs; index++)
+    await blobAt(index)
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new UnreadableFile("damaged", `"${name}" cannot be read. ${FILE_IS_GONE}`);
+      });
 }
 
 function read(

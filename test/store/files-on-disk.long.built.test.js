@@ -1,6 +1,6 @@
 // Files in a browser with a profile on disk: the room that they take, and what may happen to them there.
 import { randomBytes } from "node:crypto";
-import { readdir, rm, stat, writeFile } from "node:fs/promises";
+import { appendFile, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { test } from "../support/built-fixture.js";
@@ -93,9 +93,12 @@ test("a 40 MB file in ten branches is in a backup once, and is stored about once
 test("a run outlives its file once that is stored, and says so if the file has changed before", async ({
   built,
 }) => {
-  const { page, path } = await tabWith(built, "first\n");
+  const { page, path } = await tabWith(built, `first\n${noise(2 * MB)}`);
   await page.evaluate(async () => {
-    const input = await readInput(pick());
+    // A file of this size is not copied when it is read as part of a folder.
+    const input = await readInput([{ path: "a", file: pick() }]);
+    const model = scripted(["done(await read_lines({ path: (await ls())[0], end: 1 }))"]);
+    globalThis.flow = new Flow({ model, store });
     globalThis.runs = [input, pick(), pick(), input].map((log) => flow.start("q", { inputs: { log } }));
     for (const run of runs.slice(0, 2)) await store.save(run);
   });
@@ -117,6 +120,28 @@ test("a run outlives its file once that is stored, and says so if the file has c
   expect(failures).toEqual(
     Array(3).fill(expect.stringMatching(/^STORAGE_FAILED "log" .* changed, moved or deleted on disk/)),
   );
+});
+
+test("a log that grows after it was read is used as it was, and one that was not copied costs no model call", async ({
+  built,
+}) => {
+  const { page, path } = await tabWith(built, `first\n${noise(2 * MB)}`);
+  await page.evaluate(async () => {
+    globalThis.inputs = [await readInput(pick()), await readInput([{ path: "a", file: pick() }])];
+  });
+  await appendFile(path, "more\n");
+  await utimes(path, new Date(), new Date(Date.now() + 5000));
+  const outcomes = await page.evaluate(async () => {
+    const [copied, uncopied] = await Promise.all(
+      inputs.map((log) => flow.drive(flow.start("q", { inputs: { log } }))),
+    );
+    const refusal = await flow
+      .send(copied, "And this?", { inputs: { more: inputs[1] } })
+      .catch(({ code }) => code);
+    const asked = uncopied.events.some(({ type }) => type === "llm_action");
+    return [copied.result(), uncopied.failure.code, asked, refusal, copied.latest.status];
+  });
+  expect(outcomes).toEqual(["first", "STORAGE_FAILED", false, "FILE_UNREADABLE", "COMPLETED"]);
 });
 
 test("a file that the disk has no room for leaves nothing, can be exported, and is stored by a retry", async ({

@@ -27,6 +27,8 @@ test("files of one name both stay, many are one chip, an encoding is chosen, and
   await drop(app.main, path("b/app.log"), path("towns.csv"));
   await drop(app.main, ...many.map(path));
   expect(await app.alert()).toMatch(/^towns\.csv is not UTF-8.*line 2/);
+  await app.ask("What is in them?");
+  await app.page.getByText("Choose an encoding for towns.csv, or remove it.").waitFor();
   await app.page.getByRole("button", { name: "東京 Japanese" }).click();
   await app.ask("What is in them?");
   expect(await app.answer()).toBe("first,second,東京,300");
@@ -152,6 +154,28 @@ test("a pasted screenshot is a graph's input, which its model sees and its wire 
   await poll(() => app.viewer.getByRole("img").evaluate(({ width, height }) => [width, height])).toEqual([
     64, 48,
   ]);
+});
+
+test("a second file that is dropped on a graph with one input takes the place of the first", async ({
+  built,
+}) => {
+  const path = await onDisk({ "old.txt": "old", "new.txt": "new" });
+  const app = await withCells(built, ["Fine."]);
+  await app.import({
+    nodes: [
+      { id: "in", type: "graphIn", config: { portName: "doc" } },
+      { id: "ask", type: "llmCall", config: { prompt: "Read: {{doc}}" } },
+    ],
+    edges: [{ source: "in", sourceHandle: "value", target: "ask", targetHandle: "doc" }],
+  });
+  await app.field("doc").waitFor();
+  for (const name of ["old.txt", "new.txt"]) {
+    await drop(app.main, path(name));
+    await app.chip(name).waitFor();
+  }
+  await app.press("Run");
+  await app.status("Completed");
+  expect(JSON.stringify(await app.requests())).toContain("Read: new");
 });
 
 test("the Files tab marks what was changed, and downloads a file as it was given", async ({ built }) => {

@@ -14,6 +14,7 @@ import { tooManyBytes } from "./limits";
 import { claims, endingOf, GZIP, headOf, isText, kindOfText, type Label, TAR, ZIP } from "./naming";
 import { isFetchFailure, noReader, refusalOf, unreadable } from "./refusal";
 import { runReaders } from "./run-readers";
+import { snapshotOf } from "./snapshot";
 import { inTextWorker, inUnpackWorker } from "./workers";
 
 export interface ReadSource {
@@ -50,10 +51,11 @@ export async function readSource(
     signal.throwIfAborted();
     if (source instanceof Blob && source.size > MAX_RUN_BYTES) throw tooManyBytes();
     const context = { signal, progress };
+    const kept = source instanceof File ? await snapshotOf(source, signal) : source;
     const read =
-      source instanceof Blob && (await isPlain(source, label, readers))
-        ? await readPlain(source, label, context)
-        : await readAny(source, label, readers, context);
+      kept instanceof Blob && (await isPlain(kept, label, readers))
+        ? await readPlain(kept, label, context)
+        : await readAny(kept, label, readers, context);
     progress(1);
     return read;
   } catch (error) {

@@ -1,6 +1,6 @@
 import { effectsOf } from "../../agent/call-notes";
 import { type CellOutcome, observe, replyBehind } from "../../agent/observation";
-import { abortable } from "../../base/async";
+
 import { schemaMismatch } from "../../base/threads/schema-check";
 import { orphansOf } from "../../run/orphans";
 import type { Agent, Cell } from "../../run/state/agent";
@@ -38,8 +38,6 @@ export class CellTransition {
     if (flaw && flaw !== "extra_code_block")
       return this.#end({ ending: { kind: "unrun" }, output: "", unread: [] });
 
-    // The user's own File may change on disk, so the cell waits for the store's copy.
-    if (task.journal.blobs.size > 0) await abortable(task.driver.commit(), task.signal);
     for (let first = true; ; first = false) {
       const progress = await repl.advance(task.journal.state.settings, task.signal);
       const { ending, output, clock, browser } = progress;

@@ -1,4 +1,4 @@
-import { nextTask } from "../../base/async";
+import { abortable, nextTask } from "../../base/async";
 import type { Clock } from "../../base/clock";
 import { setAlarm } from "../../base/clock";
 import { RunFailure } from "../../base/errors";
@@ -74,8 +74,7 @@ export class Driver implements DriverHandle {
     const { writer, rounds } = this.options;
     if (!this.journal.state.failure) await this.scheduler.catchUp().catch(this.#onError);
     const unwatch = this.#watch();
-    if (this.journal.state.filesToRead.size > 0 && this.#mayStart)
-      await readStartingFiles(this.scheduler.host, this).catch(this.#onError);
+    if (this.journal.blobs.size > 0 && this.#mayStart) await this.#secureFiles().catch(this.#onError);
     this.#recordFollowUps();
     let round = 0;
     try {
@@ -135,6 +134,17 @@ export class Driver implements DriverHandle {
 
   get #isWindingDown(): boolean {
     return this.windDown.aborted && !this.halt.aborted;
+  }
+
+  /** Files are read and stored before anything is paid for, since either may fail, and a user's File may change on disk. */
+  async #secureFiles(): Promise<void> {
+    const { writer } = this.options;
+    const stored = (): Promise<void> =>
+      abortable(this.commit(), this.halt).catch((error) => {
+        if (error !== HALTED) throw error;
+      });
+    await Promise.all([readStartingFiles(this.scheduler.host, this, writer !== undefined), stored()]);
+    await stored();
   }
 
   /** Watches the journal, the caller's signal and the clock. */

@@ -117,7 +117,8 @@ export class Attachments {
 
   /**
    * Waits until every file has been read, and gives them as inputs. Gives nothing if one is refused or stopped
-   * meanwhile, since the person meant to go ahead with it, or if an earlier call is waiting already.
+   * meanwhile, since the person meant to go ahead with it, or if an earlier call is waiting already. Throws if one
+   * waits for its encoding.
    */
   async inputs(): Promise<Record<string, FileInput> | undefined> {
     if (this.isAwaited.value) return undefined;
@@ -127,6 +128,8 @@ export class Attachments {
       this.isAwaited.value = false;
       if (pending.some(({ error }) => error)) return undefined;
     }
+    const undecided = this.all.value.find(({ error, oddLine }) => error && oddLine);
+    if (undecided) throw new Error(`Choose an encoding for ${undecided.picked.name}, or remove it.`);
     return Object.fromEntries(
       this.all.value.flatMap(({ inputName, input }) => (input ? [[inputName, input]] : [])),
     );

@@ -35,7 +35,7 @@ export function PortField({ port, attachments, frontend, children }: Props): JSX
 
 /**
  * Takes files that were dropped on a graph, and not on one of its inputs. A single one goes to the input of its name,
- * or else to the first that is `vacant`. Any others are inputs under their own names.
+ * or else to the first that is `vacant` and has no file, or replaces the file of the only one. Any others are inputs under their own names.
  */
 export function addToGraph(
   attachments: Attachments,
@@ -44,7 +44,8 @@ export function addToGraph(
   vacant: string[],
 ): void {
   const filled = attachments.kept.value.map(({ port }) => port);
-  const spare = picked.length === 1 ? vacant.find((port) => !filled.includes(port)) : undefined;
+  const free = vacant.find((port) => !filled.includes(port)) ?? (vacant.length === 1 ? vacant[0] : undefined);
+  const spare = picked.length === 1 ? free : undefined;
   for (const one of picked) {
     const port = ports.includes(one.name) ? one.name : spare;
     if (port === undefined) attachments.add([one]);

@@ -58,6 +58,9 @@ export function RunInputs({ doc }: { doc: GraphDocument }): JSX.Element {
           )}
         </PortField>
       ))}
+      {examples.size > 0 && attachments.all.value.some(({ port }) => port === undefined) && (
+        <p class="hint">Further inputs, by their own names:</p>
+      )}
       <AttachmentList attachments={attachments} />
       {examples.size === 0 && (
         <div class="chips">

@@ -44,7 +44,11 @@ export function Header({
       ? undefined
       : (relatives.find(({ id }) => id === origin?.id) ?? relatives[0])?.id;
   };
-  const save = async (): Promise<void> => download(await exportRun(run), `${title.slice(0, 40)}.tabloom.zip`);
+  const save = async (): Promise<void> =>
+    download(
+      await openRun.frontend.announce("Exporting…", () => exportRun(run)),
+      `${title.slice(0, 40)}.tabloom.zip`,
+    );
   return (
     <header class="run-header" part="header">
       <div part="title">

@@ -12,6 +12,8 @@ import {
 import type { FileBox } from "../attachments/dropping";
 import { Viewer } from "../workspace/viewing";
 
+const PATIENCE_MS = 400;
+
 /** The options of every Flow whose runs are on screen. */
 export const FRONTEND_OPTIONS = { askUser: true, eagerChildren: true, cellMemoryMb: 1024 };
 
@@ -66,6 +68,20 @@ export abstract class Frontend<Open extends { id: string; stop(): Promise<void> 
 
   notify(text: string): void {
     this.notice.value = { text };
+  }
+
+  /** Says what is being done, if it takes long enough for a person to wonder. */
+  async announce<Result>(text: string, work: () => Promise<Result>): Promise<Result> {
+    const notice = { text };
+    const timer = setTimeout(() => {
+      this.notice.value = notice;
+    }, PATIENCE_MS);
+    try {
+      return await work();
+    } finally {
+      clearTimeout(timer);
+      if (this.notice.value === notice) this.notice.value = undefined;
+    }
   }
 
   /** Does what a person asked for, and tells them if it fails. */

@@ -34,6 +34,11 @@ export class OpenRun {
   readonly waits = signal<Wait[]>([]);
   /** How much has been read of the file that the run is reading, from 0 to 1. */
   readonly shareRead = signal(0);
+  /** A run does nothing more until the files that it has just been given are stored. */
+  readonly isStoringFiles = computed(() => {
+    const last = this.run.value.events.findLast(({ type }) => type !== "run_configured");
+    return this.driver.value === "here" && this.frontend.store !== undefined && last?.type === "file_read";
+  });
   readonly consent = new Consent();
   /** The next message to the root agent. */
   readonly draft = new Draft(new Attachments(() => namesIn(this.view.value)));

@@ -20,6 +20,7 @@ export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
   const { batches } = openRun.view.value;
   const waits = openRun.isLive.value ? openRun.waits.value : [];
   const unread = openRun.isLive.value ? unreadIn(openRun.view.value.events) : [];
+  const isStoring = unread.length === 0 && openRun.isStoringFiles.value;
   return (
     <>
       {unread.length > 0 && (
@@ -30,6 +31,7 @@ export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
           </label>
         </div>
       )}
+      {isStoring && <Storing />}
       {batches.length > 0 && (
         <div class="meters batches" part="progress">
           {batches.slice(0, MAX_BATCHES).map((batch) => (
@@ -39,6 +41,23 @@ export function Progress({ openRun }: { openRun: OpenRun }): JSX.Element {
       )}
       {waits.length > 0 && <Waiting waits={waits} />}
     </>
+  );
+}
+
+/** Until its files are stored, a run would not outlast the page, so leaving that asks first. */
+function Storing(): JSX.Element {
+  useEffect(() => {
+    const warn = (event: Event): void => event.preventDefault();
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, []);
+  return (
+    <div class="meters batches" part="progress">
+      <label>
+        <span class="title">Storing the files…</span>
+        <progress />
+      </label>
+    </div>
   );
 }
 

@@ -97,8 +97,11 @@ export class Workbench extends Frontend<OpenRun> {
       const graph = await readGraph(file);
       return this.navigation.edit((await this.store?.graphs.save({ graph })) ?? { graph });
     }
-    const run = await importRun(file);
-    await this.store?.save(run);
+    const run = await this.announce(`Opening ${file.name}…`, async () => {
+      const imported = await importRun(file);
+      await this.store?.save(imported);
+      return imported;
+    });
     this.show(run);
   }
 
