@@ -2,7 +2,10 @@
 import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { figure, inNewBrowser, median, pageFor, printHead, printRow, time } from "./measure.js";
+import { js } from "../support/scripted.js";
+import { strictServer } from "../support/strict-server.js";
+import { workbench } from "../support/workbench.js";
+import { figure, inNewBrowser, median, pageFor, printHead, printRow, time, watchFreezes } from "./measure.js";
 import { watchMemory } from "./memory.js";
 
 const MEGABYTES = Number(process.env.MEGABYTES ?? 2048);
@@ -34,7 +37,8 @@ async function writeLog(path) {
 
 export async function files(isWanted) {
   const folder = await mkdtemp(join(tmpdir(), "tabloom-log-"));
-  const lines = await writeLog(join(folder, "app.log"));
+  const path = join(folder, "app.log");
+  const lines = await writeLog(path);
   printHead(
     `A log of ${figure(MEGABYTES)} MB and ${figure(lines)} lines`,
     "Work",
@@ -44,56 +48,106 @@ export async function files(isWanted) {
     "Memory over idle, MB",
     "Freeze, ms",
   );
-  await inNewBrowser(async (built) => {
-    const page = await pageFor(built, "page/files");
-    await page.setInputFiles("#file", join(folder, "app.log"));
-    const memory = await watchMemory(built);
-    const measure = async (name, ...args) => {
-      await page.evaluate(
-        ([name, args]) => Object.assign(globalThis, { task: [name, args] }) && null,
-        [name, args],
-      );
-      memory.takePeak();
-      return { ...(await time(page)), megabytes: memory.takePeak(), found: await page.evaluate(() => found) };
-    };
-    const row = (title, runs, bare = []) => {
-      const [ms, bareMs] = [runs, bare].map((some) => median(some.map((run) => run.ms)));
-      const worst = (field) => Math.round(Math.max(...runs.map((run) => run[field])));
-      printRow(
-        title,
-        ms,
-        bareMs ?? "",
-        bareMs ? `${(ms / bareMs).toFixed(2)}×` : "",
-        worst("megabytes"),
-        worst("freeze"),
-      );
-    };
+  try {
+    await inNewBrowser((built) => inLibrary(built, path, lines, isWanted));
+    if (isWanted("Workbench")) await inNewBrowser((built) => inWorkbench(built, path, lines));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
 
-    row("From the File to a first answer, read and stored", [await measure("start")]);
-    row("`read_lines`, 100 near the end", [
-      await measure(
-        "cell",
-        `done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`,
-      ),
-    ]);
-    if (isWanted("search"))
-      row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
-    // The bare runs come last, since the garbage that they leave would count as Tabloom's memory.
-    const greps = [];
-    for (const [title, pattern, flags] of PATTERNS.filter(([title]) => isWanted(title))) {
-      const args = JSON.stringify({ pattern, ignore_case: flags === "i", count: title.includes("tenth") });
-      const runs = [];
-      while (runs.length < REPEATS)
-        runs.push(await measure("cell", `const r = await grep(${args}); done(r.count ?? r.matches.length)`));
-      greps.push({ title, pattern, flags, runs });
+async function inLibrary(built, path, lines, isWanted) {
+  const page = await pageFor(built, "page/files");
+  await page.setInputFiles("#file", path);
+  const memory = await watchMemory(built);
+  const measure = async (name, ...args) => {
+    await page.evaluate(
+      ([name, args]) => Object.assign(globalThis, { task: [name, args] }) && null,
+      [name, args],
+    );
+    memory.takePeak();
+    return { ...(await time(page)), megabytes: memory.takePeak(), found: await page.evaluate(() => found) };
+  };
+  const row = (title, runs, bare = []) => {
+    const [ms, bareMs] = [runs, bare].map((some) => median(some.map((run) => run.ms)));
+    const worst = (field) => Math.round(Math.max(...runs.map((run) => run[field])));
+    printRow(
+      title,
+      ms,
+      bareMs ?? "",
+      bareMs ? `${(ms / bareMs).toFixed(2)}×` : "",
+      worst("megabytes"),
+      worst("freeze"),
+    );
+  };
+
+  row("From the File to a first answer, read and stored", [await measure("start")]);
+  row("`read_lines`, 100 near the end", [
+    await measure(
+      "cell",
+      `done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`,
+    ),
+  ]);
+  if (isWanted("search"))
+    row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
+  // The bare runs come last, since the garbage that they leave would count as Tabloom's memory.
+  const greps = [];
+  for (const [title, pattern, flags] of PATTERNS.filter(([title]) => isWanted(title))) {
+    const args = JSON.stringify({ pattern, ignore_case: flags === "i", count: title.includes("tenth") });
+    const runs = [];
+    while (runs.length < REPEATS)
+      runs.push(await measure("cell", `const r = await grep(${args}); done(r.count ?? r.matches.length)`));
+    greps.push({ title, pattern, flags, runs });
+  }
+  for (const { title, pattern, flags, runs } of greps) {
+    const bare = [];
+    while (bare.length < REPEATS) bare.push(await measure("bare", pattern, flags));
+    if (runs[0].found !== bare[0].found)
+      throw new Error(`grep found ${runs[0].found}, and the bare one ${bare[0].found}.`);
+    row(`\`grep\`, ${title}`, runs, bare);
+  }
+  memory.stop();
+}
+
+async function inWorkbench(built, path, lines) {
+  const cell = `const [{ line }] = (await grep({ pattern: "orders/${lines - 5} " })).matches; done(await read_lines({ path: "app.log", start: line, end: line }))`;
+  const server = await strictServer(() => js(cell));
+  const app = workbench(await built.open("/dist/site/"));
+  const { page } = app;
+  page.setDefaultTimeout(120_000);
+  await app.useServer(`${server.url}/big/ok`);
+  const memory = await watchMemory(built);
+  const row = async (title, work) => {
+    await watchFreezes(page);
+    const began = performance.now();
+    await work();
+    const ms = performance.now() - began;
+    printRow(
+      `Workbench: ${title}`,
+      ms,
+      "",
+      "",
+      Math.round(memory.takePeak()),
+      Math.round(await page.evaluate(() => stopWatching())),
+    );
+  };
+  await row("from the pick to the chip", async () => {
+    await page.getByLabel("Add files").setInputFiles(path);
+    await app.chip("app.log").waitFor();
+  });
+  await row("from Ask to the answer, with one `grep`", async () => {
+    await app.ask("Find the order.");
+    if (!(await app.answer()).includes(`orders/${lines - 5} `)) throw new Error("The answer is wrong.");
+  });
+  await row("the viewer, at 20 lines far apart", async () => {
+    await app.chip("app.log").click();
+    for (let part = 1; part <= 20; part++) {
+      const line = Math.floor((lines * part) / 20);
+      await page.getByLabel("Go to line").fill(String(line));
+      await page.keyboard.press("Enter");
+      await app.viewer.getByText(`orders/${line} `).waitFor();
     }
-    for (const { title, pattern, flags, runs } of greps) {
-      const bare = [];
-      while (bare.length < REPEATS) bare.push(await measure("bare", pattern, flags));
-      if (runs[0].found !== bare[0].found)
-        throw new Error(`grep found ${runs[0].found}, and the bare one ${bare[0].found}.`);
-      row(`\`grep\`, ${title}`, runs, bare);
-    }
-    memory.stop();
-  }).finally(() => rm(folder, { recursive: true }));
+  });
+  memory.stop();
+  await server.close();
 }

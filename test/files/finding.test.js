@@ -21,9 +21,12 @@ const errorOf = async (cell, options) => cellEnds((await play([cell, "done()"], 
 
 describe("grep", () => {
   test("finds what a test of each line finds, whatever the pattern and the line ends", async () => {
-    const line = fc.string({ unit: fc.constantFrom("a", "b", "B", " ", "1", "é", "\u2028"), maxLength: 5 });
+    const line = fc.string({
+      unit: fc.constantFrom("a", "b", "B", " ", "1", "[", "-", "é", "\u2028"),
+      maxLength: 5,
+    });
     const piece = fc.constantFrom(
-      ...String.raw`a b ^ $ . .* \s \s+ \s* \S \W \D \b [^a] [^a]* [\s\S] (?!b) (?!\s) (?<!a) (?=\s) (?<=\s) a? | \n é`.split(
+      ...String.raw`a b ^ $ . .* \s \s+ \s* \S \W \D \b [^a] [^-a] [^] [[^] \[^ [^a]* [\s\S] (?!b) (?!\s) (?<!a) (?=\s) (?<=\s) a? | \n é`.split(
         " ",
       ),
     );
@@ -34,7 +37,7 @@ describe("grep", () => {
         pattern: fc.array(piece, { minLength: 1, maxLength: 3 }).map((pieces) => pieces.join("")),
         context: fc.nat(2),
       }),
-      { seed: 17, numRuns: 500 },
+      { seed: 17, numRuns: 800 },
     );
     const texts = Object.fromEntries(cases.map(({ lines, end }, index) => [index, lines.join(end) + end]));
     const inputs = { ...texts, stored: await folderOf("stored", texts) };

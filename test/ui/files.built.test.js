@@ -117,6 +117,8 @@ test("the viewer reaches every line of a text that is taller than an element can
   await poll(() => text.locator("mark").allInnerTexts()).toEqual(["middle", "", ""]);
   expect(await inSight()).toMatchObject({ first: 1_999_997 });
   await text.hover();
+  // A wheel turns what is on screen, which a screenshot brings up to date with the jump.
+  await app.page.screenshot();
   await app.page.mouse.wheel(0, 200);
   await poll(inSight).toMatchObject({ first: 2_000_007 });
   await text.press("ArrowUp");

@@ -28,12 +28,6 @@ export interface FoundLine {
 /** A line that is longer, as in a minified file, is cut to this much around its match. */
 const MAX_LINE_LENGTH = 2 ** 20;
 
-/**
- * What may make a pattern behave otherwise on many lines than on one: a negative lookaround, which would see the next
- * line, and whatever matches nearly any character, which could run through the whole block from every start.
- */
-const NEEDS_SINGLE_LINES = /\(\?<?!|\(\?[a-z-]|\[\^|\\[DWPpnxuc0]|\\S\]|\[\\S|\\s[*]|\[[^\]]*\\s/;
-
 export async function findLines(
   blocks: FileBlock[],
   { pattern, flags, context, room }: LineQuery,
@@ -69,7 +63,7 @@ export async function countLines(blocks: FileBlock[], pattern: string, flags: st
 
 /** The start and end of each line that matches. Where it can, one search over the whole text skips those that do not. */
 function* matchingLines(text: string, regex: RegExp): Generator<[start: number, end: number]> {
-  const skipper = NEEDS_SINGLE_LINES.test(regex.source) ? undefined : new RegExp(regex, `${regex.flags}gm`);
+  const skipper = skipperFor(regex);
   for (let start = 0; start < text.length; ) {
     if (skipper) {
       skipper.lastIndex = start;
@@ -82,6 +76,28 @@ function* matchingLines(text: string, regex: RegExp): Generator<[start: number, 
     if (regex.test(text.slice(start, end))) yield [start, end];
     start = end + 1;
   }
+}
+
+const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/g;
+const WITHOUT_LINE_BREAK: Record<string, string> = {
+  "\\s": "[^\\S\\n]",
+  "\\W": "[^\\w\\n]",
+  "\\D": "[^\\d\\n]",
+};
+
+/**
+ * The pattern for use on many lines at once, made so that it cannot run past a line's end. There is none for a pattern
+ * with a negative lookaround or inline flags, or one that may match a line break in a rarer way.
+ */
+function skipperFor({ source, flags }: RegExp): RegExp | undefined {
+  let isSafe = !/\(\?(<?!|[a-z-])/.test(source);
+  const bounded = source.replace(ESCAPE_OR_CLASS, (token) => {
+    // A whole range, so that a "-" after it stays a plain character.
+    if (token.startsWith("[^")) return `[^\\n-\\n${token.slice(2)}`;
+    isSafe &&= token in WITHOUT_LINE_BREAK || !/\\[sDWPpnxuc0]/.test(token);
+    return WITHOUT_LINE_BREAK[token] ?? token;
+  });
+  return isSafe ? new RegExp(bounded, `${flags}gm`) : undefined;
 }
 
 function endOfLine(text: string, start: number): number {

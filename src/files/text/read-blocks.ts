@@ -1,29 +1,23 @@
-import { type Block, cutLines, decode, FILE_IS_GONE } from "./lines";
+import { chunksOfBlob } from "../../base/chunks";
+import { type Block, cutLines, decode, FILE_IS_GONE, sizeOf } from "./lines";
 
-/** Each read of a blob costs a round trip to the browser, so blocks that lie close together are read as one. */
-const WINDOW_BYTES = 2 ** 22;
+/** Each read of a blob costs a round trip to the browser, so blocks that lie this close together are read as one stream. */
+const MAX_GAP_BYTES = 2 ** 20;
 
 type StoredBlock = Extract<Block, { blob: Blob }>;
 
-/** Each block with its text. The next window of bytes is read while the caller works on this one. */
+/** Each block with its text. */
 export async function* readBlocks<Item extends Block>(
   blocks: readonly Item[],
 ): AsyncGenerator<[Item, string]> {
-  const windows = windowsOf(blocks);
-  let next = read(windows[0]);
-  for (const [index, window] of windows.entries()) {
-    const bytes = await next;
-    next = read(windows[index + 1]);
-    const offset = (window[0] as Partial<StoredBlock>).start ?? 0;
-    for (const item of window) {
-      const block: Block = item;
-      if ("text" in block) yield [item, partOf(block, block.text.replaceAll("\r\n", "\n"))];
-      else if (bytes)
-        yield [
-          item,
-          partOf(block, decode(new Uint8Array(bytes, block.start - offset, block.end - block.start))),
-        ];
-      else throw new Error(FILE_IS_GONE);
+  for (const stretch of stretchesOf(blocks)) {
+    const first = stretch[0] as Block;
+    const texts =
+      "text" in first ? [first.text.replaceAll("\r\n", "\n")] : readStretch(stretch as StoredBlock[]);
+    let index = 0;
+    for await (const text of texts) {
+      const block = stretch[index++] as Item;
+      yield [block, partOf(block, text)];
     }
   }
 }
@@ -32,27 +26,45 @@ function partOf({ part }: Block, text: string): string {
   return part ? `${cutLines(text, 1, { start: part.skip + 1, end: part.skip + part.take })}\n` : text;
 }
 
-function windowsOf<Item extends Block>(blocks: readonly Item[]): Item[][] {
-  const windows: Item[][] = [];
+/** A piece of a string is a stretch by itself. */
+function stretchesOf<Item extends Block>(blocks: readonly Item[]): Item[][] {
+  const stretches: Item[][] = [];
   for (const block of blocks) {
-    const window = windows.at(-1);
-    if (window && goesOn(window[0] as Block, window.at(-1) as Block, block)) window.push(block);
-    else windows.push([block]);
+    const stretch = stretches.at(-1);
+    if (stretch && follows(stretch.at(-1) as Block, block)) stretch.push(block);
+    else stretches.push([block]);
   }
-  return windows;
+  return stretches;
 }
 
-function goesOn(first: Block, last: Block, block: Block): boolean {
-  if (!("blob" in first && "blob" in last && "blob" in block)) return false;
-  return block.blob === first.blob && block.start >= last.end && block.end - first.start <= WINDOW_BYTES;
+function follows(last: Block, block: Block): boolean {
+  if (!("blob" in last && "blob" in block)) return false;
+  return block.blob === last.blob && block.start >= last.end && block.start - last.end <= MAX_GAP_BYTES;
 }
 
-async function read(window: readonly Block[] = []): Promise<ArrayBuffer | undefined> {
-  const [first] = window;
-  if (!first || "text" in first) return undefined;
-  const { end } = window.at(-1) as StoredBlock;
-  return first.blob
-    .slice(first.start, end)
-    .arrayBuffer()
-    .catch(() => undefined);
+async function* readStretch(blocks: StoredBlock[]): AsyncGenerator<string> {
+  const { blob, start } = blocks[0] as StoredBlock;
+  const chunks = chunksOfBlob(blob.slice(start, blocks.at(-1)?.end), () => new Error(FILE_IS_GONE));
+  const buffer = new Uint8Array(Math.max(...blocks.map(sizeOf)));
+  let chunk: Uint8Array = new Uint8Array();
+  let chunkStart = start;
+  try {
+    for (const block of blocks) {
+      const size = sizeOf(block);
+      for (let filled = 0; filled < size; ) {
+        const from = block.start + filled - chunkStart;
+        const piece = chunk.subarray(from, from + size - filled);
+        buffer.set(piece, filled);
+        filled += piece.length;
+        if (filled === size) break;
+        chunkStart += chunk.length;
+        const next = await chunks.next();
+        if (next.done) throw new Error(FILE_IS_GONE);
+        chunk = next.value;
+      }
+      yield decode(buffer.subarray(0, size));
+    }
+  } finally {
+    await chunks.return(undefined);
+  }
 }
