@@ -10,7 +10,7 @@ import {
   linesOfString,
   sizeOf,
 } from "./text/lines";
-import { batchesOf, textsOf, withText } from "./text/text-thread";
+import { batchesOf, RETURNED_BYTES, textsOf, withText } from "./text/text-thread";
 
 /** The most of a stored file that is given as one string. */
 export const MAX_TEXT_BYTES = 2 ** 26;
@@ -140,7 +140,10 @@ export class FileView {
     if (range.start > range.end) return undefined;
     let text: string | undefined;
     const blocks = blocksWith(this.blocks, range);
-    for (const batch of batchesOf(maxLineLength === undefined ? this.#checked(blocks) : blocks)) {
+    for (const batch of batchesOf(
+      maxLineLength === undefined ? this.#checked(blocks) : blocks,
+      RETURNED_BYTES,
+    )) {
       const part = await withText(batch, (worker) => worker.lines(batch, range, maxLineLength));
       text = text === undefined ? part : `${text}\n${part}`;
     }

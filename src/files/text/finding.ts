@@ -9,6 +9,8 @@ import { batchesOf, withText } from "./text-thread";
 /** The most text that the matches of one `grep` may have. */
 const MAX_FOUND_CHARACTERS = 2 ** 24;
 const MAX_UNSEARCHED_LISTED = 10;
+/** How much text `search` ranks at a time, all of which is then in memory. */
+const RANKED_BYTES = 2 ** 23;
 
 /** The files to look in, and what lies among them that is none, each with the reason. */
 export interface Searched {
@@ -91,7 +93,7 @@ export async function search(
   const texts = textsAmong(files, (file) => file.kind === "html" && `${file.path}.md`);
   const corpus: Corpus = { passages: 0, characters: 0, having: [] };
   const candidates: Candidate[] = [];
-  for (const batch of batchesOf(blocksOf({ ...searched, files: texts }))) {
+  for (const batch of batchesOf(blocksOf({ ...searched, files: texts }), RANKED_BYTES)) {
     // A batch ranks by its own figures, so it gives more than are wanted, to be ranked again by those of all.
     const { passages, characters, having, best } = await withText(
       batch,

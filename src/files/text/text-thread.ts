@@ -4,10 +4,13 @@ import { type Block, sizeOf } from "./lines";
 import type { TextWorker } from "./lines.worker";
 
 /** One call of the worker takes this many bytes or blocks, so that Stop and other calls get their turn in between. */
-const BATCH = { bytes: 2 ** 25, blocks: 2000 };
+const BATCH = { bytes: 2 ** 27, blocks: 2000 };
 /** A pattern from a model may backtrack for ever. A call gets this long, and more for each byte that it must read. */
 const TIMEOUT_MS = 5000;
-const TIMEOUT_MS_PER_BYTE = 2e-4;
+const TIMEOUT_MS_PER_BYTE = 1e-4;
+
+/** What comes back is copied on the page's own thread, so whole texts come in smaller batches. */
+export const RETURNED_BYTES = 2 ** 23;
 
 const inWorker = sharedThread<TextWorker>(() => import("./lines.worker?worker&inline"));
 
@@ -32,8 +35,8 @@ export async function withText<T>(
 export async function textsOf(lists: readonly Block[][]): Promise<string[]> {
   const texts = lists.map(() => "");
   const blocks = lists.flatMap((list, file) => list.map((block) => ({ ...block, file })));
-  // What comes back is copied on the page's own thread, so it comes in smaller batches.
-  for (const batch of batchesOf(blocks, BATCH.bytes / 4)) {
+
+  for (const batch of batchesOf(blocks, RETURNED_BYTES)) {
     const parts = await withText(batch, (worker) => worker.texts(batch));
     for (const [index, { file }] of batch.entries()) texts[file] += parts[index] ?? "";
   }
@@ -50,7 +53,7 @@ export function* batchesOf<Item extends Block>(
   for (const block of blocks) {
     batch.push(block);
     // A string is copied on the page's own thread, where a blob is only handed over.
-    bytes += sizeOf(block) * ("text" in block ? 8 : 1);
+    bytes += sizeOf(block) * ("text" in block ? 32 : 1);
     if (bytes < maxBytes && batch.length < BATCH.blocks) continue;
     yield batch;
     batch = [];

@@ -1,7 +1,7 @@
 import { Flow, openStore } from "/dist/lib/tabloom.js";
 import { js } from "/test/support/scripted.js";
 
-const SLICE_BYTES = 2 ** 23;
+const BUFFER_BYTES = 2 ** 21;
 
 /** `work()` does the `task` that the page has been given, and leaves its result in `found`. */
 export async function prepare() {
@@ -22,18 +22,24 @@ export async function prepare() {
       cell = code;
       return resultOf(await flow.send(run, "Go on."));
     },
-    /** The least that a search can do: it decodes the file in slices of whole lines and counts the matches. */
+    /** The least that a search can do: it streams the file through one buffer, and counts the matches in its whole lines. */
     async bare(pattern, flags) {
-      const [file] = picker.files;
       const regex = new RegExp(pattern, `${flags}g`);
       const decoder = new TextDecoder();
+      // Chromium would collect a reader that only a pending read refers to.
+      globalThis.reader = picker.files[0].stream().getReader({ mode: "byob" });
       let count = 0;
-      for (let start = 0; start < file.size; ) {
-        const bytes = new Uint8Array(await file.slice(start, start + SLICE_BYTES).arrayBuffer());
-        const length = bytes.lastIndexOf(10) + 1;
+      let bytes = new Uint8Array(BUFFER_BYTES);
+      for (let kept = 0; ; ) {
+        const { done, value } = await reader.read(bytes.subarray(kept));
+        if (done) break;
+        bytes = new Uint8Array(value.buffer);
+        const filled = kept + value.length;
+        const length = bytes.lastIndexOf(10, filled - 1) + 1;
         const text = decoder.decode(bytes.subarray(0, length));
         while (regex.test(text)) count++;
-        start += length;
+        bytes.copyWithin(0, length, filled);
+        kept = filled - length;
       }
       return count;
     },
