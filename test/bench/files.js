@@ -88,8 +88,6 @@ async function inLibrary(built, path, lines, isWanted) {
       `done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`,
     ),
   ]);
-  if (isWanted("search"))
-    row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
   // The bare runs come last, since the garbage that they leave would count as Tabloom's memory.
   const greps = [];
   for (const [title, pattern, flags] of PATTERNS.filter(([title]) => isWanted(title))) {
@@ -99,6 +97,8 @@ async function inLibrary(built, path, lines, isWanted) {
       runs.push(await measure("cell", `const r = await grep(${args}); done(r.count ?? r.matches.length)`));
     greps.push({ title, pattern, flags, runs });
   }
+  if (isWanted("search"))
+    row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
   for (const { title, pattern, flags, runs } of greps) {
     const bare = [];
     while (bare.length < REPEATS) bare.push(await measure("bare", pattern, flags));

@@ -26,7 +26,7 @@ describe("grep", () => {
       maxLength: 5,
     });
     const piece = fc.constantFrom(
-      ...String.raw`a b ^ $ . .* \s \s+ \s* \S \W \D \b [^a] [^-a] [^] [[^] \[^ [^a]* [\s\S] (?!b) (?!\s) (?<!a) (?=\s) (?<=\s) a? | \n é`.split(
+      ...String.raw`a b ^ $ . .* \s \s+ \s* \S \W \D \b [^a] \B \x0a [\t-a] (?s:.) (a)\1 (?!$) (?<!^) (?<=\W) [^-a] [^] [[^] \[^ [^a]* [\s\S] (?!b) (?!\s) (?<!a) (?=\s) (?<=\s) a? | \n é`.split(
         " ",
       ),
     );
@@ -37,7 +37,7 @@ describe("grep", () => {
         pattern: fc.array(piece, { minLength: 1, maxLength: 3 }).map((pieces) => pieces.join("")),
         context: fc.nat(2),
       }),
-      { seed: 17, numRuns: 800 },
+      { seed: 17, numRuns: 1000 },
     );
     const texts = Object.fromEntries(cases.map(({ lines, end }, index) => [index, lines.join(end) + end]));
     const inputs = { ...texts, stored: await folderOf("stored", texts) };

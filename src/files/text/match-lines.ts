@@ -1,5 +1,6 @@
 // The worker's side of `grep`.
 
+import { linePattern } from "./line-pattern";
 import { type Block, breaksIn } from "./lines";
 import { readBlocks } from "./read-blocks";
 
@@ -33,12 +34,16 @@ export async function findLines(
   { pattern, flags, context, room }: LineQuery,
 ): Promise<FoundLine[]> {
   const regex = new RegExp(pattern, flags);
+  const lines = linePattern(regex);
   const found: FoundLine[] = [];
   let characters = 0;
-  for await (const [{ file, line: first }, block] of readBlocks(blocks)) {
+  for await (const [{ file, line: first }, whole] of readBlocks(blocks)) {
+    const block = withLineEnd(whole);
     let line = first;
     let counted = 0;
-    for (const [start, end] of matchingLines(block, regex)) {
+    while (lines.test(block)) {
+      const end = lines.lastIndex - 1;
+      const start = startOfLine(block, end);
       line += breaksIn(block, counted, start);
       counted = start;
       const text = aroundMatch(block.slice(start, end), regex);
@@ -54,56 +59,22 @@ export async function findLines(
 
 /** How many lines match in each block. */
 export async function countLines(blocks: FileBlock[], pattern: string, flags: string): Promise<number[]> {
-  const regex = new RegExp(pattern, flags);
+  const lines = linePattern(new RegExp(pattern, flags));
   const counts: number[] = [];
-  for await (const [, block] of readBlocks(blocks))
-    counts.push(matchingLines(block, regex).reduce((count) => count + 1, 0));
+  for await (const [, text] of readBlocks(blocks)) {
+    const block = withLineEnd(text);
+    let count = 0;
+    while (lines.test(block)) count++;
+    counts.push(count);
+  }
   return counts;
 }
 
-/** The start and end of each line that matches. Where it can, one search over the whole text skips those that do not. */
-function* matchingLines(text: string, regex: RegExp): Generator<[start: number, end: number]> {
-  const skipper = skipperFor(regex);
-  for (let start = 0; start < text.length; ) {
-    if (skipper) {
-      skipper.lastIndex = start;
-      const index = skipper.exec(text)?.index;
-      if (index === undefined) return;
-      if (index > start) start = text.lastIndexOf("\n", index - 1) + 1;
-      if (start === text.length) return;
-    }
-    const end = endOfLine(text, start);
-    if (regex.test(text.slice(start, end))) yield [start, end];
-    start = end + 1;
-  }
-}
+const withLineEnd = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
-const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/g;
-const WITHOUT_LINE_BREAK: Record<string, string> = {
-  "\\s": "[^\\S\\n]",
-  "\\W": "[^\\w\\n]",
-  "\\D": "[^\\d\\n]",
-};
-
-/**
- * The pattern for use on many lines at once, made so that it cannot run past a line's end. There is none for a pattern
- * with a negative lookaround or inline flags, or one that may match a line break in a rarer way.
- */
-function skipperFor({ source, flags }: RegExp): RegExp | undefined {
-  let isSafe = !/\(\?(<?!|[a-z-])/.test(source);
-  const bounded = source.replace(ESCAPE_OR_CLASS, (token) => {
-    // A whole range, so that a "-" after it stays a plain character.
-    if (token.startsWith("[^")) return `[^\\n-\\n${token.slice(2)}`;
-    isSafe &&= token in WITHOUT_LINE_BREAK || !/\\[sDWPpnxuc0]/.test(token);
-    return WITHOUT_LINE_BREAK[token] ?? token;
-  });
-  return isSafe ? new RegExp(bounded, `${flags}gm`) : undefined;
-}
-
-function endOfLine(text: string, start: number): number {
-  const end = text.indexOf("\n", start);
-  return end < 0 ? text.length : end;
-}
+/** The start of the line that ends at this offset. */
+const startOfLine = (text: string, end: number): number =>
+  end > 0 ? text.lastIndexOf("\n", end - 1) + 1 : 0;
 
 function aroundMatch(line: string, regex: RegExp): string {
   if (line.length <= MAX_LINE_LENGTH) return line;
@@ -121,13 +92,13 @@ function linesAround(
   const line = (from: number, to: number): string => aroundMatch(text.slice(from, to), /^/);
   const before: string[] = [];
   for (let to = start - 1; to >= 0 && before.length < count; ) {
-    const from = to > 0 ? text.lastIndexOf("\n", to - 1) + 1 : 0;
+    const from = startOfLine(text, to);
     before.unshift(line(from, to));
     to = from - 1;
   }
   const after: string[] = [];
   for (let from = end + 1; from < text.length && after.length < count; ) {
-    const to = endOfLine(text, from);
+    const to = text.indexOf("\n", from);
     after.push(line(from, to));
     from = to + 1;
   }

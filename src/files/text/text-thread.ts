@@ -4,7 +4,7 @@ import { type Block, sizeOf } from "./lines";
 import type { TextWorker } from "./lines.worker";
 
 /** One call of the worker takes this many bytes or blocks, so that Stop and other calls get their turn in between. */
-const BATCH = { bytes: 2 ** 27, blocks: 2000 };
+const BATCH = { bytes: 2 ** 26, blocks: 2000 };
 /** A pattern from a model may backtrack for ever. A call gets this long, and more for each byte that it must read. */
 const TIMEOUT_MS = 5000;
 const TIMEOUT_MS_PER_BYTE = 1e-4;
@@ -53,7 +53,7 @@ export function* batchesOf<Item extends Block>(
   for (const block of blocks) {
     batch.push(block);
     // A string is copied on the page's own thread, where a blob is only handed over.
-    bytes += sizeOf(block) * ("text" in block ? 32 : 1);
+    bytes += sizeOf(block) * ("text" in block ? 16 : 1);
     if (bytes < maxBytes && batch.length < BATCH.blocks) continue;
     yield batch;
     batch = [];
