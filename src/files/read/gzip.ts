@@ -9,14 +9,19 @@ import {
   zlibInflateReset,
 } from "pako";
 import { itemsOf } from "../../base/chunks";
+import { MAX_RUN_BYTES } from "../contents";
 import { UnreadableFile } from "../reader";
 import { type Advance, summed } from "./advance";
-import { type Chunk, type Content, chunksOf } from "./content";
+import { type Chunk, type Content, chunksOf, sizeOf } from "./content";
+import { tooManyBytes } from "./limits";
 
 /** To zlib, this means a window of any size, and gzip's header and checksum. */
 const GZIP_FORMAT = 15 + 16;
 const OUTPUT_BYTES = 2 ** 18;
-/** Deflate packs about 1,000 to 1 at most, and the browser unpacks all that it is given at once. */
+/** Deflate packs no better than this. */
+const MAX_RATIO = 1032;
+const SAMPLE_BYTES = 2 ** 25;
+/** The browser unpacks all that it is given at once. */
 const INPUT_BYTES = 2 ** 15;
 
 /**
@@ -45,6 +50,25 @@ export async function* gunzip(content: Content, advance: Advance): AsyncGenerato
       if (passed + chunk.length > given) yield chunk.subarray(Math.max(0, given - passed));
       passed += chunk.length;
     }
+  }
+}
+
+/**
+ * Throws if a gzipped file unpacks past the limit, which its format does not state. Counting is several times as fast as
+ * keeping, so this counts, for as long as the part so far suggests that the whole is too large.
+ */
+export async function checkUnpackedSize(content: Content, advance: Advance): Promise<void> {
+  if (sizeOf(content) * MAX_RATIO < MAX_RUN_BYTES) return;
+  let share = 0;
+  let size = 0;
+  const onRead = (more: number): void => {
+    share += more;
+    advance(0);
+  };
+  for await (const chunk of gunzip(content, onRead)) {
+    size += chunk.length;
+    if (size > MAX_RUN_BYTES) throw tooManyBytes();
+    if (size < share * MAX_RUN_BYTES && size > SAMPLE_BYTES) return;
   }
 }
 

@@ -4,7 +4,7 @@ import { type Advance, partOf } from "./advance";
 import { type Chunk, type Content, sizeOf } from "./content";
 import { formatOf, gunzipped, type ReaderClaim } from "./format";
 import type { Found } from "./found";
-import { gunzip } from "./gzip";
+import { checkUnpackedSize, gunzip } from "./gzip";
 import { allowance, MAX_DEPTH, MAX_FILES, OverLimit, tooManyBytes, tooManyFiles } from "./limits";
 import { type Label, parameterOf } from "./naming";
 import { refusalOf } from "./refusal";
@@ -51,6 +51,7 @@ export class Unpacker {
     switch (format.is) {
       case "gzip": {
         const inner: Place = { ...deeper(place), isUnpacked: true };
+        await checkUnpackedSize(content, half);
         const unpacked = await collect(this.#counted(gunzip(content, half)));
         return this.file(unpacked, gunzipped(label), inner, half);
       }

@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import { Settings2 } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
@@ -20,6 +21,9 @@ import { Timeline } from "./timeline";
 
 addStyles(runCss + transcriptCss);
 
+/** Code is slow the first time that it runs, so the page's first run is drawn in two goes: its head, and then its body. */
+const isWarm = signal(false);
+
 /** A run's whole screen, in the workbench and in the widget. `children` are further buttons for its header. */
 export function RunView({
   openRun,
@@ -31,6 +35,11 @@ export function RunView({
   const isDriving = openRun.frontend.live.value.has(openRun.id);
   const hasGraph = openRun.view.value.events.some(({ type }) => type === "graph_started");
   useEffect(() => followOtherTabs(openRun), [isDriving]);
+  useEffect(() => {
+    setTimeout(() => {
+      isWarm.value = true;
+    });
+  }, []);
   const { graph, settings } = openRun.view.value;
   useFileBox(
     openRun.frontend,
@@ -44,7 +53,7 @@ export function RunView({
         <Problem openRun={openRun} />
         <Progress openRun={openRun} />
         <Questions openRun={openRun} />
-        {openRun.selection.otherId.value ? (
+        {!isWarm.value ? null : openRun.selection.otherId.value ? (
           <Compare openRun={openRun} />
         ) : hasGraph ? (
           <GraphBody openRun={openRun} />

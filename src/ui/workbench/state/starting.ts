@@ -12,7 +12,10 @@ export async function runTask(workbench: Workbench): Promise<void> {
   const { draft, flows, saved } = workbench;
   await saved.opened;
   await draft.send(async (query, inputs, putBack) => {
-    const openRun = workbench.show(flows.own.value.start(query, { inputs }));
+    const run = flows.own.value.start(query, { inputs });
+    // The page gets a turn between emptying the box and drawing the run.
+    await new Promise((resolve) => setTimeout(resolve));
+    const openRun = workbench.show(run);
     await openRun.drive();
     if (openRun.run.value.failure?.code === "STORAGE_FAILED") putBack();
   });
