@@ -68,43 +68,42 @@ async function inLibrary(built, path, lines, isWanted) {
     memory.takePeak();
     return { ...(await time(page)), megabytes: memory.takePeak(), found: await page.evaluate(() => found) };
   };
-  const row = (title, runs, bare = []) => {
-    const [ms, bareMs] = [runs, bare].map((some) => median(some.map((run) => run.ms)));
-    const worst = (field) => Math.round(Math.max(...runs.map((run) => run[field])));
+  const row = (title, { ms, megabytes, freeze }, bareMs) =>
     printRow(
       title,
       ms,
       bareMs ?? "",
       bareMs ? `${(ms / bareMs).toFixed(2)}×` : "",
-      worst("megabytes"),
-      worst("freeze"),
+      Math.round(megabytes),
+      Math.round(freeze),
     );
-  };
+  const cell = (code) => measure("cell", code);
 
-  row("From the File to a first answer, read and stored", [await measure("start")]);
-  row("`read_lines`, 100 near the end", [
-    await measure(
-      "cell",
-      `done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`,
-    ),
-  ]);
-  // The bare runs come last, since the garbage that they leave would count as Tabloom's memory.
+  row("From the File to a first answer, read and stored", await measure("start"));
+  row(
+    "`read_lines`, 100 near the end",
+    await cell(`done(await read_lines({ path: "log", start: ${lines - 199}, end: ${lines - 100} }))`),
+  );
+  // Memory is measured first, since the garbage of the bare runs would count as Tabloom's.
   const greps = [];
   for (const [title, pattern, flags] of PATTERNS.filter(([title]) => isWanted(title))) {
     const args = JSON.stringify({ pattern, ignore_case: flags === "i", count: title.includes("tenth") });
-    const runs = [];
-    while (runs.length < REPEATS)
-      runs.push(await measure("cell", `const r = await grep(${args}); done(r.count ?? r.matches.length)`));
-    greps.push({ title, pattern, flags, runs });
+    const code = `const r = await grep(${args}); done(r.count ?? r.matches.length)`;
+    greps.push({ title, pattern, flags, code, first: await cell(code) });
   }
-  if (isWanted("search"))
-    row("`search`", [await measure("cell", `done(await search("OutOfMemory orders"))`)]);
-  for (const { title, pattern, flags, runs } of greps) {
+  if (isWanted("search")) row("`search`", await cell(`done(await search("OutOfMemory orders"))`));
+  for (const { title, pattern, flags, code, first } of greps) {
+    const ours = [];
     const bare = [];
-    while (bare.length < REPEATS) bare.push(await measure("bare", pattern, flags));
-    if (runs[0].found !== bare[0].found)
-      throw new Error(`grep found ${runs[0].found}, and the bare one ${bare[0].found}.`);
-    row(`\`grep\`, ${title}`, runs, bare);
+    while (ours.length < REPEATS) {
+      ours.push(await cell(code));
+      bare.push(await measure("bare", pattern, flags));
+    }
+    if (first.found !== bare[0].found)
+      throw new Error(`grep found ${first.found}, and the bare one ${bare[0].found}.`);
+    const [ms, bareMs] = [ours, bare].map((runs) => median(runs.map((run) => run.ms)));
+    const freeze = Math.max(...[first, ...ours].map((run) => run.freeze));
+    row(`\`grep\`, ${title}`, { ms, megabytes: first.megabytes, freeze }, bareMs);
   }
   memory.stop();
 }
