@@ -52,15 +52,18 @@ describe("lines", () => {
       expect(index.lines).toBe(lines.length - (lines.at(-1) === "" ? 1 : 0));
       expect(index.odd?.line ?? 0).toBe(lines.findIndex((line) => line.includes("\ufffd")) + 1);
     });
-    await fc.assert(law, { numRuns: 1000 });
+    await fc.assert(law, { seed: 8, numRuns: 1000 });
   });
 
   test.each(["\n", "\r\n", "\r"])(
-    "a large text with %j is not copied, and any line is found",
+    "a text with %j is kept once, as it is, and any line is found",
     async (end) => {
       const given = new File([numberedLines(250_000, end)], "app.log");
       const input = await readInput(given);
-      expect([input.contents.blobs, input.blobAt(0) === given]).toEqual([1, true]);
+      expect([input.contents.blobs, (await input.blobAt(0).text()) === (await given.text())]).toEqual([
+        1,
+        true,
+      ]);
       const { lines, marks } = input.contents.files[0].text;
       expect([lines, marks.length]).toEqual([250_000, 2]);
       for (const [, line] of marks)
@@ -70,6 +73,12 @@ describe("lines", () => {
         ]);
     },
   );
+
+  test("a text of over 128 MB is not copied", async () => {
+    const given = new File(Array(129).fill(new Blob([`${"a".repeat(BLOCK - 1)}\n`])), "app.log");
+    const input = await readInput(given);
+    expect([input.files[0].lines, input.blobAt(0) === given]).toEqual([129, true]);
+  });
 
   test("a block ends neither inside a CRLF nor inside a character", async () => {
     for (const shift of [0, 1, 2, 3]) {

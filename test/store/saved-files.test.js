@@ -60,12 +60,15 @@ test("a task's files have the names that a model would type, and no encoding is 
   );
   expect(await attachments.inputs()).toBeUndefined();
   await Promise.all(attachments.all.value.map(({ ended }) => ended));
+  const refusals = attachments.all.value.flatMap(({ error }) => error?.message ?? []);
+  await expect(attachments.inputs()).rejects.toThrow("Choose an encoding for old.txt");
+  attachments.remove(attachments.all.value[1]);
   const inputs = Object.entries(await attachments.inputs());
   expect(await Promise.all(inputs.map(async ([name, { files }]) => [name, await files[0].text()]))).toEqual([
     ["r\u00e9sum\u00e9.TXT", "名前\nb"],
     ["notepad.txt", "Café"],
   ]);
-  expect(attachments.all.value.flatMap(({ error }) => error?.message ?? [])).toEqual([
+  expect(refusals).toEqual([
     expect.stringMatching(/old\.txt.*UTF-8/),
     expect.stringMatching(/powershell\.txt.*NUL/),
     expect.stringMatching(/RUN.*Import/),
